@@ -1,0 +1,24 @@
+//! Arm.
+
+mod atomics;
+mod inline_asm;
+mod runtime;
+
+use super::{Architecture, NamedProfile};
+
+pub static ARCHITECTURE: Architecture = Architecture {
+    family: "arm",
+    title: "Arm",
+    target_archs: &["arm"],
+    profiles: &[
+        NamedProfile::new("armv6-linux", "arm-unknown-linux-gnueabi"),
+        NamedProfile::new("armv7-linux", "armv7-unknown-linux-gnueabihf"),
+        NamedProfile::new("thumbv6m", "thumbv6m-none-eabi"),
+        NamedProfile::new("thumbv7m", "thumbv7m-none-eabi"),
+        NamedProfile::new("thumbv8m-base", "thumbv8m.base-none-eabi"),
+        NamedProfile::new("thumbv8m-main", "thumbv8m.main-none-eabi"),
+    ],
+    machine: atomics::machine,
+    inline_asm: inline_asm::facts,
+    runtime: runtime::runtime,
+};

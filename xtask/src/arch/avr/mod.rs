@@ -1,0 +1,18 @@
+//! AVR.
+
+mod atomics;
+mod inline_asm;
+
+use super::{Architecture, NamedProfile};
+
+pub static ARCHITECTURE: Architecture = Architecture {
+    family: "avr",
+    title: "AVR",
+    target_archs: &["avr"],
+    profiles: &[NamedProfile::new("avr-atmega328", "avr-none")
+        .cpu("atmega328p")
+        .formerly("avr-unknown-gnu-atmega328")],
+    machine: atomics::machine,
+    inline_asm: inline_asm::facts,
+    runtime: |_| None,
+};

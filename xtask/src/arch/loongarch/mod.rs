@@ -1,0 +1,20 @@
+//! LoongArch.
+
+mod atomics;
+mod inline_asm;
+mod runtime;
+
+use super::{Architecture, NamedProfile};
+
+pub static ARCHITECTURE: Architecture = Architecture {
+    family: "loongarch",
+    title: "LoongArch",
+    target_archs: &["loongarch32", "loongarch64"],
+    profiles: &[
+        NamedProfile::new("loongarch64-linux", "loongarch64-unknown-linux-gnu"),
+        NamedProfile::new("loongarch32-none", "loongarch32-unknown-none").inline_asm_only(),
+    ],
+    machine: atomics::machine,
+    inline_asm: inline_asm::facts,
+    runtime: runtime::runtime,
+};

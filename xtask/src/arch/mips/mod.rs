@@ -1,0 +1,21 @@
+//! MIPS.
+
+mod atomics;
+mod inline_asm;
+mod runtime;
+
+use super::{Architecture, NamedProfile};
+
+pub static ARCHITECTURE: Architecture = Architecture {
+    family: "mips",
+    title: "MIPS",
+    target_archs: &["mips", "mips64", "mips32r6", "mips64r6"],
+    profiles: &[
+        NamedProfile::new("mips-linux", "mips-unknown-linux-gnu"),
+        NamedProfile::new("mipsel-linux", "mipsel-unknown-linux-gnu"),
+        NamedProfile::new("mips64el-linux", "mips64el-unknown-linux-gnuabi64"),
+    ],
+    machine: atomics::machine,
+    inline_asm: inline_asm::facts,
+    runtime: runtime::runtime,
+};

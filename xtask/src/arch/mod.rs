@@ -1,0 +1,94 @@
+//! What is true of one architecture: its profiles, instruction tables and cited rules.
+
+pub mod inline_asm;
+pub mod machine;
+mod profile;
+pub mod runtime;
+
+mod aarch64;
+mod arm;
+mod avr;
+mod bpf;
+mod csky;
+mod hexagon;
+mod loongarch;
+mod m68k;
+mod mips;
+mod msp430;
+mod nvptx;
+mod powerpc;
+mod riscv;
+mod s390x;
+mod sparc;
+mod wasm;
+mod x86;
+
+use crate::model::{Profile, Target};
+pub use profile::{Coverage, NamedProfile};
+
+/// The registry, in the order in which reports list architectures.
+pub static ALL: &[&Architecture] = &[
+    &x86::ARCHITECTURE,
+    &aarch64::ARCHITECTURE,
+    &arm::ARCHITECTURE,
+    &riscv::ARCHITECTURE,
+    &powerpc::ARCHITECTURE,
+    &s390x::ARCHITECTURE,
+    &loongarch::ARCHITECTURE,
+    &mips::ARCHITECTURE,
+    &sparc::ARCHITECTURE,
+    &wasm::ARCHITECTURE,
+    &avr::ARCHITECTURE,
+    &bpf::ARCHITECTURE,
+    &csky::ARCHITECTURE,
+    &hexagon::ARCHITECTURE,
+    &m68k::ARCHITECTURE,
+    &msp430::ARCHITECTURE,
+    &nvptx::ARCHITECTURE,
+];
+
+pub struct Architecture {
+    /// The name that selects all its profiles.
+    pub family: &'static str,
+    pub title: &'static str,
+    /// The values of `target_arch` that belong to it.
+    pub target_archs: &'static [&'static str],
+    /// The profiles of a default run.
+    pub profiles: &'static [NamedProfile],
+    /// The instruction tables and ordering rules that the target's real features call for.
+    pub machine: fn(&Target) -> Option<machine::Machine>,
+    pub inline_asm: fn(&Target) -> Option<inline_asm::InlineAsm>,
+    pub runtime: fn(&Target) -> Option<runtime::Runtime>,
+}
+
+pub fn of(target: &Target) -> Option<&'static Architecture> {
+    ALL.iter().copied().find(|architecture| architecture.target_archs.contains(&target.arch()))
+}
+
+pub fn named_profiles() -> impl Iterator<Item = (&'static Architecture, &'static NamedProfile)> {
+    ALL.iter().flat_map(|&architecture| {
+        architecture.profiles.iter().map(move |named| (architecture, named))
+    })
+}
+
+/// The profile that stands for `triple` when no features are asked for.
+pub fn base_profile(triple: &str) -> Profile {
+    let named = named_profiles().find(|(_, named)| named.has_triple(triple));
+    named.map_or_else(|| Profile::plain(triple), |(_, named)| named.profile(triple))
+}
+
+/// Whether `selector`, as written in `--target`, a case or a known-bug entry, covers `target`.
+pub fn selects(selector: &str, target: &Target) -> bool {
+    selector == target.triple()
+        || selector == target.arch()
+        || profile::name_starts_with(target.name(), selector)
+        || of(target).is_some_and(|architecture| architecture.family == selector)
+}
+
+/// Every selector that the registry knows: families, architectures, profiles, their leading words and triples.
+pub fn selectors() -> impl Iterator<Item = &'static str> {
+    let families = ALL.iter().flat_map(|architecture| {
+        architecture.target_archs.iter().copied().chain([architecture.family])
+    });
+    families.chain(named_profiles().flat_map(|(_, named)| named.selectors()))
+}

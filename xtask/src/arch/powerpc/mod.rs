@@ -1,0 +1,21 @@
+//! PowerPC.
+
+mod atomics;
+mod inline_asm;
+mod runtime;
+
+use super::{Architecture, NamedProfile};
+
+pub static ARCHITECTURE: Architecture = Architecture {
+    family: "powerpc",
+    title: "PowerPC",
+    target_archs: &["powerpc", "powerpc64"],
+    profiles: &[
+        NamedProfile::new("powerpc-linux", "powerpc-unknown-linux-gnu"),
+        NamedProfile::new("powerpc64-linux", "powerpc64-unknown-linux-gnu"),
+        NamedProfile::new("powerpc64le-linux", "powerpc64le-unknown-linux-gnu"),
+    ],
+    machine: atomics::machine,
+    inline_asm: inline_asm::facts,
+    runtime: runtime::runtime,
+};

@@ -1,0 +1,26 @@
+//! RISC-V.
+
+mod atomics;
+mod inline_asm;
+mod runtime;
+
+use super::{Architecture, NamedProfile};
+
+pub static ARCHITECTURE: Architecture = Architecture {
+    family: "riscv",
+    title: "RISC-V",
+    target_archs: &["riscv32", "riscv64"],
+    profiles: &[
+        NamedProfile::new("riscv32imc", "riscv32imc-unknown-none-elf"),
+        NamedProfile::new("riscv32imac", "riscv32imac-unknown-none-elf"),
+        NamedProfile::new("riscv32-zalrsc", "riscv32imac-unknown-none-elf")
+            .features("-a,-zaamo,+zalrsc"),
+        NamedProfile::new("riscv64gc", "riscv64gc-unknown-linux-gnu"),
+        NamedProfile::new("riscv64-zacas", "riscv64gc-unknown-linux-gnu").features("+zacas"),
+        NamedProfile::new("riscv64-zabha", "riscv64gc-unknown-linux-gnu").features("+zabha,+zacas"),
+        NamedProfile::new("riscv64-ztso", "riscv64gc-unknown-linux-gnu").features("+ztso"),
+    ],
+    machine: atomics::machine,
+    inline_asm: inline_asm::facts,
+    runtime: runtime::runtime,
+};

@@ -1,0 +1,3 @@
+//! The form in which an architecture states how its probes run.
+
+pub struct Runtime {}

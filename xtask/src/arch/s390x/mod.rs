@@ -1,0 +1,20 @@
+//! s390x.
+
+mod atomics;
+mod inline_asm;
+mod runtime;
+
+use super::{Architecture, NamedProfile};
+
+pub static ARCHITECTURE: Architecture = Architecture {
+    family: "s390x",
+    title: "s390x",
+    target_archs: &["s390x"],
+    profiles: &[
+        NamedProfile::new("s390x-linux", "s390x-unknown-linux-gnu"),
+        NamedProfile::new("s390x-z15", "s390x-unknown-linux-gnu").cpu("z15"),
+    ],
+    machine: atomics::machine,
+    inline_asm: inline_asm::facts,
+    runtime: runtime::runtime,
+};

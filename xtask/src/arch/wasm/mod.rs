@@ -1,0 +1,20 @@
+//! WebAssembly.
+
+mod atomics;
+mod inline_asm;
+
+use super::{Architecture, NamedProfile};
+
+pub static ARCHITECTURE: Architecture = Architecture {
+    family: "wasm",
+    title: "WebAssembly",
+    target_archs: &["wasm32", "wasm64"],
+    profiles: &[
+        NamedProfile::new("wasm32-plain", "wasm32-unknown-unknown"),
+        NamedProfile::new("wasm32-threads", "wasm32-wasip1-threads"),
+        NamedProfile::new("wasm64-plain", "wasm64-unknown-unknown").inline_asm_only(),
+    ],
+    machine: atomics::machine,
+    inline_asm: inline_asm::facts,
+    runtime: |_| None,
+};

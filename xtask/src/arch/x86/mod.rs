@@ -1,0 +1,24 @@
+//! x86 and x86_64.
+
+mod atomics;
+mod inline_asm;
+mod runtime;
+
+use super::{Architecture, NamedProfile};
+
+pub static ARCHITECTURE: Architecture = Architecture {
+    family: "x86",
+    title: "x86 and x86_64",
+    target_archs: &["x86", "x86_64"],
+    profiles: &[
+        NamedProfile::new("x86_64-linux", "x86_64-unknown-linux-gnu"),
+        NamedProfile::new("x86_64-windows", "x86_64-pc-windows-msvc"),
+        NamedProfile::new("x86_64-macos", "x86_64-apple-darwin"),
+        NamedProfile::new("x86_64-macos-avx", "x86_64-apple-darwin").features("+avx"),
+        NamedProfile::new("i686-linux", "i686-unknown-linux-gnu"),
+        NamedProfile::new("i586-linux", "i586-unknown-linux-gnu"),
+    ],
+    machine: atomics::machine,
+    inline_asm: inline_asm::facts,
+    runtime: runtime::runtime,
+};

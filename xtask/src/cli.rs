@@ -1,0 +1,48 @@
+//! Arguments, dispatch and exit status.
+
+use crate::cmd;
+use crate::model::Exit;
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+/// Checks what rustc makes of asm! and atomics
+#[derive(Parser)]
+#[command(name = "cargo-asmgate", version, after_help = EXIT_HELP)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_HELP: &str =
+    "Exit status: 0 everything held, 1 a check failed or regressed, 2 the job could not be done";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Say whether moving from one compiler to another is safe
+    Gate(cmd::gate::Args),
+    /// Name the first release in which the selected checks change
+    Bisect(cmd::bisect::Args),
+    /// Merge saved runs and report on them
+    Report(cmd::report::Args),
+    /// Write a new case file
+    New(cmd::new::Args),
+}
+
+pub fn main() -> ExitCode {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    // As `cargo asmgate`, the subcommand's own name comes first.
+    if arguments.get(1).is_some_and(|first| first == "asmgate") {
+        arguments.remove(1);
+    }
+    let result = match Cli::parse_from(arguments).command {
+        Command::Gate(args) => cmd::gate::run(args),
+        Command::Bisect(args) => cmd::bisect::run(args),
+        Command::Report(args) => cmd::report::run(args),
+        Command::New(args) => cmd::new::run(args),
+    };
+    let exit = result.unwrap_or_else(|error| {
+        anstream::eprintln!("error: {error:#}");
+        Exit::Incomplete
+    });
+    ExitCode::from(exit as u8)
+}

@@ -1,0 +1,7 @@
+//! One module a command. Each only wires stages together.
+
+pub mod bisect;
+pub mod gate;
+pub mod new;
+pub mod options;
+pub mod report;

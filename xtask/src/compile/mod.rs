@@ -1,0 +1,3 @@
+//! Turns programs into IR, assembly and objects.
+
+pub mod ui;

@@ -1,0 +1,4 @@
+//! Axes in, ordinary cases out.
+
+pub mod atomics;
+pub mod inline_asm;

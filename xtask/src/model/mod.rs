@@ -1,0 +1,21 @@
+//! The data that flows between the stages. Nothing here does I/O.
+
+pub mod atomic;
+mod case;
+pub mod checks;
+mod compiler;
+pub mod inline_asm;
+pub mod meaning;
+mod outcome;
+mod rule;
+mod run;
+mod target;
+
+pub use case::{Case, Check, Emit, Expectation, Extern, FrontEnd, Library, Setup, Source};
+pub use compiler::CompilerInfo;
+pub use outcome::{
+    Detail, Evidence, Finding, Location, Outcome, Reproducer, Skip, SkipKind, Status,
+};
+pub use rule::{Basis, Rule};
+pub use run::{BugNote, Exit, Partition, Problem, Run, Scope, Summary};
+pub use target::{Endian, Profile, Target};

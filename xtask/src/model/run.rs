@@ -1,0 +1,168 @@
+//! Everything that one compiler did with one selection of checks.
+
+use super::{CompilerInfo, Location, Outcome, SkipKind, Status};
+use std::sync::Arc;
+use std::{fmt, str::FromStr};
+
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub compiler: CompilerInfo,
+    pub scope: Scope,
+    /// Sorted by profile name, then by check name. No id occurs twice.
+    pub outcomes: Vec<Outcome>,
+    /// Parts of the job that could not be done.
+    pub problems: Vec<Problem>,
+    /// The known-bug entries that cover a finding of this run, or were expected to.
+    pub bugs: Vec<BugNote>,
+}
+
+impl Run {
+    pub fn sort(&mut self) {
+        self.outcomes.sort_by(|a, b| (&a.profile.name, &a.name).cmp(&(&b.profile.name, &b.name)));
+    }
+
+    pub fn summary(&self) -> Summary {
+        let mut summary = Summary::default();
+        for outcome in &self.outcomes {
+            *match outcome.status() {
+                Status::Passed => &mut summary.passed,
+                Status::Failed => &mut summary.failed,
+                Status::KnownBug => &mut summary.known_bugs,
+                Status::Skipped => &mut summary.skipped,
+            } += 1;
+        }
+        summary
+    }
+
+    /// Whether something could not be run, which `--strict` makes an error.
+    pub fn has_gaps(&self) -> bool {
+        let mut skips = self.outcomes.iter().filter_map(|outcome| outcome.skip.as_ref());
+        skips.any(|skip| skip.kind != SkipKind::NotApplicable)
+    }
+
+    pub fn exit(&self, strict: bool) -> Exit {
+        if !self.problems.is_empty() || (strict && self.has_gaps()) {
+            Exit::Incomplete
+        } else if self.summary().failed > 0 {
+            Exit::Failed
+        } else {
+            Exit::Success
+        }
+    }
+}
+
+/// What was asked for.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Scope {
+    pub filters: Vec<String>,
+    /// The `--target` values; empty for the default targets.
+    pub targets: Vec<String>,
+    pub all_targets: bool,
+    pub partition: Option<Partition>,
+}
+
+impl Scope {
+    /// Whether the filters select the check `name` on `profile`.
+    pub fn selects(&self, name: &str, profile: &str) -> bool {
+        self.filters.is_empty()
+            || self.filters.iter().any(|filter| match filter.rsplit_once('@') {
+                Some((end, start)) if name.ends_with(end) && profile.starts_with(start) => true,
+                _ => name.contains(filter.as_str()) || profile.contains(filter.as_str()),
+            })
+    }
+}
+
+/// Job `index` of `count`, counted from 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Partition {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl FromStr for Partition {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let numbers =
+            text.split_once('/').and_then(|(k, n)| Some((k.parse().ok()?, n.parse().ok()?)));
+        match numbers {
+            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err("expected K/N with K from 1 to N, such as 2/4".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for Partition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+/// A malformed case, a target with no `core`, or the like. It makes the exit status 2.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Problem {
+    pub message: String,
+    /// What to do about it.
+    pub help: Option<String>,
+    pub location: Option<Location>,
+    /// The profile that it kept from running, if it concerns just one.
+    pub profile: Option<String>,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), help: None, location: None, profile: None }
+    }
+}
+
+/// A known-bug entry as reports show it. If no finding of the run names it, it is fixed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct BugNote {
+    pub name: Arc<str>,
+    /// One line.
+    pub title: String,
+    pub explanation: String,
+    pub link: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Summary {
+    pub passed: usize,
+    pub failed: usize,
+    pub known_bugs: usize,
+    pub skipped: usize,
+}
+
+/// The exit status.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Success = 0,
+    Failed = 1,
+    Incomplete = 2,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_filter_is_a_substring_of_the_whole_id() {
+        let (name, profile) = ("atomics/fence/SeqCst", "x86_64-linux");
+        let id = format!("{name}@{profile}");
+        let selects = |filter: &str| {
+            Scope { filters: vec![filter.to_owned()], ..Scope::default() }.selects(name, profile)
+        };
+        for start in 0..id.len() {
+            assert!((start..=id.len()).all(|end| selects(&id[start..end])));
+        }
+        assert!(!selects("fence@x86_64") && !selects("SeqCst@linux") && !selects("load"));
+    }
+
+    #[test]
+    fn a_partition_lies_between_one_and_the_count() {
+        assert_eq!("2/4".parse(), Ok(Partition { index: 2, count: 4 }));
+        for bad in ["0/4", "5/4", "1/0", "2", "a/b"] {
+            assert!(bad.parse::<Partition>().is_err(), "{bad}");
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! What code is compiled for: a profile as we name it, and a target as the compiler describes it.
+
+use super::atomic::Width;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// A triple with a fixed choice of features and CPU.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Profile {
+    /// The part of an id after `@`. A triple with no named profile is its own name.
+    pub name: String,
+    pub triple: String,
+    /// The value of `-Ctarget-feature`; empty for the triple's defaults.
+    pub features: String,
+    pub cpu: Option<String>,
+}
+
+impl Profile {
+    pub fn plain(triple: &str) -> Self {
+        Self {
+            name: triple.to_owned(),
+            triple: triple.to_owned(),
+            features: String::new(),
+            cpu: None,
+        }
+    }
+
+    /// The rustc flags that select this profile.
+    pub fn flags(&self) -> Vec<String> {
+        let mut flags = vec![format!("--target={}", self.triple)];
+        flags.extend(self.cpu.iter().map(|cpu| format!("-Ctarget-cpu={cpu}")));
+        if !self.features.is_empty() {
+            flags.push(format!("-Ctarget-feature={}", self.features));
+        }
+        flags
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Endian {
+    Little,
+    Big,
+}
+
+/// A profile together with the compiler's own account of it.
+#[derive(Debug, Clone)]
+pub struct Target {
+    pub profile: Arc<Profile>,
+    /// Every line of `--print cfg` as (key, value), unstable ones too. A bare key has an empty value.
+    cfg: BTreeSet<(String, String)>,
+    /// What the cfg, the target specification and the profile enable, under rustc's or LLVM's name.
+    features: BTreeSet<String>,
+    arch: String,
+    pub cpu: String,
+    pub llvm_triple: String,
+}
+
+impl Target {
+    /// `cfg` is the output of `--print cfg`, `specification` that of `--print target-spec-json`.
+    pub fn new(profile: Arc<Profile>, cfg: &str, specification: &serde_json::Value) -> Self {
+        let cfg: BTreeSet<_> = cfg
+            .lines()
+            .map(|line| line.trim().split_once('=').unwrap_or((line.trim(), "")))
+            .map(|(key, value)| (key.to_owned(), value.trim_matches('"').to_owned()))
+            .collect();
+        let specified = |key: &str| specification[key].as_str().unwrap_or_default();
+        let values = |wanted: &'static str| {
+            cfg.iter().filter(move |(key, _)| key == wanted).map(|(_, value)| value.clone())
+        };
+        let mut features: BTreeSet<_> = values("target_feature").collect();
+        for switch in specified("features").split(',').chain(profile.features.split(',')) {
+            if let Some(name) = switch.strip_prefix('+') {
+                features.insert(name.to_owned());
+            } else if let Some(name) = switch.strip_prefix('-') {
+                features.remove(name);
+            }
+        }
+        let arch = values("target_arch").next().unwrap_or_default();
+        Self {
+            arch,
+            cpu: profile.cpu.clone().unwrap_or_else(|| specified("cpu").to_owned()),
+            llvm_triple: specified("llvm-target").to_owned(),
+            profile,
+            cfg,
+            features,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.profile.name
+    }
+
+    pub fn triple(&self) -> &str {
+        &self.profile.triple
+    }
+
+    /// The value of `target_arch`.
+    pub fn arch(&self) -> &str {
+        &self.arch
+    }
+
+    pub fn cfg_values<'a>(&'a self, wanted: &'a str) -> impl Iterator<Item = &'a str> {
+        self.cfg.iter().filter(move |(key, _)| key == wanted).map(|(_, value)| value.as_str())
+    }
+
+    pub fn has_cfg(&self, key: &str, value: &str) -> bool {
+        self.cfg_values(key).any(|set| set == value)
+    }
+
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.features.contains(name)
+    }
+
+    pub fn endian(&self) -> Endian {
+        if self.has_cfg("target_endian", "big") { Endian::Big } else { Endian::Little }
+    }
+
+    pub fn pointer_width(&self) -> Width {
+        self.widths("target_pointer_width").next().unwrap_or(Width::W64)
+    }
+
+    /// The widths that have read-modify-write and compare-exchange, narrowest first.
+    pub fn rmw_widths(&self) -> Vec<Width> {
+        self.widths("target_has_atomic").collect()
+    }
+
+    /// The widths that have atomic load and store, narrowest first.
+    pub fn load_store_widths(&self) -> Vec<Width> {
+        self.widths("target_has_atomic_load_store").collect()
+    }
+
+    fn widths<'a>(&'a self, key: &'a str) -> impl Iterator<Item = Width> + 'a {
+        Width::ALL.into_iter().filter(move |width| self.has_cfg(key, &width.bits().to_string()))
+    }
+}
