@@ -1,7 +1,16 @@
 //! Renders a run or a gate's changes.
 
+mod digest;
+mod json;
+mod junit;
+mod markdown;
+pub mod terminal;
+pub mod words;
+
 use crate::model::Run;
-use std::path::Path;
+use anyhow::Context;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 
 pub mod saved {
     pub fn write(_run: &super::Run, _path: &super::Path) -> anyhow::Result<()> {
@@ -9,18 +18,69 @@ pub mod saved {
     }
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Human,
+    Json,
+    Junit,
+    Markdown,
+}
+
 #[derive(clap::Args)]
-pub struct Reporting {}
+#[command(next_help_heading = "Reporting")]
+pub struct Reporting {
+    /// What goes to stdout
+    #[arg(long, value_enum, default_value = "human")]
+    pub format: Format,
+    /// Also write one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
 
 impl Reporting {
     /// Whether the reports asked for show the code of checks that passed.
     pub fn needs_evidence(&self) -> bool {
-        false
+        self.html.is_some()
     }
 
     /// `repeat` is the command line that runs the same compiler on the same subject, before filters and `--target`.
-    pub fn run(&self, run: &Run, _strict: bool, _repeat: &[String]) -> anyhow::Result<()> {
-        println!("{:?}", run.summary());
+    pub fn run(&self, run: &Run, strict: bool, repeat: &[String]) -> anyhow::Result<()> {
+        let digest = digest::Digest::new(run, strict, repeat);
+        match self.format {
+            Format::Human => print_styled(|out| terminal::run(out, &digest)),
+            Format::Json => print(|out| json::run(out, &digest)),
+            Format::Junit => print(|out| junit::run(out, &digest)),
+            Format::Markdown => print(|out| markdown::run(out, &digest)),
+        }?;
+        self.explain_on_stderr(&run.problems);
         Ok(())
+    }
+
+    /// When stdout goes to a file, the log must still say why the exit status is 2.
+    fn explain_on_stderr(&self, problems: &[crate::model::Problem]) {
+        if self.format != Format::Human {
+            // There is nowhere left to report a failure of stderr.
+            let _ = terminal::problems(&mut anstream::stderr(), problems);
+        }
+    }
+}
+
+/// Writes to a buffered stdout. A reader that leaves early, such as `head`, is no error.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+    finish(BufWriter::with_capacity(1 << 16, io::stdout().lock()), write)
+}
+
+/// `print` for text with `anstyle` styles, which are dropped where colour is not wanted.
+pub fn print_styled(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+    finish(BufWriter::with_capacity(1 << 16, anstream::stdout().lock()), write)
+}
+
+fn finish(
+    mut out: impl Write,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> anyhow::Result<()> {
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write the report"),
     }
 }

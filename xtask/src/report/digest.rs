@@ -1,0 +1,169 @@
+//! A run grouped for reading: failures by cause, known bugs by entry, skips by reason.
+
+use super::words;
+use crate::model::{BugNote, Exit, Finding, Outcome, Run, Skip, SkipKind, Summary};
+use itertools::Itertools;
+use std::collections::BTreeMap;
+
+pub struct Digest<'a> {
+    pub run: &'a Run,
+    pub summary: Summary,
+    pub strict: bool,
+    pub exit: Exit,
+    /// The widest first.
+    pub failures: Vec<Failure<'a>>,
+    pub known_bugs: Vec<(BugNote, Checks<'a>)>,
+    /// Entries that were expected to cover a finding and did not.
+    pub fixed_bugs: Vec<&'a BugNote>,
+    /// Gaps first, then what does not apply.
+    pub skips: Vec<(&'a Skip, Checks<'a>)>,
+    repeat: &'a [String],
+}
+
+/// The checks that break one rule in one way.
+pub struct Failure<'a> {
+    pub checks: Checks<'a>,
+    pub example: &'a Outcome,
+    /// The example's finding.
+    pub finding: &'a Finding,
+}
+
+/// In the order of the run, and never empty.
+#[derive(Default)]
+pub struct Checks<'a>(pub Vec<&'a Outcome>);
+
+impl<'a> Checks<'a> {
+    fn add(&mut self, outcome: &'a Outcome) {
+        if !self.0.last().is_some_and(|last| std::ptr::eq(*last, outcome)) {
+            self.0.push(outcome);
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn profiles(&self) -> Vec<&'a str> {
+        self.0.iter().map(|outcome| outcome.profile.name.as_str()).dedup().collect()
+    }
+
+    pub fn topics(&self) -> Vec<&'a str> {
+        self.0.iter().map(|outcome| words::topic(&outcome.name)).unique().sorted().collect()
+    }
+
+    /// `12 checks on a, b and 3 more`.
+    pub fn extent(&self, profiles: usize) -> String {
+        let checks = words::count(self.count(), "check");
+        format!("{checks} on {}", words::some_of(self.profiles(), profiles))
+    }
+}
+
+impl<'a> Digest<'a> {
+    pub fn new(run: &'a Run, strict: bool, repeat: &'a [String]) -> Self {
+        let mut failures = BTreeMap::<_, Failure>::new();
+        let mut bugs = BTreeMap::<_, Checks>::new();
+        let mut skips = BTreeMap::<_, (&Skip, Checks)>::new();
+        for outcome in &run.outcomes {
+            for finding in &outcome.findings {
+                if let Some(name) = &finding.known_bug {
+                    bugs.entry(name).or_default().add(outcome);
+                    continue;
+                }
+                let place = finding.location.as_ref().map(|at| (&at.file, at.line));
+                let first = || Failure { checks: Checks::default(), example: outcome, finding };
+                let failure = failures
+                    .entry((place, &finding.rule, finding.headline()))
+                    .or_insert_with(first);
+                failure.checks.add(outcome);
+                if code(outcome).len() < code(failure.example).len() {
+                    (failure.example, failure.finding) = (outcome, finding);
+                }
+            }
+            if let Some(skip) = outcome.skip.as_deref() {
+                let key = (skip.kind == SkipKind::NotApplicable, &skip.reason);
+                skips.entry(key).or_insert_with(|| (skip, Checks::default())).1.add(outcome);
+            }
+        }
+        let widest_first = |checks: &Checks| std::cmp::Reverse(checks.count());
+        let note = |name: &std::sync::Arc<str>| {
+            let listed = run.bugs.iter().find(|bug| bug.name == *name).cloned();
+            listed.unwrap_or_else(|| BugNote {
+                name: name.clone(),
+                title: String::new(),
+                explanation: String::new(),
+                link: None,
+            })
+        };
+        Self {
+            run,
+            summary: run.summary(),
+            strict,
+            exit: run.exit(strict),
+            failures: failures.into_values().sorted_by_key(|f| widest_first(&f.checks)).collect(),
+            fixed_bugs: run.bugs.iter().filter(|bug| !bugs.contains_key(&bug.name)).collect(),
+            known_bugs: bugs.into_iter().map(|(name, checks)| (note(name), checks)).collect(),
+            skips: skips
+                .into_values()
+                .sorted_by_key(|(skip, checks)| {
+                    (skip.kind == SkipKind::NotApplicable, widest_first(checks))
+                })
+                .collect(),
+            repeat,
+        }
+    }
+
+    pub fn profile_count(&self) -> usize {
+        self.run.outcomes.iter().map(|outcome| &outcome.profile.name).dedup().count()
+    }
+
+    pub fn verdict(&self) -> &'static str {
+        match self.exit {
+            Exit::Success => "ok",
+            Exit::Failed => "failed",
+            Exit::Incomplete => "incomplete",
+        }
+    }
+
+    /// `10 passed, 0 failed, 2 known bugs, 1 skipped`.
+    pub fn counts(&self) -> String {
+        let Summary { passed, failed, known_bugs, skipped } = self.summary;
+        let [passed, failed, skipped] = [passed, failed, skipped].map(words::number);
+        let known_bugs = words::number(known_bugs);
+        format!("{passed} passed, {failed} failed, {known_bugs} with known bugs, {skipped} skipped")
+    }
+
+    pub fn repeat(&self, outcome: &Outcome) -> String {
+        words::repeat(self.repeat, &outcome.name, &outcome.profile.name)
+    }
+}
+
+/// The assembly of a check, or its IR where no assembly was captured.
+pub fn code(outcome: &Outcome) -> &str {
+    let observation = outcome.evidence.as_ref().and_then(|evidence| evidence.observation.as_ref());
+    observation.map_or("", |seen| if seen.asm.is_empty() { &seen.ir } else { &seen.asm })
+}
+
+/// The source, IR and assembly that were kept for a check, each with its title.
+pub fn listings(outcome: &Outcome) -> Vec<(&'static str, &str)> {
+    let Some(evidence) = &outcome.evidence else { return Vec::new() };
+    let mut listings = vec![("source", &*evidence.reproducer.body)];
+    if let Some(seen) = &evidence.observation {
+        listings.extend([("LLVM IR", &*seen.ir), ("assembly", &*seen.asm)]);
+    }
+    listings.retain(|(_, text)| !text.trim().is_empty());
+    listings
+}
+
+/// The finding that decides an outcome's status.
+pub fn main_finding(outcome: &Outcome) -> Option<&Finding> {
+    outcome.findings.iter().min_by_key(|finding| finding.known_bug.is_some())
+}
+
+/// A problem as plain text, for the formats that have no place for its parts.
+pub fn describe(problem: &crate::model::Problem) -> String {
+    let place = problem.location.as_ref().map(|at| format!("{}:{}: ", at.file, at.line));
+    let profile = problem.profile.as_ref().filter(|profile| !problem.message.contains(*profile));
+    let profile = profile.map(|profile| format!("{profile}: "));
+    let help = problem.help.as_ref().map(|help| format!("\nhelp: {help}"));
+    [place, profile, Some(problem.message.clone()), help].into_iter().flatten().collect()
+}

@@ -1,0 +1,129 @@
+//! Reports for scripts. docs/reports.md lists the fields.
+
+use super::digest::{self, Digest};
+use crate::model::{BugNote, CompilerInfo, Finding, Outcome, Problem, SkipKind, Status};
+use serde::Serialize;
+use serde_json::{Value, json};
+use std::io::{self, Write};
+
+const SCHEMA: u32 = 1;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    schema: u32,
+    verdict: &'static str,
+    compiler: Value,
+    summary: crate::model::Summary,
+    known_bugs: Vec<Value>,
+    problems: Vec<Value>,
+    results: Results<'a>,
+}
+
+/// Written one at a time, since a default run has hundreds of thousands.
+struct Results<'a>(&'a [Outcome]);
+
+impl Serialize for Results<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter().map(CheckResult::new))
+    }
+}
+
+#[derive(Serialize)]
+struct CheckResult<'a> {
+    id: String,
+    target: &'a str,
+    profile: &'a str,
+    status: Status,
+    rule: &'a str,
+    message: &'a str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    findings: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skip: Option<Value>,
+}
+
+impl<'a> CheckResult<'a> {
+    fn new(outcome: &'a Outcome) -> Self {
+        let main = digest::main_finding(outcome);
+        let skip = outcome.skip.as_deref();
+        let message = main.map(|finding| &finding.message).or(skip.map(|skip| &skip.reason));
+        Self {
+            id: outcome.id(),
+            target: &outcome.profile.triple,
+            profile: &outcome.profile.name,
+            status: outcome.status(),
+            rule: main.map_or("", |finding| &finding.rule),
+            message: message.map_or("", String::as_str),
+            findings: outcome.findings.iter().map(finding).collect(),
+            skip: skip.map(|skip| json!({ "kind": skip_kind(skip.kind), "reason": skip.reason })),
+        }
+    }
+}
+
+pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
+    let present = digest.known_bugs.iter().map(|(note, checks)| bug(note, checks.count()));
+    let report = Report {
+        schema: SCHEMA,
+        verdict: digest.verdict(),
+        compiler: compiler(&digest.run.compiler),
+        summary: digest.summary,
+        known_bugs: present.chain(digest.fixed_bugs.iter().map(|note| bug(note, 0))).collect(),
+        problems: digest.run.problems.iter().map(problem).collect(),
+        results: Results(&digest.run.outcomes),
+    };
+    write(out, &report)
+}
+
+fn write(out: &mut dyn Write, report: &impl Serialize) -> io::Result<()> {
+    // serde_json writes a few bytes at a time, which is slow through `dyn`.
+    let mut out = io::BufWriter::new(out);
+    serde_json::to_writer(&mut out, report)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+fn compiler(info: &CompilerInfo) -> Value {
+    json!({ "version": info.version(), "llvm": info.llvm, "host": info.host, "banner": info.banner })
+}
+
+fn finding(finding: &Finding) -> Value {
+    let location = finding.location.as_deref();
+    json!({
+        "rule": finding.rule,
+        "message": finding.message,
+        "known_bug": finding.known_bug,
+        "file": location.map(|at| &at.file),
+        "line": location.map(|at| at.line),
+    })
+}
+
+fn bug(note: &BugNote, checks: usize) -> Value {
+    json!({
+        "name": note.name,
+        "title": note.title,
+        "explanation": note.explanation,
+        "link": note.link,
+        "checks": checks,
+        "fixed": checks == 0,
+    })
+}
+
+fn problem(problem: &Problem) -> Value {
+    let location = problem.location.as_ref();
+    json!({
+        "message": problem.message,
+        "help": problem.help,
+        "profile": problem.profile,
+        "file": location.map(|at| &at.file),
+        "line": location.map(|at| at.line),
+    })
+}
+
+fn skip_kind(kind: SkipKind) -> &'static str {
+    match kind {
+        SkipKind::NotApplicable => "not-applicable",
+        SkipKind::OldCompiler => "old-compiler",
+        SkipKind::MissingProgram => "missing-program",
+        SkipKind::Unsupported => "unsupported",
+    }
+}

@@ -1,0 +1,75 @@
+//! JUnit XML for CI systems: a suite for each target, a case for each check.
+
+use super::digest::{self, Digest};
+use super::words::{self, printable};
+use crate::model::{Outcome, Problem, SkipKind, Status};
+use itertools::Itertools;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use std::io::{self, Write};
+
+pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
+    let mut report = Report::new(format!("asmgate: {}", digest.run.compiler));
+    for outcomes in digest.run.outcomes.chunk_by(|a, b| a.profile.name == b.profile.name) {
+        let profile = &outcomes[0].profile.name;
+        let mut suite = TestSuite::new(printable(profile));
+        suite.add_test_cases(outcomes.iter().map(|outcome| {
+            let mut case = TestCase::new(printable(&outcome.id()), status(digest, outcome));
+            case.set_classname(printable(words::topic(&outcome.name)));
+            case
+        }));
+        report.add_test_suite(suite);
+    }
+    write(out, report, &digest.run.problems)
+}
+
+fn status(digest: &Digest, outcome: &Outcome) -> TestCaseStatus {
+    let skip = outcome.skip.as_deref();
+    let gap = skip.filter(|skip| digest.strict && skip.kind != SkipKind::NotApplicable);
+    match (digest::main_finding(outcome), gap, skip) {
+        (Some(finding), ..) if outcome.status() == Status::Failed => {
+            let messages = outcome.findings.iter().map(|finding| &finding.message).join("\n");
+            let code = words::excerpt(digest::code(outcome), 60);
+            let details = format!("{messages}\n\n{code}\n\n{}", digest.repeat(outcome));
+            let mut status = with_message(failure(), finding.headline());
+            status.set_type(printable(&finding.rule)).set_description(printable(&details));
+            status
+        }
+        (_, Some(gap), _) => with_message(error(), &gap.reason),
+        // JUnit has no expected failure, and a known bug is no pass.
+        (Some(finding), ..) => {
+            let bug = finding.known_bug.as_deref().unwrap_or_default();
+            let message = format!("known bug {bug}: {}", finding.headline());
+            with_message(TestCaseStatus::skipped(), &message)
+        }
+        (None, None, Some(skip)) => with_message(TestCaseStatus::skipped(), &skip.reason),
+        (None, None, None) => TestCaseStatus::success(),
+    }
+}
+
+fn failure() -> TestCaseStatus {
+    TestCaseStatus::non_success(NonSuccessKind::Failure)
+}
+
+fn error() -> TestCaseStatus {
+    TestCaseStatus::non_success(NonSuccessKind::Error)
+}
+
+fn with_message(mut status: TestCaseStatus, message: &str) -> TestCaseStatus {
+    status.set_message(printable(message));
+    status
+}
+
+fn write(out: &mut dyn Write, mut report: Report, problems: &[Problem]) -> io::Result<()> {
+    if !problems.is_empty() {
+        let mut suite = TestSuite::new("problems");
+        suite.add_test_cases(problems.iter().zip(1..).map(|(problem, number)| {
+            TestCase::new(
+                format!("problem {number}"),
+                with_message(error(), &digest::describe(problem)),
+            )
+        }));
+        report.add_test_suite(suite);
+    }
+    // Through a string, so that a closed pipe is seen as one.
+    out.write_all(report.to_string().map_err(io::Error::other)?.as_bytes())
+}
