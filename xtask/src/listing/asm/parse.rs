@@ -1,0 +1,236 @@
+//! One pass over a listing that finds where each function starts and ends.
+
+use super::syntax::{self, Symbols};
+use super::{Function, Line, LineKind, Module, Position};
+
+pub fn module(raw: &str, symbols: Symbols) -> Module<'_> {
+    let mut parser = Parser {
+        module: Module {
+            raw,
+            symbols,
+            functions: Vec::new(),
+            objects: Vec::new(),
+            by_name: Default::default(),
+            aliases: Default::default(),
+            files: Default::default(),
+        },
+        open: None,
+        lines: Vec::new(),
+        has_code: false,
+        declared: Default::default(),
+        typed_function: "",
+        inline: false,
+        position: None,
+    };
+    raw.trim_start_matches('\u{feff}').lines().for_each(|line| parser.line(line));
+    parser.close();
+    parser.module
+}
+
+struct Parser<'a> {
+    module: Module<'a>,
+    open: Option<&'a str>,
+    lines: Vec<Line<'a>>,
+    has_code: bool,
+    /// Symbols named by `.globl` and the like. Any other label inside a function belongs to it.
+    declared: rustc_hash::FxHashSet<&'a str>,
+    /// The latest symbol declared to be a function, which counts even with no instructions.
+    typed_function: &'a str,
+    inline: bool,
+    position: Option<Position>,
+}
+
+impl<'a> Parser<'a> {
+    fn line(&mut self, whole: &'a str) {
+        let mut line = whole.trim_ascii();
+        while let Some((label, rest)) = syntax::leading_label(line) {
+            self.label(label);
+            line = rest;
+        }
+        if line.is_empty() {
+        } else if syntax::is_comment(line) {
+            self.comment(line);
+        } else if line.starts_with('.') {
+            self.directive(line);
+        } else if !self.inline && !whole.starts_with([' ', '\t']) && self.unindented(line) {
+        } else {
+            let (text, comment) = syntax::split_comment(line);
+            self.push(LineKind::Instruction, text, if self.inline { comment } else { "" });
+            self.has_code = self.open.is_some();
+        }
+    }
+
+    /// Takes `a = b`, and the braces around a PTX function.
+    fn unindented(&mut self, line: &'a str) -> bool {
+        match line.split_once(" = ") {
+            Some((name, value)) => self.alias(name, value),
+            None if line == "}" => self.close(),
+            None => return matches!(line, "{" | "(" | ")" | ";"),
+        }
+        true
+    }
+
+    fn alias(&mut self, name: &'a str, value: &'a str) {
+        let symbols = self.module.symbols;
+        let name = symbols.undecorated(name.trim_ascii());
+        let value = symbols.referenced(syntax::split_comment(value.trim_ascii()).0);
+        if name != value {
+            self.module.aliases.insert(name, value);
+        }
+    }
+
+    fn comment(&mut self, line: &'a str) {
+        match syntax::inline_marker(line) {
+            Some(true) => {
+                self.inline = true;
+                self.has_code = self.open.is_some();
+                self.push(LineKind::InlineStart, "#APP", "");
+            }
+            Some(false) => {
+                self.push(LineKind::InlineEnd, "#NO_APP", "");
+                self.inline = false;
+            }
+            None if self.inline => self.push(LineKind::Comment, line, ""),
+            None => {}
+        }
+    }
+
+    fn label(&mut self, label: &'a str) {
+        let symbols = self.module.symbols;
+        if self.inline || syntax::is_numeric(label) {
+            self.push(LineKind::Label, label, "");
+        } else if symbols.is_local(label.trim_matches('"')) {
+            if label.contains("func_end") {
+                self.close();
+            } else {
+                self.push(LineKind::Label, label, "");
+            }
+        } else if self.open.is_none()
+            || self.declared.contains(label)
+            || (symbols != Symbols::Plain && symbols.undecorated(label) != label)
+        {
+            self.start(symbols.undecorated(label));
+        } else {
+            self.push(LineKind::Label, label, "");
+        }
+    }
+
+    fn directive(&mut self, line: &'a str) {
+        let (name, operands) = syntax::first_word(line);
+        let symbol = || operands.split([',', ';', ' ', '\t']).next().unwrap_or_default();
+        match name {
+            ".loc" => self.position = position(operands, 0),
+            ".cv_loc" => self.position = position(operands, 1),
+            ".file" | ".cv_file" => self.file(name, operands),
+            // MIPS wraps every block in `.set push`, `.set reorder` and so on.
+            ".set" if !operands.contains(',') => {}
+            ".functype" if self.inline || self.open == Some(symbol()) => {
+                self.push(LineKind::Directive, line, "");
+            }
+            _ if self.inline => self.push(LineKind::Directive, line, ""),
+            ".insn" | ".inst" | ".inst.n" | ".inst.w" => {
+                self.push(LineKind::Directive, line, "");
+                self.has_code = self.open.is_some();
+            }
+            ".byte" | ".short" | ".half" | ".hword" | ".word" | ".long" | ".quad" | ".xword"
+            | ".dword" | ".2byte" | ".4byte" | ".8byte" | ".int8" | ".int16" | ".int32"
+            | ".int64" | ".ascii" | ".asciz" | ".zero" | ".space" => {
+                self.push(LineKind::Data, line, "")
+            }
+            ".set" | ".thumb_set" => {
+                if let Some((name, value)) = operands.split_once(',') {
+                    self.alias(name, value);
+                }
+            }
+            ".globl" | ".global" | ".weak" | ".def" | ".type" => {
+                self.declared.insert(symbol());
+                if name == ".type" && operands.contains("function") {
+                    self.typed_function = symbol();
+                }
+            }
+            ".size" | ".cfi_endproc" | ".seh_endproc" => self.close(),
+            // A function descriptor puts a section switch between a label and its code.
+            ".section" | ".data" | ".text" if self.has_code || !self.is_function() => self.close(),
+            ".csect" if symbol().ends_with("[PR]") && !symbol().starts_with("..") => {
+                self.start(self.module.symbols.undecorated(symbol()));
+            }
+            ".csect" | ".toc" => self.close(),
+            ".visible" | ".func" | ".entry" => {
+                if let Some(name) = ptx_function(line) {
+                    self.start(name);
+                }
+            }
+            _ if self.module.symbols == Symbols::Dotted => {
+                if let Some((name, value)) = line.split_once(" = ") {
+                    self.alias(name, value);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn file(&mut self, directive: &str, operands: &'a str) {
+        let (number, rest) = syntax::first_word(operands);
+        let mut strings = rest.split('"').skip(1).step_by(2);
+        if let (Ok(number), Some(first)) = (number.parse(), strings.next()) {
+            // The second string of `.cv_file` is a checksum.
+            let name = strings.next().filter(|_| directive == ".file");
+            self.module.files.insert(number, name.map_or(("", first), |name| (first, name)));
+        }
+    }
+
+    fn push(&mut self, kind: LineKind, text: &'a str, comment: &'a str) {
+        if self.open.is_some() {
+            let Self { inline, position, .. } = *self;
+            self.lines.push(Line { kind, text, comment, inline, position });
+        }
+    }
+
+    fn start(&mut self, name: &'a str) {
+        match self.open {
+            // XCOFF writes an alias as a second label on the same code.
+            Some(first) if !self.has_code && self.module.symbols == Symbols::Dotted => {
+                if name != first {
+                    self.module.aliases.insert(name, first);
+                }
+            }
+            _ => {
+                self.close();
+                self.open = Some(name);
+            }
+        }
+    }
+
+    fn is_function(&self) -> bool {
+        self.open == Some(self.typed_function)
+    }
+
+    fn close(&mut self) {
+        if let Some(name) = self.open.take() {
+            let module = &mut self.module;
+            let function = Function { name, lines: self.lines.clone(), symbols: module.symbols };
+            if self.has_code || name == self.typed_function {
+                module.by_name.entry(name).or_insert(module.functions.len());
+                module.functions.push(function);
+            } else if !name.starts_with("GCC_except_table") {
+                module.objects.push(function);
+            }
+        }
+        self.lines.clear();
+        self.has_code = false;
+        self.position = None;
+    }
+}
+
+/// Reads a file and a line after `skipped` other numbers. Line 0 stands for no line.
+fn position(operands: &str, skipped: usize) -> Option<Position> {
+    let mut numbers = operands.split_ascii_whitespace().skip(skipped).map(str::parse);
+    let position = Position { file: numbers.next()?.ok()?, line: numbers.next()?.ok()? };
+    (position.line != 0).then_some(position)
+}
+
+/// The name in `.visible .func (.param .b32 result) name(`. A declaration has no parenthesis after it.
+fn ptx_function(line: &str) -> Option<&str> {
+    let head = line.strip_suffix("()").or_else(|| line.strip_suffix('('))?;
+    head.rsplit([' ', ')']).next()
+}
