@@ -1,19 +1,208 @@
-//! LLVM IR.
+//! LLVM IR as text, from rustc, clang, LDC or GHC, split into functions without copying.
+
+mod asm_call;
+mod atomic;
+mod call;
+mod clean;
+mod function;
+mod metadata;
+mod signature;
+mod spelling;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+pub use asm_call::AsmCall;
+pub use atomic::{Atomic, AtomicKind};
+pub use call::{Call, Memcpy};
+pub use function::{Function, Instruction};
+pub use metadata::SourceLine;
+pub use signature::{Signature, Value};
+
+use rustc_hash::FxHashMap;
+
+/// Longer chains of aliases, thunks or metadata links than this are taken to be cycles.
+const LONGEST_CHAIN: usize = 1024;
 
 pub struct Module<'a> {
     pub raw: &'a str,
+    triple: &'a str,
+    pointer_bits: u32,
+    definitions: Vec<Definition<'a>>,
+    aliases: Vec<&'a str>,
+    symbols: FxHashMap<&'a str, Symbol<'a>>,
+    /// What `text` prints, in order.
+    items: Vec<Item<'a>>,
+    attribute_groups: FxHashMap<u32, &'a str>,
+    metadata: FxHashMap<u32, &'a str>,
+}
+
+#[derive(Clone, Copy)]
+struct Definition<'a> {
+    name: &'a str,
+    header: &'a str,
+    body: &'a str,
+}
+
+#[derive(Clone, Copy)]
+enum Symbol<'a> {
+    Defined(usize),
+    AliasOf(&'a str),
+}
+
+#[derive(Clone, Copy)]
+enum Item<'a> {
+    Line(&'a str),
+    Definition(usize),
 }
 
 impl<'a> Module<'a> {
+    /// A function that is cut short is left out, so that it counts as missing.
     pub fn parse(raw: &'a str) -> Self {
-        Self { raw }
+        let mut module = Self {
+            raw,
+            triple: "",
+            pointer_bits: 64,
+            definitions: Vec::new(),
+            aliases: Vec::new(),
+            symbols: FxHashMap::default(),
+            items: Vec::new(),
+            attribute_groups: FxHashMap::default(),
+            metadata: FxHashMap::default(),
+        };
+        let closing_brace = memchr::memmem::Finder::new("\n}");
+        let mut rest = raw.trim_start_matches('\u{feff}');
+        while !rest.is_empty() {
+            let (line, after) =
+                rest.split_at(memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len()));
+            rest = if line.starts_with("define ") {
+                let Some(end) = closing_brace.find(after.as_bytes()) else { break };
+                module.add_definition(line.trim_end(), &after[..end]);
+                &after[end + 2..]
+            } else {
+                module.add_line(line.trim_end());
+                after.get(1..).unwrap_or_default()
+            };
+        }
+        module
     }
-    /// The cleaned text of a function, following aliases.
-    pub fn function_text(&self, _symbol: &str) -> Option<String> {
+
+    fn add_definition(&mut self, header: &'a str, body: &'a str) {
+        let Some((_, name, _)) = syntax::split_at_global(header) else { return };
+        self.symbols.insert(name, Symbol::Defined(self.definitions.len()));
+        self.items.push(Item::Definition(self.definitions.len()));
+        self.definitions.push(Definition { name, header, body });
+    }
+
+    fn add_line(&mut self, line: &'a str) {
+        let numbered = |text: &'a str| {
+            let (number, value) = text.split_once(" = ")?;
+            Some((number.parse::<u32>().ok()?, value))
+        };
+        if let Some(node) = line.strip_prefix('!') {
+            self.metadata.extend(numbered(node));
+        } else if let Some(group) = line.strip_prefix("attributes #") {
+            let group = numbered(group).map(|(number, list)| (number, syntax::inside(list)));
+            self.attribute_groups.extend(group);
+        } else if !(line.is_empty() || line.starts_with(';') || line.starts_with("source_filename"))
+        {
+            if let Some(triple) = line.strip_prefix("target triple = ") {
+                self.triple = triple.trim_matches('"');
+            } else if let Some(layout) = line.strip_prefix("target datalayout = ") {
+                self.pointer_bits = pointer_bits(layout).unwrap_or(self.pointer_bits);
+            } else if let Some((name, target)) = alias(line) {
+                self.symbols.insert(name, Symbol::AliasOf(target));
+                self.aliases.push(name);
+            }
+            self.items.push(Item::Line(line));
+        }
+    }
+
+    /// The code that runs when `symbol` is called, following aliases and the thunks of merged functions.
+    pub fn function(&self, symbol: &str) -> Option<Function<'_>> {
+        let (&name, _) = self.symbols.get_key_value(symbol)?;
+        let mut function = Function::new(self, name, self.definition(name)?);
+        for _ in 0..LONGEST_CHAIN {
+            match function.merged_into() {
+                Some(definition) => function = Function::new(self, name, definition),
+                None => return Some(function),
+            }
+        }
         None
     }
+
+    fn definition(&self, symbol: &str) -> Option<Definition<'a>> {
+        let mut entry = self.symbols.get(symbol)?;
+        for _ in 0..LONGEST_CHAIN {
+            match entry {
+                Symbol::Defined(index) => return Some(self.definitions[*index]),
+                Symbol::AliasOf(target) => entry = self.symbols.get(target)?,
+            }
+        }
+        None
+    }
+
+    /// Every symbol that has code: the definitions in order, then the aliases.
+    pub fn functions(&self) -> impl Iterator<Item = Function<'_>> {
+        let defined = self.definitions.iter().map(|definition| definition.name);
+        defined.chain(self.aliases.iter().copied()).filter_map(|name| self.function(name))
+    }
+
+    /// The cleaned text of a function, following aliases.
+    pub fn function_text(&self, symbol: &str) -> Option<String> {
+        self.function(symbol).map(|function| function.text())
+    }
+
     /// The cleaned text of the whole module.
     pub fn text(&self) -> String {
-        String::new()
+        let mut cleaner = clean::Cleaner::new(self);
+        let texts = self.items.iter().map(|item| match *item {
+            Item::Line(line) => cleaner.line(line) + "\n",
+            Item::Definition(index) => {
+                let definition = self.definitions[index];
+                cleaner.function(&Function::new(self, definition.name, definition))
+            }
+        });
+        texts.collect()
     }
+
+    /// The lines of `global_asm!` and `naked_asm!`, unescaped.
+    pub fn module_asm(&self) -> impl Iterator<Item = String> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Line(line) => line.strip_prefix("module asm ").map(syntax::unquote),
+            Item::Definition(_) => None,
+        })
+    }
+
+    /// The attributes that `words` name or refer to by `#N`, in today's spelling.
+    fn attributes<'w>(&self, words: impl Iterator<Item = &'w str>) -> Vec<String> {
+        let mut list = Vec::new();
+        for word in words {
+            let number = word.strip_prefix('#').and_then(|number| number.parse().ok());
+            match number.and_then(|number| self.attribute_groups.get(&number)) {
+                Some(group) => list.extend(syntax::words(group).map(str::to_owned)),
+                None => list.push(word.to_owned()),
+            }
+        }
+        spelling::modernise_memory(&mut list);
+        list
+    }
+}
+
+/// A Rust symbol as a path without hashes; any other symbol as it is.
+pub fn readable_name(symbol: &str) -> String {
+    format!("{:#}", rustc_demangle::demangle(symbol))
+}
+
+fn pointer_bits(layout: &str) -> Option<u32> {
+    let pointer = layout.trim_matches('"').split('-').find_map(|part| part.strip_prefix("p:"))?;
+    pointer.split(':').next()?.parse().ok()
+}
+
+/// `@name = [linkage] alias TYPE, ptr @target`.
+fn alias(line: &str) -> Option<(&str, &str)> {
+    let (name, rest) = syntax::name(line.strip_prefix('@')?);
+    let kind = syntax::words(rest).find(|word| matches!(*word, "alias" | "global" | "constant"))?;
+    let (_, target, _) = syntax::split_at_global(rest).filter(|_| kind == "alias")?;
+    Some((name, target))
 }

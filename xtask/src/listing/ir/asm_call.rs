@@ -1,0 +1,91 @@
+//! Calls of inline assembly.
+
+use super::call::CallParts;
+use super::{Function, Instruction, spelling, syntax};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct AsmCall<'a> {
+    pub side_effect: bool,
+    pub align_stack: bool,
+    pub intel_dialect: bool,
+    pub unwind: bool,
+    /// Unescaped, with LLVM's `${0}` placeholders.
+    pub template: String,
+    /// Outputs, inputs and clobbers in order, in today's spelling: `=&r`, `{ax}`, `~{memory}`.
+    pub constraints: Vec<String>,
+    /// The call's own attributes, in today's spelling: `nounwind`, `memory(none)`.
+    pub attributes: Vec<String>,
+    /// Whether `unreachable` is the next instruction.
+    pub diverges: bool,
+    /// Its opcode is `call`, `invoke` or `callbr`.
+    pub instruction: Instruction<'a>,
+}
+
+impl AsmCall<'_> {
+    /// The names in `~{..}`, `memory` among them.
+    pub fn clobbers(&self) -> impl Iterator<Item = &str> {
+        self.constraints.iter().filter_map(|text| text.strip_prefix("~{")?.strip_suffix('}'))
+    }
+
+    /// The registers that outputs name: `ax` for `={ax}` or `=&{ax}`.
+    pub fn output_registers(&self) -> impl Iterator<Item = &str> {
+        let outputs = self.constraints.iter().filter_map(|text| text.strip_prefix('='));
+        outputs.filter_map(|text| text.trim_start_matches('&').strip_prefix('{')?.strip_suffix('}'))
+    }
+
+    /// What `memory(..)` holds. `None` lets the block read and write anything.
+    pub fn memory(&self) -> Option<&str> {
+        self.attributes.iter().find_map(|text| text.strip_prefix("memory(")?.strip_suffix(')'))
+    }
+
+    pub fn has_attribute(&self, name: &str) -> bool {
+        self.attributes.iter().any(|attribute| attribute == name)
+    }
+}
+
+/// `asm KEYWORDS "TEMPLATE", "CONSTRAINTS"`, with the quotes removed.
+pub(super) struct AsmParts<'a> {
+    pub call: CallParts<'a>,
+    keywords: &'a str,
+    template: &'a str,
+    pub constraints: &'a str,
+}
+
+impl<'a> AsmParts<'a> {
+    pub fn parse(instruction: Instruction<'a>) -> Option<Self> {
+        let call = CallParts::parse(instruction)?;
+        let mut pieces = call.callee.strip_prefix("asm ")?.split('"');
+        Some(Self {
+            keywords: pieces.next()?,
+            template: pieces.next()?,
+            constraints: pieces.nth(1)?,
+            call,
+        })
+    }
+}
+
+impl<'a> Function<'a> {
+    pub fn asm_calls(&self) -> Vec<AsmCall<'a>> {
+        let mut instructions = self.instructions().peekable();
+        let mut calls = Vec::new();
+        while let Some(instruction) = instructions.next() {
+            let Some(parts) = AsmParts::parse(instruction) else { continue };
+            let has = |keyword| syntax::words(parts.keywords).any(|word| word == keyword);
+            let rest = parts.call.rest;
+            let attributes =
+                &rest[..syntax::find_outermost(rest, |b| b == b',').unwrap_or(rest.len())];
+            calls.push(AsmCall {
+                side_effect: has("sideeffect"),
+                align_stack: has("alignstack"),
+                intel_dialect: has("inteldialect"),
+                unwind: has("unwind"),
+                template: syntax::unquote(parts.template),
+                constraints: spelling::modern_constraints(&parts, self.module.triple),
+                attributes: self.module.attributes(syntax::words(attributes)),
+                diverges: instructions.peek().is_some_and(|next| next.opcode == "unreachable"),
+                instruction,
+            });
+        }
+        calls
+    }
+}

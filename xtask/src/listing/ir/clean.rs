@@ -1,0 +1,183 @@
+//! IR as checks and readers see it.
+//!
+//! Attribute groups and alias metadata stand in place, other metadata and comments are gone, Rust
+//! symbols are demangled, and whatever is numbered across a module is numbered afresh.
+
+use super::asm_call::AsmParts;
+use super::{Function, Instruction, Module, readable_name, spelling, syntax};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+/// Attachments that change what an access means, and whose operand says nothing more.
+const MARKERS: [&str; 3] = ["nontemporal", "invariant.load", "mmra"];
+
+pub struct Cleaner<'a> {
+    module: &'a Module<'a>,
+    constants: Numbering<'a>,
+    scopes: Numbering<'a>,
+    /// Results of casts between typed pointers, which opaque pointers do without, and their sources.
+    casts: FxHashMap<&'a str, &'a str>,
+}
+
+/// Numbers names in the order of their first use.
+#[derive(Default)]
+struct Numbering<'a>(FxHashMap<&'a str, usize>);
+
+impl<'a> Numbering<'a> {
+    fn of(&mut self, name: &'a str) -> usize {
+        let next = self.0.len();
+        *self.0.entry(name).or_insert(next)
+    }
+}
+
+impl<'a> Cleaner<'a> {
+    pub fn new(module: &'a Module<'a>) -> Self {
+        let (constants, scopes, casts) = Default::default();
+        Self { module, constants, scopes, casts }
+    }
+
+    pub fn function(&mut self, function: &Function<'a>) -> String {
+        self.casts.clear();
+        let mut text = self.header(function) + "\n";
+        if function.body.contains('*') {
+            self.casts.extend(function.instructions().filter_map(pointer_cast));
+        }
+        for line in function.body.lines().map(str::trim_ascii_end) {
+            let is_noise = line == "{"
+                || line.trim_ascii_start().starts_with("#dbg_")
+                || line.contains("call void @llvm.dbg.")
+                || Instruction::parse(line).and_then(pointer_cast).is_some();
+            let line = if is_noise { String::new() } else { self.line(line) };
+            if !line.is_empty() {
+                text.extend([&line, "\n"]);
+            }
+        }
+        text + "}\n"
+    }
+
+    /// The `define` line, under the name that was asked for.
+    pub fn header(&mut self, function: &Function<'a>) -> String {
+        let (before, _, after) = syntax::split_at_global(function.header).unwrap_or_default();
+        let (before, name) = (self.line(before), self.global(function.name));
+        format!("{before} {name}{} {{", self.line(after.trim_end_matches('{')))
+    }
+
+    pub fn line(&mut self, line: &'a str) -> String {
+        let mut text = String::with_capacity(line.len());
+        let mut rest = line;
+        let mut owes_captures = false;
+        while let Some(first) = rest.chars().next() {
+            let token;
+            (token, rest) = split_token(rest, first);
+            if owes_captures && (",)%@".contains(first) || spelling::follows_captures(token)) {
+                text.truncate(text.trim_ascii_end().len());
+                text += if ",)".contains(first) { " captures(none)" } else { " captures(none) " };
+                owes_captures = false;
+            }
+            match token {
+                ";" => break,
+                "*" => spelling::make_pointer_opaque(&mut text),
+                "nocapture" | "unnamed_addr" | "local_unnamed_addr" => {
+                    owes_captures |= token == "nocapture";
+                    text.truncate(text.trim_ascii_end().len());
+                }
+                "cc10" => text += "ghccc",
+                _ if first == '#' => text += &self.module.attributes([token].into_iter()).join(" "),
+                _ if first == '!' => rest = self.metadata(token, rest, &mut text),
+                _ if first == '%' => text += self.uncast(token),
+                _ if first == '@' => {
+                    let name = syntax::name(&token[1..]).0;
+                    text += &self.global(name);
+                    if name.starts_with("llvm.lifetime.")
+                        && let Some(arguments) = rest.strip_prefix('(')
+                    {
+                        text.push('(');
+                        rest = spelling::without_lifetime_size(arguments);
+                    }
+                }
+                _ => text += token,
+            }
+        }
+        text.truncate(text.trim_ascii_end().len());
+        self.modernise_constraints(&mut text);
+        text
+    }
+
+    fn modernise_constraints(&self, text: &mut String) {
+        let asm = Instruction::parse(text).filter(|_| text.contains(" asm "));
+        if let Some(parts) = asm.and_then(AsmParts::parse) {
+            let start = parts.constraints.as_ptr().addr() - text.as_ptr().addr();
+            let range = start..start + parts.constraints.len();
+            let modern = spelling::modern_constraints(&parts, self.module.triple).join(",");
+            text.replace_range(range, &modern);
+        }
+    }
+
+    fn uncast(&self, value: &'a str) -> &'a str {
+        let chain = std::iter::successors(Some(value), |value| self.casts.get(value).copied());
+        chain.take(super::LONGEST_CHAIN).last().unwrap_or(value)
+    }
+
+    fn global(&mut self, name: &'a str) -> String {
+        let numbered = |prefix| {
+            name.strip_prefix(prefix).is_some_and(|rest: &str| rest.parse::<u32>().is_ok())
+        };
+        let hashed = name.strip_prefix("alloc_").is_some_and(|hash| hash.len() == 32);
+        if hashed || name.starts_with("anon.") || ["", "alloc", "vtable."].into_iter().any(numbered)
+        {
+            return format!("@anon.{}", self.constants.of(name));
+        }
+        let name = match name.starts_with("llvm.") {
+            true => spelling::modern_intrinsic(name),
+            false => readable_name(name),
+        };
+        match name.chars().all(syntax::is_name_character) {
+            true => format!("@{name}"),
+            false => format!("@\"{name}\""),
+        }
+    }
+
+    /// Writes what is kept of the metadata that starts with `token`, and returns what follows it.
+    fn metadata(&mut self, token: &'a str, rest: &'a str, text: &mut String) -> &'a str {
+        if text.ends_with("@llvm.experimental.noalias.scope.decl(metadata ") {
+            *text += &self.scope_list(token);
+            return rest;
+        }
+        let Some(attached) = rest.strip_prefix(' ').filter(|rest| rest.starts_with('!')) else {
+            *text += token;
+            return rest;
+        };
+        let (node, rest) = split_token(attached, '!');
+        match &token[1..] {
+            "tbaa" => *text += &format!("!tbaa !\"{}\"", self.module.tbaa_path(node)),
+            "alias.scope" | "noalias" => *text += &format!("{token} {}", self.scope_list(node)),
+            name if MARKERS.contains(&name) => *text += token,
+            _ => text.truncate(text.trim_end_matches([' ', ',']).len()),
+        }
+        rest
+    }
+
+    fn scope_list(&mut self, list: &str) -> String {
+        let scopes = self.module.members(list).into_iter();
+        format!("!{{{}}}", scopes.map(|scope| format!("scope{}", self.scopes.of(scope))).join(", "))
+    }
+}
+
+/// A string, a name with or without a sigil, or one character.
+fn split_token(text: &str, first: char) -> (&str, &str) {
+    let rest = match first {
+        '@' | '%' | '!' | '#' => syntax::name(&text[1..]).1,
+        _ if first == '"' || syntax::is_name_character(first) => syntax::name(text).1,
+        _ => &text[first.len_utf8()..],
+    };
+    text.split_at(text.len() - rest.len())
+}
+
+/// The result and the source of `%b = bitcast T* %a to U*`.
+fn pointer_cast(instruction: Instruction<'_>) -> Option<(&str, &str)> {
+    let cast = (instruction.opcode == "bitcast")
+        .then(|| syntax::fields(instruction.operands).next())??;
+    let (source, _) = cast.rsplit_once(" to ").filter(|_| cast.ends_with('*'))?;
+    let source = syntax::words(source).last().filter(|value| value.starts_with('%'))?;
+    Some((split_token(instruction.line, '%').0, source))
+}

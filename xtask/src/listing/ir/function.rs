@@ -1,0 +1,78 @@
+//! One function and its instructions.
+
+use super::{Definition, Module, clean, syntax};
+
+#[derive(Clone, Copy)]
+pub struct Function<'a> {
+    pub(super) module: &'a Module<'a>,
+    /// The symbol that was asked for, without quotes.
+    pub name: &'a str,
+    /// The symbol that holds the code. Functions that LLVM merged share it.
+    pub defined_as: &'a str,
+    /// The `define` line as the compiler wrote it.
+    pub header: &'a str,
+    /// The lines after it, likewise.
+    pub body: &'a str,
+}
+
+/// One line of a body, as the compiler wrote it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Instruction<'a> {
+    pub line: &'a str,
+    /// `call` for a tail call too.
+    pub opcode: &'a str,
+    /// What follows the opcode.
+    pub operands: &'a str,
+}
+
+impl<'a> Instruction<'a> {
+    /// `None` for a label, a comment, a debug record or the second line of an instruction.
+    pub(super) fn parse(line: &'a str) -> Option<Self> {
+        let line = line.strip_prefix([' ', '\t'])?.trim_ascii();
+        let mut text = match line.strip_prefix('%') {
+            Some(result) => syntax::name(result).1.strip_prefix(" = ")?,
+            None => line,
+        };
+        if let Some(("tail" | "musttail" | "notail", rest)) = text.split_once(' ') {
+            text = rest;
+        }
+        let (opcode, operands) = text.split_at(text.find([' ', ',']).unwrap_or(text.len()));
+        let continues = matches!(opcode, "to" | "cleanup" | "catch" | "filter")
+            || syntax::integer_bits(opcode).is_some();
+        let is_opcode = opcode.starts_with(|c: char| c.is_ascii_lowercase()) && !continues;
+        is_opcode.then(|| Self { line, opcode, operands: operands.trim_ascii_start() })
+    }
+}
+
+impl<'a> Function<'a> {
+    pub(super) fn new(module: &'a Module<'a>, name: &'a str, definition: Definition<'a>) -> Self {
+        let Definition { name: defined_as, header, body } = definition;
+        Self { module, name, defined_as, header, body }
+    }
+
+    /// The cleaned text. It does not depend on what else the module holds.
+    pub fn text(&self) -> String {
+        clean::Cleaner::new(self.module).function(self)
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
+        self.body.lines().filter_map(Instruction::parse)
+    }
+
+    /// Where this is the thunk that LLVM leaves of a merged function, the function that it calls.
+    ///
+    /// rustc names every entry block `start` and LLVM leaves a thunk's unnamed, which tells a thunk
+    /// from a function that was written to forward its arguments.
+    pub(super) fn merged_into(&self) -> Option<Definition<'a>> {
+        let is_from_rustc = |body: &str| body.trim_ascii_start().starts_with("start:");
+        if is_from_rustc(self.body) {
+            return None;
+        }
+        const GLUE: [&str; 6] =
+            ["ret", "bitcast", "ptrtoint", "inttoptr", "extractvalue", "insertvalue"];
+        let mut work = self.instructions().filter(|step| !GLUE.contains(&step.opcode));
+        let call = work.next().filter(|call| call.opcode == "call" && work.next().is_none())?;
+        let (_, callee, _) = syntax::split_at_global(call.operands)?;
+        self.module.definition(callee).filter(|callee| is_from_rustc(callee.body))
+    }
+}

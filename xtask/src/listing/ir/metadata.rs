@@ -1,0 +1,80 @@
+//! The metadata that is worth reading: source lines and alias information.
+
+use super::{Function, Instruction, LONGEST_CHAIN, Module, syntax};
+use std::path::PathBuf;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct SourceLine {
+    /// The file name, joined to the directory that the compiler recorded.
+    pub file: PathBuf,
+    /// Counted from 1; 0 where the optimiser merged code from several lines.
+    pub line: usize,
+}
+
+impl Function<'_> {
+    /// Where the function was written. Needs debug information.
+    pub fn source_line(&self) -> Option<SourceLine> {
+        self.module.source_line(self.module.debug_node(self.header)?)
+    }
+
+    /// Where `instruction` was written, then each call that it was inlined through.
+    /// The last is a line of this function. Empty without debug information.
+    pub fn source_lines(&self, instruction: Instruction) -> Vec<SourceLine> {
+        let module = self.module;
+        let chain = std::iter::successors(module.debug_node(instruction.line), |location| {
+            module.node(field(location, "inlinedAt")?)
+        });
+        chain.take(LONGEST_CHAIN).filter_map(|location| module.source_line(location)).collect()
+    }
+}
+
+impl<'a> Module<'a> {
+    /// What `!N` stands for.
+    fn node(&self, reference: &str) -> Option<&'a str> {
+        let node = self.metadata.get(&reference.strip_prefix('!')?.parse().ok()?)?;
+        Some(node.trim_start_matches("distinct "))
+    }
+
+    /// The members of `!N = !{..}`.
+    pub(super) fn members(&self, reference: &str) -> Vec<&'a str> {
+        let tuple = self.node(reference).and_then(|node| node.strip_prefix('!'));
+        syntax::fields(syntax::inside(tuple.unwrap_or_default())).collect()
+    }
+
+    fn debug_node(&self, line: &str) -> Option<&'a str> {
+        let (_, rest) = line.rsplit_once(" !dbg ")?;
+        self.node(rest.split([',', ' ']).next()?)
+    }
+
+    fn source_line(&self, node: &'a str) -> Option<SourceLine> {
+        let scopes = std::iter::successors(Some(node), |node| self.node(field(node, "scope")?));
+        let file = self.node(scopes.take(LONGEST_CHAIN).find_map(|node| field(node, "file"))?)?;
+        let text = |name| field(file, name).map(syntax::unquote).unwrap_or_default();
+        Some(SourceLine {
+            file: PathBuf::from(text("directory")).join(text("filename")),
+            line: field(node, "line").and_then(|line| line.parse().ok()).unwrap_or(0),
+        })
+    }
+
+    /// The type that a `!tbaa` tag accesses, as its path from the root: `root/top/heap`.
+    pub(super) fn tbaa_path(&self, tag: &str) -> String {
+        let mut node = self.members(tag);
+        // clang's tags are (base, access, offset); GHC's are the type itself.
+        if let [base, access, ..] = node[..]
+            && !base.starts_with("!\"")
+        {
+            node = self.members(access);
+        }
+        let types = std::iter::successors(Some(node), |node| Some(self.members(node.get(1)?)));
+        let names = types.take(LONGEST_CHAIN).filter_map(|node| node.first()?.strip_prefix('!'));
+        let mut names: Vec<_> = names.map(|name| name.trim_matches('"')).collect();
+        names.reverse();
+        names.join("/")
+    }
+}
+
+/// The value of `name: value` in `!DILocation(..)` and its like.
+fn field<'a>(node: &'a str, name: &str) -> Option<&'a str> {
+    let (fields, _) = syntax::parenthesised(&node[node.find('(')?..])?;
+    syntax::fields(fields).find_map(|field| field.strip_prefix(name)?.strip_prefix(": "))
+}
