@@ -81,7 +81,12 @@ impl<'a> Function<'a> {
                 unwind: has("unwind"),
                 template: syntax::unquote(parts.template),
                 constraints: spelling::modern_constraints(&parts, self.module.triple),
-                attributes: self.module.attributes(syntax::words(attributes)),
+                attributes: syntax::words(attributes)
+                    .flat_map(|word| {
+                        syntax::words(self.module.attribute_group(word).unwrap_or(word))
+                    })
+                    .map(str::to_owned)
+                    .collect(),
                 diverges: instructions.peek().is_some_and(|next| next.opcode == "unreachable"),
                 instruction,
             });

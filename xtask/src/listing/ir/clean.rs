@@ -1,7 +1,8 @@
 //! IR as checks and readers see it.
 //!
-//! Attribute groups and alias metadata stand in place, other metadata and comments are gone, Rust
-//! symbols are demangled, and whatever is numbered across a module is numbered afresh.
+//! Attribute groups and alias metadata stand in place; other metadata, comments and string attributes
+//! such as `"target-cpu"` are gone; Rust symbols are demangled; and whatever is numbered across a
+//! module is numbered afresh. The result parses again, and cleans to itself.
 
 use super::asm_call::AsmParts;
 use super::{Function, Instruction, Module, readable_name, spelling, syntax};
@@ -66,7 +67,13 @@ impl<'a> Cleaner<'a> {
         let mut text = String::with_capacity(line.len());
         let mut rest = line;
         let mut owes_captures = false;
-        while let Some(first) = rest.chars().next() {
+        loop {
+            if !owes_captures {
+                let plain;
+                (plain, rest) = rest.split_at(plain_length(rest));
+                text += plain;
+            }
+            let Some(first) = rest.chars().next() else { break };
             let token;
             (token, rest) = split_token(rest, first);
             if owes_captures && (",)%@".contains(first) || spelling::follows_captures(token)) {
@@ -82,7 +89,10 @@ impl<'a> Cleaner<'a> {
                     text.truncate(text.trim_ascii_end().len());
                 }
                 "cc10" => text += "ghccc",
-                _ if first == '#' => text += &self.module.attributes([token].into_iter()).join(" "),
+                _ if first == '#' => match self.module.attribute_group(token) {
+                    Some("") => text.truncate(text.trim_ascii_end().len()),
+                    group => text += group.unwrap_or(token),
+                },
                 _ if first == '!' => rest = self.metadata(token, rest, &mut text),
                 _ if first == '%' => text += self.uncast(token),
                 _ if first == '@' => {
@@ -133,17 +143,19 @@ impl<'a> Cleaner<'a> {
         };
         match name.chars().all(syntax::is_name_character) {
             true => format!("@{name}"),
-            false => format!("@\"{name}\""),
+            false => format!("@\"{}\"", name.replace('"', "\\22")),
         }
     }
 
     /// Writes what is kept of the metadata that starts with `token`, and returns what follows it.
     fn metadata(&mut self, token: &'a str, rest: &'a str, text: &mut String) -> &'a str {
-        if text.ends_with("@llvm.experimental.noalias.scope.decl(metadata ") {
+        let is_reference = |text: &str| matches!(text.as_bytes(), [b'!', b'0'..=b'9', ..]);
+        if text.ends_with("@llvm.experimental.noalias.scope.decl(metadata ") && is_reference(token)
+        {
             *text += &self.scope_list(token);
             return rest;
         }
-        let Some(attached) = rest.strip_prefix(' ').filter(|rest| rest.starts_with('!')) else {
+        let Some(attached) = rest.strip_prefix(' ').filter(|rest| is_reference(rest)) else {
             *text += token;
             return rest;
         };
@@ -161,6 +173,20 @@ impl<'a> Cleaner<'a> {
         let scopes = self.module.members(list).into_iter();
         format!("!{{{}}}", scopes.map(|scope| format!("scope{}", self.scopes.of(scope))).join(", "))
     }
+}
+
+/// How much of `text` can be copied unread.
+fn plain_length(text: &str) -> usize {
+    const WORDS: [&str; 4] = ["nocapture", "unnamed_addr", "local_unnamed_addr", "cc10"];
+    let bytes = text.as_bytes();
+    let needs_reading = |&index: &usize| match bytes[index] {
+        b';' | b'*' | b'#' | b'!' | b'%' | b'@' | b'"' => true,
+        b'n' | b'u' | b'l' | b'c' if index > 0 && bytes[index - 1] == b' ' => {
+            WORDS.iter().any(|word| bytes[index..].starts_with(word.as_bytes()))
+        }
+        _ => false,
+    };
+    (0..bytes.len()).find(needs_reading).unwrap_or(bytes.len())
 }
 
 /// A string, a name with or without a sigil, or one character.

@@ -25,6 +25,15 @@ pub struct Instruction<'a> {
     pub operands: &'a str,
 }
 
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Block<'a> {
+    /// Empty for an entry block without a name.
+    pub label: &'a str,
+    pub instructions: Vec<Instruction<'a>>,
+    /// The labels that its last instruction names, in order.
+    pub successors: Vec<&'a str>,
+}
+
 impl<'a> Instruction<'a> {
     /// `None` for a label, a comment, a debug record or the second line of an instruction.
     pub(super) fn parse(line: &'a str) -> Option<Self> {
@@ -57,6 +66,25 @@ impl<'a> Function<'a> {
 
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
         self.body.lines().filter_map(Instruction::parse)
+    }
+
+    /// The entry block first.
+    pub fn blocks(&self) -> Vec<Block<'a>> {
+        let mut blocks: Vec<Block> = Vec::new();
+        for line in self.body.lines() {
+            let (label, rest) = syntax::name(line);
+            let instruction = Instruction::parse(line);
+            if rest.starts_with(':') || (blocks.is_empty() && instruction.is_some()) {
+                blocks.push(Block { label, ..Block::default() });
+            }
+            let Some(block) = blocks.last_mut() else { continue };
+            block.instructions.extend(instruction);
+            // `switch`, `invoke` and `callbr` name labels on further lines. Quotes hold `asm` text.
+            let code = if line.contains(" asm ") { line.rsplit('"').next() } else { Some(line) };
+            let targets = code.unwrap_or_default().split("label %").skip(1);
+            block.successors.extend(targets.map(|target| syntax::name(target).0));
+        }
+        blocks
     }
 
     /// Where this is the thunk that LLVM leaves of a merged function, the function that it calls.

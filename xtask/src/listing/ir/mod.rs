@@ -15,7 +15,7 @@ mod tests;
 pub use asm_call::AsmCall;
 pub use atomic::{Atomic, AtomicKind};
 pub use call::{Call, Memcpy};
-pub use function::{Function, Instruction};
+pub use function::{Block, Function, Instruction};
 pub use metadata::SourceLine;
 pub use signature::{Signature, Value};
 
@@ -33,7 +33,8 @@ pub struct Module<'a> {
     symbols: FxHashMap<&'a str, Symbol<'a>>,
     /// What `text` prints, in order.
     items: Vec<Item<'a>>,
-    attribute_groups: FxHashMap<u32, &'a str>,
+    /// In today's spelling.
+    attribute_groups: FxHashMap<u32, String>,
     metadata: FxHashMap<u32, &'a str>,
 }
 
@@ -102,7 +103,8 @@ impl<'a> Module<'a> {
         if let Some(node) = line.strip_prefix('!') {
             self.metadata.extend(numbered(node));
         } else if let Some(group) = line.strip_prefix("attributes #") {
-            let group = numbered(group).map(|(number, list)| (number, syntax::inside(list)));
+            let group = numbered(group)
+                .map(|(number, list)| (number, spelling::modern_attributes(syntax::inside(list))));
             self.attribute_groups.extend(group);
         } else if !(line.is_empty() || line.starts_with(';') || line.starts_with("source_filename"))
         {
@@ -174,18 +176,9 @@ impl<'a> Module<'a> {
         })
     }
 
-    /// The attributes that `words` name or refer to by `#N`, in today's spelling.
-    fn attributes<'w>(&self, words: impl Iterator<Item = &'w str>) -> Vec<String> {
-        let mut list = Vec::new();
-        for word in words {
-            let number = word.strip_prefix('#').and_then(|number| number.parse().ok());
-            match number.and_then(|number| self.attribute_groups.get(&number)) {
-                Some(group) => list.extend(syntax::words(group).map(str::to_owned)),
-                None => list.push(word.to_owned()),
-            }
-        }
-        spelling::modernise_memory(&mut list);
-        list
+    /// What `#N` stands for.
+    fn attribute_group(&self, reference: &str) -> Option<&str> {
+        self.attribute_groups.get(&reference.strip_prefix('#')?.parse().ok()?).map(String::as_str)
     }
 }
 

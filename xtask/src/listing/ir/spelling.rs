@@ -3,8 +3,16 @@
 use super::asm_call::AsmParts;
 use super::syntax;
 
+/// An attribute group, less its string attributes.
+pub fn modern_attributes(group: &str) -> String {
+    let named = syntax::words(group).filter(|word| !word.starts_with('"'));
+    let mut attributes = named.map(str::to_owned).collect();
+    modernise_memory(&mut attributes);
+    attributes.join(" ")
+}
+
 /// Before LLVM 16, six function attributes said what `memory(..)` says.
-pub fn modernise_memory(attributes: &mut Vec<String>) {
+fn modernise_memory(attributes: &mut Vec<String>) {
     let mut take = |name: &str| {
         let position = attributes.iter().position(|attribute| attribute == name);
         position.map(|index| attributes.remove(index)).is_some()
@@ -24,7 +32,7 @@ pub fn modernise_memory(attributes: &mut Vec<String>) {
     } else {
         return;
     };
-    let follows = |text: &String| text.starts_with('"') || text.starts_with("uwtable");
+    let follows = |text: &String| text.starts_with("uwtable");
     let place = attributes.iter().position(follows).unwrap_or(attributes.len());
     attributes.insert(place, format!("memory({effects})"));
 }

@@ -67,7 +67,7 @@ attributes #9 = { nounwind readnone willreturn }
 !1 = !{!2}
 "#;
 
-const CLEAN: &str = r#"define noundef i32 @probe(ptr noalias noundef readonly align 4 captures(none) dereferenceable(4) %p) nounwind memory(argmem: read) uwtable "target-cpu"="generic" {
+const CLEAN: &str = r#"define noundef i32 @probe(ptr noalias noundef readonly align 4 captures(none) dereferenceable(4) %p) nounwind memory(argmem: read) uwtable {
 start:
   call void @llvm.lifetime.start.p0(ptr %p)
   %0 = tail call { i32, i64 } asm alignstack "a; \22*\22 #1", "={w0},={x1},{x1},~{cc}"(i64 1) nounwind willreturn memory(none)
@@ -82,7 +82,7 @@ end:
 #[test]
 fn every_spelling_cleans_to_the_same_text() {
     let saved_on_windows = format!("\u{feff}{}", TODAY.replace('\n', "\r\n"));
-    for raw in [TODAY, LLVM_14, &saved_on_windows] {
+    for raw in [TODAY, LLVM_14, CLEAN, &saved_on_windows] {
         assert_eq!(Module::parse(raw).function_text("probe").unwrap(), CLEAN);
     }
     let whole = Module::parse(TODAY).text();
@@ -105,7 +105,7 @@ fn aliases_and_thunks_are_followed_but_a_written_call_is_not() {
 
 #[test]
 fn accessors_agree_across_spellings() {
-    for raw in [TODAY, LLVM_14] {
+    for raw in [TODAY, LLVM_14, CLEAN] {
         let module = Module::parse(raw);
         let function = module.function("probe").unwrap();
         let [asm] = &function.asm_calls()[..] else { panic!() };
@@ -117,6 +117,9 @@ fn accessors_agree_across_spellings() {
         );
         assert_eq!(function.calls().filter(|call| !call.is_intrinsic()).count(), 1);
         assert_eq!(function.memcpys().map(|copy| copy.bytes).collect::<Vec<_>>(), [Some(48)]);
+        let blocks: Vec<_> =
+            function.blocks().into_iter().map(|b| (b.label, b.successors)).collect();
+        assert_eq!(blocks, [("start", vec!["end"]), ("end", vec![])]);
         let signature = function.signature();
         assert_eq!(
             signature.result,
@@ -248,7 +251,7 @@ fn damaged_text_never_panics() {
         for function in module.functions() {
             assert!(function.text().ends_with("}\n") && whole.contains("define"));
             let _ = (function.signature(), function.asm_calls(), function.source_line());
-            let _ = (function.atomics().count(), function.memcpys().count());
+            let _ = (function.atomics().count(), function.memcpys().count(), function.blocks());
             function
                 .instructions()
                 .for_each(|instruction| drop(function.source_lines(instruction)));
