@@ -2,6 +2,7 @@
 
 use crate::cmd;
 use crate::model::Exit;
+use crate::toolchain::{process, progress};
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 
@@ -18,6 +19,8 @@ const EXIT_HELP: &str =
 
 #[derive(Subcommand)]
 enum Command {
+    /// Judge one compiler
+    Test(cmd::test::Args),
     /// Say whether moving from one compiler to another is safe
     Gate(cmd::gate::Args),
     /// Name the first release in which the selected checks change
@@ -34,14 +37,16 @@ pub fn main() -> ExitCode {
     if arguments.get(1).is_some_and(|first| first == "asmgate") {
         arguments.remove(1);
     }
-    let result = match Cli::parse_from(arguments).command {
+    let command = Cli::parse_from(arguments).command;
+    let result = process::exit_on_interrupt().and_then(|()| match command {
+        Command::Test(args) => cmd::test::run(args),
         Command::Gate(args) => cmd::gate::run(args),
         Command::Bisect(args) => cmd::bisect::run(args),
         Command::Report(args) => cmd::report::run(args),
         Command::New(args) => cmd::new::run(args),
-    };
+    });
     let exit = result.unwrap_or_else(|error| {
-        anstream::eprintln!("error: {error:#}");
+        progress::note(&format!("error: {error:#}"));
         Exit::Incomplete
     });
     ExitCode::from(exit as u8)

@@ -25,6 +25,8 @@ pub mod model;
 #[doc(hidden)]
 pub mod pipeline;
 #[doc(hidden)]
+pub mod plan;
+#[doc(hidden)]
 pub mod report;
 #[doc(hidden)]
 pub mod suite;

@@ -6,6 +6,7 @@ mod profile;
 pub mod runtime;
 
 mod aarch64;
+mod amdgpu;
 mod arm;
 mod avr;
 mod bpf;
@@ -39,6 +40,7 @@ pub static ALL: &[&Architecture] = &[
     &sparc::ARCHITECTURE,
     &wasm::ARCHITECTURE,
     &avr::ARCHITECTURE,
+    &amdgpu::ARCHITECTURE,
     &bpf::ARCHITECTURE,
     &csky::ARCHITECTURE,
     &hexagon::ARCHITECTURE,

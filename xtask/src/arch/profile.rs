@@ -20,6 +20,8 @@ pub enum Coverage {
     Full,
     /// The profile is there to bring one more architecture into the `asm!` matrix.
     InlineAsm,
+    /// Nothing. The profile supplies a flag without which its triple cannot be compiled for.
+    OnRequest,
 }
 
 impl NamedProfile {
@@ -49,6 +51,10 @@ impl NamedProfile {
 
     pub const fn inline_asm_only(self) -> Self {
         Self { coverage: Coverage::InlineAsm, ..self }
+    }
+
+    pub const fn on_request(self) -> Self {
+        Self { coverage: Coverage::OnRequest, ..self }
     }
 
     pub fn triples(&self) -> impl Iterator<Item = &'static str> {

@@ -5,3 +5,4 @@ pub mod gate;
 pub mod new;
 pub mod options;
 pub mod report;
+pub mod test;

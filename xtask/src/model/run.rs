@@ -1,6 +1,6 @@
 //! Everything that one compiler did with one selection of checks.
 
-use super::{CompilerInfo, Location, Outcome, SkipKind, Status};
+use super::{CompilerInfo, Location, Outcome, SkipKind, Status, Target};
 use std::sync::Arc;
 use std::{fmt, str::FromStr};
 
@@ -8,6 +8,8 @@ use std::{fmt, str::FromStr};
 pub struct Run {
     pub compiler: CompilerInfo,
     pub scope: Scope,
+    /// Every selected target that the compiler described, sorted by name.
+    pub targets: Vec<Arc<Target>>,
     /// Sorted by profile name, then by check name. No id occurs twice.
     pub outcomes: Vec<Outcome>,
     /// Parts of the job that could not be done.

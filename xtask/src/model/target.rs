@@ -25,9 +25,17 @@ impl Profile {
         }
     }
 
+    /// Whether `triple` is the path of a target specification.
+    pub fn is_custom(triple: &str) -> bool {
+        triple.ends_with(".json")
+    }
+
     /// The rustc flags that select this profile.
     pub fn flags(&self) -> Vec<String> {
         let mut flags = vec![format!("--target={}", self.triple)];
+        if Self::is_custom(&self.triple) {
+            flags.push("-Zunstable-options".to_owned());
+        }
         flags.extend(self.cpu.iter().map(|cpu| format!("-Ctarget-cpu={cpu}")));
         if !self.features.is_empty() {
             flags.push(format!("-Ctarget-feature={}", self.features));
@@ -97,6 +105,14 @@ impl Target {
     /// The value of `target_arch`.
     pub fn arch(&self) -> &str {
         &self.arch
+    }
+
+    pub fn cfg(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.cfg.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+    }
+
+    pub fn features(&self) -> impl Iterator<Item = &str> {
+        self.features.iter().map(String::as_str)
     }
 
     pub fn cfg_values<'a>(&'a self, wanted: &'a str) -> impl Iterator<Item = &'a str> {

@@ -1,8 +1,24 @@
 //! Drives the stages for one compiler.
 
-use crate::model::{Detail, Run, Scope};
-use crate::toolchain::Toolchain;
+mod batch;
+mod work;
+
+use crate::compile::batch::CompilerHangs;
+use crate::judge::known_bugs;
+use crate::model::{BugNote, Detail, Outcome, Problem, Run, Scope, Skip, SkipKind, Target};
+use crate::plan::{self, Chosen, Extent, Share};
+use crate::suite::Suite;
+use crate::toolchain::{Toolchain, progress};
+use anyhow::{Result, bail};
+use indicatif::ProgressBar;
+use itertools::Itertools;
+use rayon::prelude::*;
 use std::path::PathBuf;
+use std::sync::Arc;
+use work::Work;
+
+/// Building a `core` takes about as long as compiling this many profiles.
+const WEIGHT_OF_A_CORE: u64 = 3;
 
 #[derive(Debug, Clone)]
 pub struct Selection {
@@ -10,12 +26,196 @@ pub struct Selection {
     pub subject: Subject,
 }
 
+/// Whose code is judged.
 #[derive(Debug, Clone)]
 pub enum Subject {
     BuiltIn,
+    /// A folder of case files, or one file.
     Suite(PathBuf),
 }
 
-pub fn run(_toolchain: &Toolchain, _selection: &Selection, _detail: Detail) -> anyhow::Result<Run> {
-    anyhow::bail!("not written yet")
+impl Subject {
+    /// The options that name this subject on a command line.
+    pub fn arguments(&self) -> Vec<String> {
+        match self {
+            Self::BuiltIn => Vec::new(),
+            Self::Suite(path) => vec!["--suite".to_owned(), path.display().to_string()],
+        }
+    }
+}
+
+pub fn run(toolchain: &Toolchain, selection: &Selection, detail: Detail) -> Result<Run> {
+    let (pipeline, by_triple) = Pipeline::new(toolchain, selection)?;
+    let weights = by_triple.iter().map(|group| pipeline.weight_of_core(group)).collect_vec();
+    let profiles = by_triple.iter().map(Vec::len).sum::<usize>() as u64;
+    let bar = progress::bar(
+        format!("rustc {}", toolchain.info.version()),
+        profiles + weights.iter().sum::<u64>(),
+    );
+    // `par_bridge` keeps one triple in hand for each thread, which bounds memory and transient `core`s.
+    let parts = by_triple.iter().zip(weights).par_bridge().map(|(group, weight)| {
+        let judge_all = || {
+            group
+                .par_iter()
+                .map(|chosen| pipeline.profile(chosen, detail, &bar))
+                .collect::<Result<Vec<_>>>()
+        };
+        let profile = &group[0].profile;
+        let is_passing_through = selection.scope.all_targets && profile.name == profile.triple;
+        let parts = if is_passing_through {
+            toolchain.with_transient_libraries(&profile.triple, judge_all)
+        } else {
+            judge_all()
+        };
+        bar.inc(weight);
+        parts
+    });
+    let mut parts = parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect_vec();
+    parts.sort_by(|a, b| a.profile.cmp(&b.profile));
+
+    let mut run = Run {
+        compiler: toolchain.info.clone(),
+        scope: selection.scope.clone(),
+        outcomes: Vec::with_capacity(parts.iter().map(|part| part.outcomes.len()).sum()),
+        problems: pipeline.suite.problems.clone(),
+        bugs: Vec::new(),
+        targets: Vec::new(),
+    };
+    let is_empty = parts.iter().all(|part| part.outcomes.is_empty() || part.target.is_none());
+    for part in parts {
+        run.outcomes.extend(part.outcomes);
+        run.problems.extend(part.problems);
+        run.bugs.extend(part.bugs);
+        run.targets.extend(part.target);
+    }
+    run.bugs = run.bugs.into_iter().sorted_by(|a, b| a.name.cmp(&b.name)).dedup().collect();
+    if is_empty && run.problems.is_empty() {
+        // One job's share may be empty, as long as the whole is not.
+        let whole = Selection {
+            scope: Scope { partition: None, ..run.scope.clone() },
+            ..selection.clone()
+        };
+        if run.scope.partition.is_none() || list(toolchain, &whole)?.0.is_empty() {
+            return nothing_selected(&run.scope);
+        }
+    }
+    Ok(run)
+}
+
+/// The selected ids, sorted as in a run, and the malformed files. Compiles nothing.
+pub fn list(toolchain: &Toolchain, selection: &Selection) -> Result<(Vec<String>, Vec<Problem>)> {
+    let (pipeline, by_triple) = Pipeline::new(toolchain, selection)?;
+    let known = by_triple.iter().flatten().filter(|chosen| chosen.is_known);
+    let known = known.sorted_by_key(|chosen| &chosen.profile.name).collect_vec();
+    let ids = known.par_iter().map(|chosen| {
+        let work = pipeline.work(chosen)?;
+        Ok(work
+            .names()
+            .sorted()
+            .map(|name| format!("{name}@{}", chosen.profile.name))
+            .collect_vec())
+    });
+    Ok((ids.collect::<Result<Vec<_>>>()?.concat(), pipeline.suite.problems))
+}
+
+pub fn nothing_selected<T>(scope: &Scope) -> Result<T> {
+    match scope.filters.as_slice() {
+        [] => bail!("nothing is selected: there is no check for these targets"),
+        filters => bail!(
+            "nothing is selected: no id contains `{}`; `test --list` prints the ids",
+            filters.join("` or `")
+        ),
+    }
+}
+
+struct Pipeline<'a> {
+    toolchain: &'a Toolchain,
+    scope: &'a Scope,
+    share: Share,
+    suite: Suite,
+}
+
+/// What one profile adds to a run.
+#[derive(Default)]
+struct Part {
+    profile: String,
+    target: Option<Arc<Target>>,
+    outcomes: Vec<Outcome>,
+    problems: Vec<Problem>,
+    bugs: Vec<BugNote>,
+}
+
+impl<'a> Pipeline<'a> {
+    fn new(toolchain: &'a Toolchain, selection: &'a Selection) -> Result<(Self, Vec<Vec<Chosen>>)> {
+        let (suite, built_in) = match &selection.subject {
+            Subject::BuiltIn => (Suite::built_in(), true),
+            Subject::Suite(path) => (Suite::read(path)?, false),
+        };
+        let scope = &selection.scope;
+        let profiles =
+            plan::choose(scope, &toolchain.triples()?, &suite.profiles(&toolchain.info), built_in)?;
+        Ok((Self { toolchain, scope, share: profiles.share, suite }, profiles.by_triple))
+    }
+
+    fn work(&self, chosen: &Chosen) -> Result<Work> {
+        let target = self.toolchain.target(&chosen.profile)?;
+        let selected =
+            |name: &str| self.scope.selects(name, &chosen.profile.name) && self.share.holds(name);
+        Ok(Work::plan(target, chosen.extent, &self.suite, &self.toolchain.info, &selected))
+    }
+
+    fn weight_of_core(&self, group: &[Chosen]) -> u64 {
+        let lacks_core = || {
+            self.toolchain
+                .target(&group[0].profile)
+                .is_ok_and(|target| self.toolchain.lacks_core(&target))
+        };
+        if progress::is_visible() && group[0].is_known && lacks_core() {
+            WEIGHT_OF_A_CORE
+        } else {
+            0
+        }
+    }
+
+    /// Fails only if the whole run must end.
+    fn profile(&self, chosen: &Chosen, detail: Detail, bar: &ProgressBar) -> Result<Part> {
+        let name = &chosen.profile.name;
+        let mut part = Part { profile: name.clone(), ..Part::default() };
+        bar.set_message(name.clone());
+        if chosen.is_known {
+            let errors = match self.work(chosen) {
+                Ok(work) => {
+                    let target = work.target.clone();
+                    let errors;
+                    (part.outcomes, errors) = work.run(self.toolchain, detail);
+                    part.outcomes.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+                    part.bugs = known_bugs::mark(&mut part.outcomes, &target, &self.toolchain.info);
+                    part.target = Some(target);
+                    errors
+                }
+                Err(error) => vec![error],
+            };
+            for error in errors {
+                if error.is::<CompilerHangs>() {
+                    return Err(error);
+                }
+                part.problems.push(Problem {
+                    profile: Some(name.clone()),
+                    ..Problem::new(format!("{error:#}"))
+                });
+            }
+            part.problems.dedup();
+        } else if self.share.holds("target")
+            && (self.scope.filters.is_empty() || chosen.extent != Extent::InlineAsm)
+        {
+            let skip = Skip::new(SkipKind::OldCompiler, "this compiler does not have the target");
+            part.outcomes.push(Outcome::skipped(
+                "target".into(),
+                &chosen.profile.clone().into(),
+                skip,
+            ));
+        }
+        bar.inc(1);
+        Ok(part)
+    }
 }

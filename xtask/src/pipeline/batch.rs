@@ -1,0 +1,80 @@
+//! One batch from source to outcomes.
+
+use crate::compile::{self, Compiled};
+use crate::judge::{Judge, Verdict};
+use crate::listing::{Listing, meaning::Observer};
+use crate::model::{Case, Check, Detail, Evidence, Outcome, Skip, Source, Target};
+use crate::toolchain::Toolchain;
+use anyhow::Result;
+use itertools::Itertools;
+
+pub fn run(
+    toolchain: &Toolchain,
+    target: &Target,
+    cases: &[Case],
+    detail: Detail,
+) -> Result<Vec<Outcome>> {
+    let setup = &cases[0].setup;
+    let sources = cases.iter().map(|case| &case.source).collect_vec();
+    let parts = match sources[..] {
+        [file @ Source::File { .. }] => {
+            vec![(0..1, compile::rustc::compile(toolchain, target, setup, file)?)]
+        }
+        _ => compile::batch::pin(cases.len(), toolchain.settings.timeout, |range, timeout| {
+            compile::rustc::compile_together(toolchain, target, setup, &sources[range], timeout)
+        })?,
+    };
+    let mut outcomes = Vec::with_capacity(cases.len());
+    for (range, compiled) in parts {
+        judge(&cases[range], &compiled, target, detail, &mut outcomes);
+    }
+    Ok(outcomes)
+}
+
+pub fn skipped<'a>(
+    case: &'a Case,
+    target: &'a Target,
+    skip: &'a Skip,
+) -> impl Iterator<Item = Outcome> + 'a {
+    case.checks
+        .iter()
+        .map(|check| Outcome::skipped(check.name.clone(), &target.profile, skip.clone()))
+}
+
+fn judge(
+    cases: &[Case],
+    compiled: &Compiled,
+    target: &Target,
+    detail: Detail,
+    outcomes: &mut Vec<Outcome>,
+) {
+    let command = cases[0].setup.command(&target.profile);
+    let checks = cases.iter().flat_map(|case| case.checks.iter().map(move |check| (case, check)));
+    let mut record = |case: &Case,
+                      check: &Check,
+                      verdict: Verdict,
+                      observer: Option<&mut Observer>| {
+        let mut outcome = Outcome::judged(check.name.clone(), &target.profile, verdict.findings);
+        outcome.skip = verdict.skip.map(Box::new);
+        if detail.keeps(&outcome) {
+            let observation = observer.map(|observer| observer.observe(check.symbol.as_deref()));
+            let reproducer = case.reproducer(command.clone());
+            outcome.evidence = Some(Box::new(Evidence { reproducer, observation, location: None }));
+        }
+        outcomes.push(outcome);
+    };
+    match compiled {
+        Compiled::Built(artifacts) => {
+            let listing = Listing::parse(artifacts.ir.as_deref(), artifacts.asm.as_deref(), target);
+            let (mut judge, mut observer) =
+                (Judge::new(&listing, target), Observer::new(&listing, target));
+            checks.for_each(|(case, check)| {
+                record(case, check, judge.judge(check), Some(&mut observer))
+            });
+        }
+        Compiled::Refused(refusal) => {
+            let verdict = || Verdict { findings: vec![refusal.finding()], skip: None };
+            checks.for_each(|(case, check)| record(case, check, verdict(), None));
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! The real `core` for a target: the installed one, or one built from the compiler's rust-src.
+
+use super::cache::Area;
+use super::digest::Digest;
+use super::install::{Component, Installer};
+use super::once::OnceMap;
+use super::{Toolchain, files, files_starting_with, process, progress};
+use crate::arch;
+use crate::model::{Library, Target};
+use anyhow::{Context, Result, bail, ensure};
+use rustc_hash::FxHashSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+use tempfile::TempDir;
+
+/// The first release for which conda-forge has rust-src, and on which the recipe below is tested.
+const FIRST_BUILDABLE_MINOR: u64 = 85;
+const BUILD_TIMEOUT: Duration = Duration::from_secs(20 * 60);
+
+/// Emitting IR, assembly or an object needs only the MIR of `core`, so no code is generated for it.
+const RECIPE: &[&str] = &[
+    "--crate-type=rlib",
+    "--emit=metadata",
+    "-Zalways-encode-mir",
+    "-Zforce-unstable-if-unmarked",
+    "-O",
+    "--cap-lints=allow",
+];
+
+/// rustc adds this crate to every program; its functions matter only to a linker.
+const COMPILER_BUILTINS: &str = "#![feature(compiler_builtins)] #![compiler_builtins] #![no_std]";
+
+/// Holds the digest of the `.rmeta` files beside it, and is written after them.
+const SEAL: &str = "seal";
+
+#[derive(Default)]
+pub(super) struct Libraries {
+    components: OnceMap<Component, (PathBuf, Digest)>,
+    built: OnceMap<(String, Library), Folder>,
+    transient: Mutex<FxHashSet<String>>,
+}
+
+#[derive(Clone)]
+enum Folder {
+    Cached(PathBuf),
+    Transient(Arc<TempDir>),
+}
+
+impl Toolchain {
+    /// Identifies the library that `library_flags` gives, without building it.
+    pub fn library_digest(&self, target: &Target, library: Library) -> Result<Digest> {
+        if library == Library::None {
+            return Ok(Digest::of(()));
+        }
+        let origin = self.origin(target, library);
+        let (_, contents) = self.component(&origin)?;
+        Ok(match origin {
+            Component::Std(_) => contents,
+            Component::Source => Digest::of((
+                self.digest,
+                contents,
+                RECIPE,
+                library,
+                self.target_digest(target.triple())?,
+            )),
+        })
+    }
+
+    /// The flags with which rustc finds `library`. Builds it on first use.
+    pub fn library_flags(&self, target: &Target, library: Library) -> Result<Vec<String>> {
+        let folders = match self.origin(target, library) {
+            _ if library == Library::None => vec![],
+            std @ Component::Std(_) if std.is_in(self.sysroot()) => vec![],
+            std @ Component::Std(_) => vec![self.component(&std)?.0],
+            Component::Source => {
+                let needed =
+                    [Library::Core, Library::Alloc].into_iter().filter(|&part| part <= library);
+                needed.map(|part| self.built(target, part)).collect::<Result<_>>()?
+            }
+        };
+        Ok(folders.iter().map(|folder| format!("-L{}", folder.display())).collect())
+    }
+
+    /// Whether compiling for `target` would first have to build `core`. Fetches nothing.
+    pub fn lacks_core(&self, target: &Target) -> bool {
+        let is_built = || {
+            self.library_folder(target, Library::Core)
+                .is_ok_and(|folder| folder.join(SEAL).is_file())
+        };
+        self.origin(target, Library::Core) == Component::Source
+            && !(self.has(&Component::Source) && is_built())
+    }
+
+    /// Whether `component` is installed or was fetched earlier.
+    pub fn has(&self, component: &Component) -> bool {
+        let fetched = component.conda_prefix(&self.info, &self.cache);
+        component.is_in(self.sysroot()) || fetched.is_some_and(|prefix| component.is_in(&prefix))
+    }
+
+    /// Runs `job`, then deletes any library that it had to build for `triple`.
+    pub fn with_transient_libraries<T>(&self, triple: &str, job: impl FnOnce() -> T) -> T {
+        self.transient().insert(triple.to_owned());
+        let result = job();
+        self.transient().remove(triple);
+        for library in [Library::Core, Library::Alloc] {
+            self.libraries.built.forget(&(triple.to_owned(), library));
+        }
+        result
+    }
+
+    /// Where the cache keeps a library built from source.
+    pub fn library_folder(&self, target: &Target, library: Library) -> Result<PathBuf> {
+        Ok(self.cache.path(Area::Libraries).join(self.library_digest(target, library)?.to_string()))
+    }
+
+    fn transient(&self) -> std::sync::MutexGuard<'_, FxHashSet<String>> {
+        self.libraries.transient.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn origin(&self, target: &Target, library: Library) -> Component {
+        let std = Component::Std(target.triple().to_owned());
+        let buildable = library != Library::Std && self.info.is_at_least(FIRST_BUILDABLE_MINOR);
+        // A rust-std that we fetched for one crate must not change what the cases compile against.
+        if buildable && !std.is_in(self.sysroot()) { Component::Source } else { std }
+    }
+
+    /// The component's folder and a digest of its files. Fetches it if need be.
+    fn component(&self, component: &Component) -> Result<(PathBuf, Digest)> {
+        self.libraries.components.get(component.clone(), || {
+            let folder = component.folder(&if component.is_in(self.sysroot()) {
+                self.sysroot().to_owned()
+            } else {
+                Installer::or_default(self.settings.installer).component(
+                    component,
+                    &self.info,
+                    self.sysroot(),
+                    &self.cache,
+                )?
+            });
+            let files = match component {
+                Component::Std(_) => {
+                    files_starting_with(&folder, &["libcore", "liballoc", "libstd"])
+                }
+                Component::Source => sources(&folder),
+            };
+            Ok((folder, Digest::of_files(&files, &self.cache)?))
+        })
+    }
+
+    fn built(&self, target: &Target, library: Library) -> Result<PathBuf> {
+        let folder = self.libraries.built.get((target.triple().to_owned(), library), || {
+            let folder = self.library_folder(target, library)?;
+            let _lock = self.cache.lock(&self.library_digest(target, library)?.to_string())?;
+            let seal = std::fs::read_to_string(folder.join(SEAL));
+            if seal.is_ok_and(|seal| self.seal(&folder).is_ok_and(|found| found == seal)) {
+                return Ok(Folder::Cached(folder));
+            }
+            let scratch = self.cache.scratch()?;
+            self.build(target, library, scratch.path())?;
+            if self.transient().contains(target.triple()) {
+                return Ok(Folder::Transient(Arc::new(scratch)));
+            }
+            files::write_atomically(
+                &scratch.path().join(SEAL),
+                self.seal(scratch.path())?.as_bytes(),
+            )?;
+            if folder.exists() {
+                std::fs::remove_dir_all(&folder)?;
+            }
+            std::fs::rename(scratch.keep(), &folder)?;
+            Ok(Folder::Cached(folder))
+        })?;
+        Ok(match folder {
+            Folder::Cached(path) => path,
+            Folder::Transient(scratch) => scratch.path().to_owned(),
+        })
+    }
+
+    fn seal(&self, folder: &Path) -> Result<String> {
+        Ok(Digest::of_files(&files_starting_with(folder, &["lib"]), &self.cache)?.to_string())
+    }
+
+    fn build(&self, target: &Target, library: Library, folder: &Path) -> Result<()> {
+        let (source, _) = self.component(&Component::Source)?;
+        let name = if library == Library::Alloc { "alloc" } else { "core" };
+        let manifest: toml::Table =
+            files::read_text(&source.join(name).join("Cargo.toml"))?.parse()?;
+        let edition = manifest.get("package").and_then(|package| package.get("edition")?.as_str());
+        let edition =
+            edition.with_context(|| format!("the manifest of {name} states no edition"))?;
+        let dependencies = if library == Library::Alloc {
+            self.built(target, Library::Core)?
+        } else {
+            folder.to_owned()
+        };
+        let compile = |name: &str, root: &Path| -> Result<()> {
+            // A wrapper is bypassed: the library is shared with the compiler behind it.
+            let mut rustc = self.command(&self.installation.plain_program());
+            rustc.arg(root).args(["--crate-name", name, "--edition", edition]).args(RECIPE);
+            rustc
+                .args(arch::base_profile(target.triple()).flags())
+                .arg("--out-dir")
+                .arg(folder)
+                .arg("-L")
+                .arg(&dependencies);
+            rustc.arg(format!("--remap-path-prefix={}=/library", source.display()));
+            let finished = process::run(rustc.current_dir(folder), BUILD_TIMEOUT)?;
+            if !finished.end.success() {
+                bail!(
+                    "building {name} for {}: rustc {}\n{}",
+                    target.triple(),
+                    finished.end,
+                    process::excerpt(&finished.stderr)
+                );
+            }
+            ensure!(
+                folder.join(format!("lib{name}.rmeta")).is_file(),
+                "building {name}: rustc wrote nothing"
+            );
+            Ok(())
+        };
+        progress::note(&format!(
+            "building {name} for {} with rustc {}",
+            target.triple(),
+            self.info.version()
+        ));
+        compile(name, &source.join(name).join("src/lib.rs"))?;
+        if library == Library::Core {
+            let root = folder.join("compiler_builtins.rs");
+            files::write_atomically(&root, COMPILER_BUILTINS.as_bytes())?;
+            compile("compiler_builtins", &root)?;
+        }
+        Ok(())
+    }
+}
+
+/// The files that `core` and `alloc` are made from.
+fn sources(library: &Path) -> Vec<PathBuf> {
+    let folders = [
+        "core/src",
+        "alloc/src",
+        "stdarch/crates/core_arch/src",
+        "portable-simd/crates/core_simd/src",
+    ];
+    let walks =
+        folders.map(|folder| walkdir::WalkDir::new(library.join(folder)).sort_by_file_name());
+    let entries = walks.into_iter().flatten().flatten();
+    entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path()).collect()
+}
