@@ -1,6 +1,8 @@
 //! BPF. It has no rules for atomics in assembly.
 
+use super::inline_asm::{Abi, InlineAsm, NamedRegister};
 use super::{Architecture, NamedProfile};
+use crate::model::Target;
 
 pub static ARCHITECTURE: Architecture = Architecture {
     family: "bpf",
@@ -8,6 +10,12 @@ pub static ARCHITECTURE: Architecture = Architecture {
     target_archs: &["bpf"],
     profiles: &[NamedProfile::new("bpfel", "bpfel-unknown-none").inline_asm_only()],
     machine: |_| None,
-    inline_asm: |_| None,
+    inline_asm,
     runtime: |_| None,
 };
+
+/// BPF has no flags. The clobber list is observed.
+fn inline_asm(_target: &Target) -> Option<InlineAsm> {
+    let abi = Abi { since: 86, ..Abi::new(&["C", "system"], "r[0-5]", "r[6-9]") };
+    Some(InlineAsm { abis: vec![abi], ..InlineAsm::unstable(Some(NamedRegister::new("r0"))) })
+}

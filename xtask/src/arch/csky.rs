@@ -1,6 +1,8 @@
 //! C-SKY. It has no rules for atomics in assembly.
 
+use super::inline_asm::{InlineAsm, NamedRegister, Registers};
 use super::{Architecture, NamedProfile};
+use crate::model::Target;
 
 pub static ARCHITECTURE: Architecture = Architecture {
     family: "csky",
@@ -8,6 +10,13 @@ pub static ARCHITECTURE: Architecture = Architecture {
     target_archs: &["csky"],
     profiles: &[NamedProfile::new("csky-linux", "csky-unknown-linux-gnuabiv2").inline_asm_only()],
     machine: |_| None,
-    inline_asm: |_| None,
+    inline_asm,
     runtime: |_| None,
 };
+
+/// From the Unstable Book, `asm_experimental_arch`.
+const FLAGS: &[Registers] = &[Registers::new("psr").since(86)];
+
+fn inline_asm(_target: &Target) -> Option<InlineAsm> {
+    Some(InlineAsm { flags: FLAGS, ..InlineAsm::unstable(Some(NamedRegister::new("a0"))) })
+}

@@ -1,6 +1,8 @@
 //! Hexagon. It has no rules for atomics in assembly.
 
+use super::inline_asm::{InlineAsm, NamedRegister};
 use super::{Architecture, NamedProfile};
+use crate::model::Target;
 
 pub static ARCHITECTURE: Architecture = Architecture {
     family: "hexagon",
@@ -8,6 +10,11 @@ pub static ARCHITECTURE: Architecture = Architecture {
     target_archs: &["hexagon"],
     profiles: &[NamedProfile::new("hexagon-linux", "hexagon-unknown-linux-musl").inline_asm_only()],
     machine: |_| None,
-    inline_asm: |_| None,
+    inline_asm,
     runtime: |_| None,
 };
+
+/// Hexagon has no flags: a block names the predicate registers that it writes.
+fn inline_asm(_target: &Target) -> Option<InlineAsm> {
+    Some(InlineAsm::unstable(Some(NamedRegister::new("r0"))))
+}

@@ -1,6 +1,8 @@
 //! MSP430. It has no rules for atomics in assembly.
 
+use super::inline_asm::{Abi, InlineAsm, NamedRegister, Registers};
 use super::{Architecture, NamedProfile};
+use crate::model::Target;
 
 pub static ARCHITECTURE: Architecture = Architecture {
     family: "msp430",
@@ -8,6 +10,18 @@ pub static ARCHITECTURE: Architecture = Architecture {
     target_archs: &["msp430"],
     profiles: &[NamedProfile::new("msp430-none", "msp430-none-elf").inline_asm_only()],
     machine: |_| None,
-    inline_asm: |_| None,
+    inline_asm,
     runtime: |_| None,
 };
+
+/// From the Unstable Book, `asm_experimental_arch`.
+const FLAGS: &[Registers] = &[Registers::new("sr")];
+
+/// The clobber list is observed.
+fn inline_asm(_target: &Target) -> Option<InlineAsm> {
+    Some(InlineAsm {
+        flags: FLAGS,
+        abis: vec![Abi::new(&["C", "system"], "r[11-15]", "r[4-10]")],
+        ..InlineAsm::unstable(Some(NamedRegister::new("r12")))
+    })
+}

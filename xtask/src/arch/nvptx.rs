@@ -1,6 +1,8 @@
 //! NVPTX. It has no rules for atomics in assembly.
 
+use super::inline_asm::InlineAsm;
 use super::{Architecture, NamedProfile};
+use crate::model::Target;
 
 pub static ARCHITECTURE: Architecture = Architecture {
     family: "nvptx",
@@ -8,6 +10,11 @@ pub static ARCHITECTURE: Architecture = Architecture {
     target_archs: &["nvptx64"],
     profiles: &[NamedProfile::new("nvptx64-cuda", "nvptx64-nvidia-cuda").inline_asm_only()],
     machine: |_| None,
-    inline_asm: |_| None,
+    inline_asm,
     runtime: |_| None,
 };
+
+/// PTX has no flags, and its registers are virtual.
+fn inline_asm(_target: &Target) -> Option<InlineAsm> {
+    Some(InlineAsm { class: "reg64", ..InlineAsm::unstable(None) })
+}

@@ -1,8 +1,10 @@
 //! MIPS: what `asm!` must become.
+//!
+//! It has no flags and no `clobber_abi`.
 
-use crate::arch::inline_asm::InlineAsm;
+use crate::arch::inline_asm::{InlineAsm, NamedRegister};
 use crate::model::Target;
 
 pub fn facts(_target: &Target) -> Option<InlineAsm> {
-    None
+    Some(InlineAsm::unstable(Some(NamedRegister::new("$2"))))
 }

@@ -1,8 +1,21 @@
 //! RISC-V: what `asm!` must become.
+//!
+//! The clobber lists are those of the Rust Reference, `asm.abi-clobbers.supported-abis`.
 
-use crate::arch::inline_asm::InlineAsm;
+use crate::arch::inline_asm::{Abi, InlineAsm, NamedRegister, Registers};
 use crate::model::Target;
 
-pub fn facts(_target: &Target) -> Option<InlineAsm> {
-    None
+/// Clobbered whether or not the target has the F and V extensions.
+const FLAGS: &[Registers] =
+    &[Registers::new("vtype vl vxsat vxrm"), Registers::new("fflags").since(92)];
+
+pub fn facts(target: &Target) -> Option<InlineAsm> {
+    let clobbered = "x1 x[5-7] x[10-15] f[0-7] f[10-17] f[28-31] v[0-31]";
+    let abi = Abi::new(&["C", "system", "efiapi"], clobbered, "x[8-9] x[18-27] f[8-9] f[18-27]");
+    Some(InlineAsm {
+        flags: FLAGS,
+        // RV32E has only sixteen registers.
+        abis: vec![abi.clobbering_if(!target.has_feature("e"), "x[16-17] x[28-31]")],
+        ..InlineAsm::stable(InlineAsm::FIRST_STABLE, NamedRegister::new("a0"))
+    })
 }

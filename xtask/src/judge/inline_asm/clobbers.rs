@@ -1,0 +1,67 @@
+//! The flags and registers that a block clobbers.
+
+use super::rules;
+use crate::arch::inline_asm::{InlineAsm, Registers};
+use crate::listing::ir::AsmCall;
+use crate::model::Finding;
+use crate::model::inline_asm::Options;
+use rustc_hash::FxHashSet;
+
+/// A register that no table lists may be clobbered, since architectures gain registers.
+pub fn judge(
+    call: &AsmCall,
+    options: Options,
+    abi: Option<&str>,
+    facts: &InlineAsm,
+    minor: u64,
+) -> Vec<Finding> {
+    let named = call.clobbers().filter(|name| *name != "memory").chain(call.output_registers());
+    let clobbered: FxHashSet<_> = named.map(facts.table_name).collect();
+    let is_clobbered = |name: &String| clobbered.contains(name);
+    let missing = |lists: &[Registers]| -> Vec<_> {
+        let groups = lists.iter().filter(|list| minor >= list.since).flat_map(|list| list.groups());
+        groups
+            .filter(|(_, names)| !names.iter().all(is_clobbered))
+            .map(|(group, _)| group)
+            .collect()
+    };
+    let present = |lists: &[Registers]| -> Vec<_> {
+        let groups = lists.iter().flat_map(|list| list.groups());
+        groups.filter(|(_, names)| names.iter().any(is_clobbered)).map(|(group, _)| group).collect()
+    };
+
+    let mut findings = Vec::new();
+    let mut report = |rule, fault: &str, groups: Vec<&str>| {
+        findings
+            .extend(groups.iter().map(|group| Finding::new(rule, format!("{fault} `{group}`"))));
+    };
+    let needless = &rules::NOTHING_NEEDLESS;
+    let preserves_flags = options.contains(Options::PRESERVES_FLAGS);
+    if !preserves_flags {
+        report(
+            &rules::FLAGS,
+            "a block without `preserves_flags` does not clobber",
+            missing(facts.flags),
+        );
+    }
+    match abi.and_then(|name| facts.abi(name)) {
+        Some(abi) => {
+            report(&rules::ABI_CLOBBERS, "`clobber_abi` does not clobber", missing(&abi.clobbered));
+            report(needless, "`clobber_abi` clobbers the preserved", present(&abi.preserved));
+            if preserves_flags {
+                report(needless, "a block with `preserves_flags` clobbers", present(facts.flags));
+            }
+        }
+        None if preserves_flags => {
+            let all =
+                call.clobbers().filter(|name| *name != "memory").chain(call.output_registers());
+            report(needless, "a block with `preserves_flags` clobbers", all.collect());
+        }
+        None => {
+            let lists = facts.abi("C").into_iter().flat_map(|abi| [&abi.clobbered, &abi.preserved]);
+            let groups = lists.flat_map(|list| present(list)).collect();
+            report(needless, "a block without `clobber_abi` clobbers", groups);
+        }
+    }
+    findings
+}

@@ -1,0 +1,85 @@
+//! An `asm!` block against what its options and operands call for.
+
+mod clobbers;
+mod options;
+pub mod rules;
+#[cfg(test)]
+mod tests;
+
+use super::Verdict;
+use crate::arch::inline_asm::InlineAsm;
+use crate::listing::Listing;
+use crate::listing::ir::AsmCall;
+use crate::model::inline_asm::{AsmClaim, Operand};
+use crate::model::{Finding, Skip, SkipKind, Target};
+pub use options::expected_memory;
+
+pub fn judge(claim: &AsmClaim, symbol: &str, listing: &Listing, target: &Target) -> Verdict {
+    let Some(facts) = InlineAsm::of(target) else {
+        let skip = Skip::new(SkipKind::Unsupported, "no asm! rules for this architecture");
+        return Verdict { skip: Some(skip), ..Verdict::default() };
+    };
+    let mut findings = Vec::new();
+    let function = listing.ir.as_ref().and_then(|ir| ir.function(symbol));
+    let calls = function.map(|function| function.asm_calls()).unwrap_or_default();
+    if calls.is_empty() {
+        findings.push(Finding::new(&rules::BLOCK, "the block is missing from the IR"));
+    }
+    let printed = printed_operands(symbol, listing);
+    if printed.is_empty() {
+        findings.push(Finding::new(&rules::BLOCK, "the block is missing from the assembly"));
+    }
+
+    // The compiler may duplicate a block, so every copy is judged.
+    match *claim {
+        AsmClaim::Options { options, abi, minor } => {
+            for call in &calls {
+                findings.extend(options::judge(call, options, &facts, minor));
+                findings.extend(clobbers::judge(call, options, abi, &facts, minor));
+            }
+        }
+        AsmClaim::Operands(operands) => {
+            findings.extend(calls.iter().flat_map(|call| early_clobbers(call, operands)));
+            findings
+                .extend(printed.into_iter().filter_map(|names| sharing(names, operands, &facts)));
+        }
+    }
+    Verdict { findings, skip: None }
+}
+
+/// For each copy of the block in the assembly, the registers that its template printed.
+fn printed_operands<'a>(symbol: &str, listing: &Listing<'a>) -> Vec<Vec<&'a str>> {
+    let function = listing.asm.as_ref().and_then(|asm| asm.function(symbol));
+    let texts = function.iter().flat_map(|f| &f.lines).flat_map(|line| [line.text, line.comment]);
+    let templates = texts.filter_map(|text| text.split_once(AsmClaim::MARKER));
+    templates
+        .map(|(_, rest)| rest.trim_end_matches("*/").split_whitespace().skip(1).collect())
+        .collect()
+}
+
+fn sharing(mut registers: Vec<&str>, operands: [Operand; 2], facts: &InlineAsm) -> Option<Finding> {
+    let explicit = facts.result.filter(|_| operands.iter().any(|operand| operand.explicit));
+    registers.extend(explicit.map(|register| register.printed));
+    let message = match registers[..] {
+        [first, second] if first != second => return None,
+        [shared, _] => format!("two operands share a register\nboth are in `{shared}`"),
+        _ => "the template does not show the operands' registers".to_owned(),
+    };
+    Some(Finding::new(&rules::DISTINCT_REGISTERS, message))
+}
+
+fn early_clobbers(call: &AsmCall, operands: [Operand; 2]) -> Vec<Finding> {
+    let mut constraints = call.constraints.iter().filter(|text| text.starts_with('='));
+    let outputs = operands.iter().map(|operand| operand.direction).filter(|d| d.is_output());
+    let finding = outputs.filter_map(|direction| {
+        let is_early = constraints.next().map(|text| text.starts_with("=&"));
+        let (rule, fault) = match (direction.is_early(), is_early) {
+            (_, None) => (&rules::EARLY_CLOBBER, "has no output constraint"),
+            (true, Some(false)) => (&rules::EARLY_CLOBBER, "is not early-clobber"),
+            (false, Some(true)) => (&rules::NOTHING_NEEDLESS, "is early-clobber"),
+            _ => return None,
+        };
+        Some(Finding::new(rule, format!("an `{direction}` operand {fault}")))
+    });
+    finding.collect()
+}
