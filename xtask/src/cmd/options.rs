@@ -1,5 +1,6 @@
 //! The options that several commands share.
 
+use crate::compile::user_crate::Request;
 use crate::model::{Partition, Scope};
 use crate::pipeline::{Selection, Subject};
 use crate::toolchain::{Installer, Settings};
@@ -21,6 +22,44 @@ pub struct Selecting {
     /// Do only the Kth of N shares of the work
     #[arg(long, value_name = "K/N")]
     partition: Option<Partition>,
+    #[command(flatten)]
+    package: Package,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Your own crate")]
+struct Package {
+    /// Judge this cargo package and its dependencies instead of the built-in cases
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["suite", "all_targets"])]
+    manifest_path: Option<PathBuf>,
+    /// A package of the workspace, or one that it depends on
+    #[arg(short, long = "package", value_name = "NAME", requires = "manifest_path")]
+    packages: Vec<String>,
+    /// Features to activate, separated by commas or spaces
+    #[arg(short = 'F', long, requires = "manifest_path")]
+    features: Vec<String>,
+    /// Do not activate the `default` feature
+    #[arg(long, requires = "manifest_path")]
+    no_default_features: bool,
+    /// Activate every feature
+    #[arg(long, requires = "manifest_path")]
+    all_features: bool,
+    /// The cargo profile [default: release]
+    #[arg(long, value_name = "NAME", requires = "manifest_path")]
+    profile: Option<String>,
+}
+
+impl Package {
+    fn request(&self) -> Option<Request> {
+        Some(Request {
+            manifest: self.manifest_path.clone()?,
+            packages: self.packages.clone(),
+            features: self.features.clone(),
+            no_default_features: self.no_default_features,
+            all_features: self.all_features,
+            profile: self.profile.clone(),
+        })
+    }
 }
 
 impl Selecting {
@@ -31,7 +70,9 @@ impl Selecting {
             all_targets: self.all_targets,
             partition: self.partition,
         };
-        Selection { scope, subject: self.suite.clone().map_or(Subject::BuiltIn, Subject::Suite) }
+        let own = self.package.request().map(Subject::Crate);
+        let subject = own.or_else(|| self.suite.clone().map(Subject::Suite));
+        Selection { scope, subject: subject.unwrap_or(Subject::BuiltIn) }
     }
 }
 

@@ -4,6 +4,7 @@ pub mod batch;
 mod externs;
 pub mod rustc;
 pub mod ui;
+pub mod user_crate;
 
 use crate::model::{Basis, Finding, Rule};
 use crate::toolchain::process::{self, End, Finished};

@@ -1,9 +1,11 @@
 //! Drives the stages for one compiler.
 
 mod batch;
+mod user_crate;
 mod work;
 
 use crate::compile::batch::CompilerHangs;
+use crate::compile::user_crate::Request;
 use crate::judge::known_bugs;
 use crate::model::{BugNote, Detail, Outcome, Problem, Run, Scope, Skip, SkipKind, Target};
 use crate::plan::{self, Chosen, Extent, Share};
@@ -32,6 +34,8 @@ pub enum Subject {
     BuiltIn,
     /// A folder of case files, or one file.
     Suite(PathBuf),
+    /// A cargo package with its dependencies.
+    Crate(Request),
 }
 
 impl Subject {
@@ -40,11 +44,15 @@ impl Subject {
         match self {
             Self::BuiltIn => Vec::new(),
             Self::Suite(path) => vec!["--suite".to_owned(), path.display().to_string()],
+            Self::Crate(request) => request.arguments(),
         }
     }
 }
 
 pub fn run(toolchain: &Toolchain, selection: &Selection, detail: Detail) -> Result<Run> {
+    if let Subject::Crate(request) = &selection.subject {
+        return user_crate::run(toolchain, &selection.scope, request, detail);
+    }
     let (pipeline, by_triple) = Pipeline::new(toolchain, selection)?;
     let weights = by_triple.iter().map(|group| pipeline.weight_of_core(group)).collect_vec();
     let profiles = by_triple.iter().map(Vec::len).sum::<usize>() as u64;
@@ -102,8 +110,13 @@ pub fn run(toolchain: &Toolchain, selection: &Selection, detail: Detail) -> Resu
     Ok(run)
 }
 
-/// The selected ids, sorted as in a run, and the malformed files. Compiles nothing.
+/// The selected ids, sorted as in a run, and the malformed files. Compiles nothing but a crate,
+/// whose ids are its functions.
 pub fn list(toolchain: &Toolchain, selection: &Selection) -> Result<(Vec<String>, Vec<Problem>)> {
+    if let Subject::Crate(request) = &selection.subject {
+        let run = user_crate::run(toolchain, &selection.scope, request, Detail::Findings)?;
+        return Ok((run.outcomes.iter().map(Outcome::id).collect(), run.problems));
+    }
     let (pipeline, by_triple) = Pipeline::new(toolchain, selection)?;
     let known = by_triple.iter().flatten().filter(|chosen| chosen.is_known);
     let known = known.sorted_by_key(|chosen| &chosen.profile.name).collect_vec();
@@ -150,6 +163,7 @@ impl<'a> Pipeline<'a> {
         let (suite, built_in) = match &selection.subject {
             Subject::BuiltIn => (Suite::built_in(), true),
             Subject::Suite(path) => (Suite::read(path)?, false),
+            Subject::Crate(_) => unreachable!("a crate has a pipeline of its own"),
         };
         let scope = &selection.scope;
         let profiles =
