@@ -1,47 +1,158 @@
 //! Case files to cases.
+//!
+//! A file is in asmgate's own form (docs/writing-cases.md) or in that of rustc's tests
+//! (docs/rustc-tests.md). Both are parsed once, whatever the compiler and the targets.
 
-use crate::model::{Case, CompilerInfo, Problem, Profile, Run, Target};
+pub mod bless;
+mod check_line;
+mod file;
+mod mistake;
+mod own_form;
+mod pattern;
+mod rustc_form;
+mod tokens;
+mod workspace;
+
+use crate::model::{Case, CompilerInfo, FrontEnd, Problem, Profile, Target};
+use anyhow::Context;
+use file::CaseFile;
+use mistake::Mistake;
+use own_form::OwnCase;
+use rayon::prelude::*;
+use rustc_form::RustcCase;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::path::Path;
-
-pub mod bless {
-    /// Rewrites the case files under `folder` from the evidence in `run`. Returns the files that changed.
-    pub fn apply(
-        _folder: &super::Path,
-        _run: &super::Run,
-    ) -> anyhow::Result<Vec<std::path::PathBuf>> {
-        anyhow::bail!("not written yet")
-    }
-}
+use std::sync::Arc;
+use workspace::Workspace;
 
 #[derive(Default)]
 pub struct Suite {
     /// The malformed files.
     pub problems: Vec<Problem>,
+    files: Vec<Parsed>,
+}
+
+enum Parsed {
+    Own(OwnCase),
+    Rustc(RustcCase),
+}
+
+impl Parsed {
+    fn new(file: CaseFile, workspace: &Workspace) -> Option<Result<Self, Problem>> {
+        if own_form::is_used_by(&file) {
+            Some(OwnCase::parse(file, workspace).map(Self::Own))
+        } else {
+            // Other languages have no second form, so such a file only lies next to the cases.
+            let is_rust = file.front_end == FrontEnd::Rustc;
+            is_rust.then(|| RustcCase::parse(file, workspace).map(Self::Rustc))
+        }
+    }
+
+    fn file(&self) -> &CaseFile {
+        match self {
+            Self::Own(case) => &case.file,
+            Self::Rustc(case) => &case.file,
+        }
+    }
+
+    fn names(&self) -> Vec<Arc<str>> {
+        match self {
+            Self::Own(case) => case.names().collect(),
+            Self::Rustc(case) => case.names().collect(),
+        }
+    }
 }
 
 impl Suite {
     /// The files under `codegen/`, as embedded.
     pub fn built_in() -> Self {
-        Self::default()
+        Self::parse(file::built_in(), &Workspace::default())
     }
 
     /// Reads a folder or a single file.
-    pub fn read(_path: &Path) -> anyhow::Result<Self> {
-        anyhow::bail!("not written yet")
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        path.metadata().with_context(|| format!("cannot read the suite {}", path.display()))?;
+        let workspace = Workspace::around(path);
+        let mut suite = Self::parse(file::read_all(path), &workspace);
+        suite.problems.extend(workspace.failure().map(Problem::new));
+        let is_empty = suite.files.is_empty() && suite.problems.is_empty();
+        anyhow::ensure!(!is_empty, "there is no case file in {}", path.display());
+        Ok(suite)
+    }
+
+    /// A suite of one file that need not exist.
+    pub fn from_text(path: &str, text: &str) -> Self {
+        let path = Path::new(path);
+        Self::parse(vec![CaseFile::decode(path, path, text.as_bytes())], &Workspace::default())
+    }
+
+    fn parse(files: Vec<Result<CaseFile, Problem>>, workspace: &Workspace) -> Self {
+        let parse =
+            |file: Result<_, _>| file.map_or_else(|e| Some(Err(e)), |f| Parsed::new(f, workspace));
+        let results: Vec<_> = files.into_par_iter().filter_map(parse).collect();
+        let mut suite = Self::default();
+        let mut owners = FxHashMap::default();
+        for result in results {
+            match result.and_then(|parsed| claim_names(parsed, &mut owners)) {
+                Ok(parsed) => {
+                    if let Parsed::Own(case) = &parsed {
+                        suite.problems.extend(case.drafts());
+                    }
+                    suite.files.push(parsed);
+                }
+                Err(problem) => suite.problems.push(problem),
+            }
+        }
+        suite
     }
 
     /// The profiles that the files ask for, the host's among them if a file names no target.
-    pub fn profiles(&self, _compiler: &CompilerInfo) -> Vec<Profile> {
-        Vec::new()
+    pub fn profiles(&self, compiler: &CompilerInfo) -> Vec<Profile> {
+        let mut profiles = BTreeSet::new();
+        for parsed in &self.files {
+            match parsed {
+                Parsed::Own(case) => profiles.extend(case.profiles(compiler)),
+                Parsed::Rustc(case) => profiles.extend(case.profiles(compiler)),
+            }
+        }
+        profiles.into_iter().collect()
     }
 
     /// The cases for `target`, with only the checks whose names `selected` accepts.
     pub fn cases(
         &self,
-        _target: &Target,
-        _compiler: &CompilerInfo,
-        _selected: &dyn Fn(&str) -> bool,
+        target: &Target,
+        compiler: &CompilerInfo,
+        selected: &dyn Fn(&str) -> bool,
     ) -> Vec<Case> {
-        Vec::new()
+        let is_host = target.name() == crate::arch::base_profile(&compiler.host).name;
+        let is_base = target.name() == crate::arch::base_profile(target.triple()).name;
+        let mut cases = Vec::new();
+        for parsed in &self.files {
+            match parsed {
+                Parsed::Own(case) => cases.extend(case.cases(target, compiler, is_host, selected)),
+                Parsed::Rustc(case) if is_base => {
+                    cases.extend(case.cases(target, compiler, selected))
+                }
+                Parsed::Rustc(_) => {}
+            }
+        }
+        cases
     }
+}
+
+/// `a/b.rs` with a function `c` and `a/b/c.rs` would give two checks one id.
+fn claim_names(
+    parsed: Parsed,
+    owners: &mut FxHashMap<Arc<str>, Arc<str>>,
+) -> Result<Parsed, Problem> {
+    let file = parsed.file();
+    for name in parsed.names() {
+        if let Some(other) = owners.insert(name.clone(), file.shown.clone()) {
+            let message = format!("{other} also has a check named `{name}`");
+            return Err(file.problem(1, Mistake::new(message, "rename one of the files")));
+        }
+    }
+    Ok(parsed)
 }
