@@ -27,6 +27,10 @@ enum Command {
     Bisect(cmd::bisect::Args),
     /// Merge saved runs and report on them
     Report(cmd::report::Args),
+    /// Show what is installed, missing and cached
+    Doctor(cmd::doctor::Args),
+    /// Empty the cache
+    Clean,
     /// Write a new case file
     New(cmd::new::Args),
 }
@@ -43,6 +47,8 @@ pub fn main() -> ExitCode {
         Command::Gate(args) => cmd::gate::run(args),
         Command::Bisect(args) => cmd::bisect::run(args),
         Command::Report(args) => cmd::report::run(args),
+        Command::Doctor(args) => cmd::doctor::run(args),
+        Command::Clean => cmd::clean::run(),
         Command::New(args) => cmd::new::run(args),
     });
     let exit = result.unwrap_or_else(|error| {

@@ -61,6 +61,11 @@ impl NamedProfile {
         std::iter::once(self.triple).chain(self.former_triple)
     }
 
+    /// The name that a compiler with the targets `listed` has for the triple.
+    pub fn known_triple(&self, listed: &[String]) -> Option<&'static str> {
+        self.triples().find(|triple| listed.iter().any(|known| known == triple))
+    }
+
     pub fn has_triple(&self, triple: &str) -> bool {
         self.triples().any(|own| own == triple)
     }

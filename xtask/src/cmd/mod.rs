@@ -1,6 +1,8 @@
 //! One module a command. Each only wires stages together.
 
 pub mod bisect;
+pub mod clean;
+pub mod doctor;
 pub mod gate;
 pub mod new;
 pub mod options;

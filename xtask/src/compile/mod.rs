@@ -2,6 +2,7 @@
 
 pub mod batch;
 mod externs;
+pub mod peers;
 pub mod rustc;
 pub mod ui;
 pub mod user_crate;

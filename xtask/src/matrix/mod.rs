@@ -1,4 +1,5 @@
 //! Axes in, ordinary cases out.
 
 pub mod atomics;
+pub mod c11;
 pub mod inline_asm;

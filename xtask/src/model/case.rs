@@ -95,21 +95,11 @@ impl Setup {
         self
     }
 
-    /// The compiler and the arguments that repeat a compilation by hand, less the file name.
+    /// The rustc command that repeats a compilation by hand, less the file name.
     pub fn command(&self, profile: &Profile) -> Arc<[String]> {
-        let flags = self.flags.iter().cloned();
-        match self.front_end {
-            FrontEnd::Rustc => {
-                let emit = format!("--emit={}", self.emit.kinds().join(","));
-                let profile = profile.flags().into_iter();
-                std::iter::once("rustc".to_owned())
-                    .chain(profile)
-                    .chain(flags)
-                    .chain([emit])
-                    .collect()
-            }
-            peer => std::iter::once(peer.to_string()).chain(flags).collect(),
-        }
+        let emit = format!("--emit={}", self.emit.kinds().join(","));
+        let flags = profile.flags().into_iter().chain(self.flags.iter().cloned());
+        std::iter::once("rustc".to_owned()).chain(flags).chain([emit]).collect()
     }
 }
 

@@ -1,12 +1,13 @@
 //! One batch from source to outcomes.
 
-use crate::compile::{self, Compiled};
+use crate::compile::{self, Compiled, peers, rustc};
 use crate::judge::{Judge, Verdict};
 use crate::listing::{Listing, meaning::Observer};
-use crate::model::{Case, Check, Detail, Evidence, Outcome, Skip, Source, Target};
+use crate::model::{Case, Check, Detail, Evidence, FrontEnd, Outcome, Source, Target};
 use crate::toolchain::Toolchain;
 use anyhow::Result;
 use itertools::Itertools;
+use std::ops::Range;
 
 pub fn run(
     toolchain: &Toolchain,
@@ -16,29 +17,22 @@ pub fn run(
 ) -> Result<Vec<Outcome>> {
     let setup = &cases[0].setup;
     let sources = cases.iter().map(|case| &case.source).collect_vec();
-    let parts = match sources[..] {
-        [file @ Source::File { .. }] => {
-            vec![(0..1, compile::rustc::compile(toolchain, target, setup, file)?)]
+    let compile = |range: Range<usize>, timeout| match setup.front_end {
+        FrontEnd::Rustc => {
+            rustc::compile_together(toolchain, target, setup, &sources[range], timeout)
         }
-        _ => compile::batch::pin(cases.len(), toolchain.settings.timeout, |range, timeout| {
-            compile::rustc::compile_together(toolchain, target, setup, &sources[range], timeout)
-        })?,
+        _ => peers::compile(toolchain, target, setup, &sources[range], timeout),
+    };
+    let timeout = toolchain.settings.timeout;
+    let parts = match sources[..] {
+        [Source::File { .. }] => vec![(0..1, compile(0..1, timeout)?)],
+        _ => compile::batch::pin(cases.len(), timeout, compile)?,
     };
     let mut outcomes = Vec::with_capacity(cases.len());
     for (range, compiled) in parts {
         judge(&cases[range], &compiled, target, detail, &mut outcomes);
     }
     Ok(outcomes)
-}
-
-pub fn skipped<'a>(
-    case: &'a Case,
-    target: &'a Target,
-    skip: &'a Skip,
-) -> impl Iterator<Item = Outcome> + 'a {
-    case.checks
-        .iter()
-        .map(|check| Outcome::skipped(check.name.clone(), &target.profile, skip.clone()))
 }
 
 fn judge(
@@ -48,7 +42,11 @@ fn judge(
     detail: Detail,
     outcomes: &mut Vec<Outcome>,
 ) {
-    let command = cases[0].setup.command(&target.profile);
+    let setup = &cases[0].setup;
+    let command = match setup.front_end {
+        FrontEnd::Rustc => setup.command(&target.profile),
+        _ => peers::command(target, setup).into(),
+    };
     let checks = cases.iter().flat_map(|case| case.checks.iter().map(move |check| (case, check)));
     let mut record = |case: &Case,
                       check: &Check,

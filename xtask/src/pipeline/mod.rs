@@ -6,7 +6,6 @@ mod work;
 
 use crate::compile::batch::CompilerHangs;
 use crate::compile::user_crate::Request;
-use crate::judge::known_bugs;
 use crate::model::{BugNote, Detail, Outcome, Problem, Run, Scope, Skip, SkipKind, Target};
 use crate::plan::{self, Chosen, Extent, Share};
 use crate::suite::Suite;
@@ -175,7 +174,7 @@ impl<'a> Pipeline<'a> {
         let target = self.toolchain.target(&chosen.profile)?;
         let selected =
             |name: &str| self.scope.selects(name, &chosen.profile.name) && self.share.holds(name);
-        Ok(Work::plan(target, chosen.extent, &self.suite, &self.toolchain.info, &selected))
+        Work::plan(self.toolchain, target, chosen.extent, &self.suite, &selected)
     }
 
     fn weight_of_core(&self, group: &[Chosen]) -> u64 {
@@ -199,13 +198,10 @@ impl<'a> Pipeline<'a> {
         if chosen.is_known {
             let errors = match self.work(chosen) {
                 Ok(work) => {
-                    let target = work.target.clone();
-                    let errors;
-                    (part.outcomes, errors) = work.run(self.toolchain, detail);
-                    part.outcomes.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-                    part.bugs = known_bugs::mark(&mut part.outcomes, &target, &self.toolchain.info);
-                    part.target = Some(target);
-                    errors
+                    part.target = Some(work.target.clone());
+                    let done = work.run(self.toolchain, detail);
+                    (part.outcomes, part.bugs) = (done.outcomes, done.bugs);
+                    done.errors
                 }
                 Err(error) => vec![error],
             };

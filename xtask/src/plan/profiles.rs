@@ -48,7 +48,7 @@ pub fn choose(
     built_in: bool,
 ) -> Result<Profiles> {
     let resolve = |named: &NamedProfile, extent| {
-        let known = named.triples().find(|triple| triples.iter().any(|listed| listed == triple));
+        let known = named.known_triple(triples);
         Chosen {
             profile: named.profile(known.unwrap_or(named.triple)),
             extent,

@@ -92,6 +92,10 @@ impl Toolchain {
             && !(self.has(&Component::Source) && is_built())
     }
 
+    pub fn can_build_core(&self) -> bool {
+        self.info.is_at_least(FIRST_BUILDABLE_MINOR)
+    }
+
     /// Whether `component` is installed or was fetched earlier.
     pub fn has(&self, component: &Component) -> bool {
         let fetched = component.conda_prefix(&self.info, &self.cache);
@@ -120,7 +124,7 @@ impl Toolchain {
 
     fn origin(&self, target: &Target, library: Library) -> Component {
         let std = Component::Std(target.triple().to_owned());
-        let buildable = library != Library::Std && self.info.is_at_least(FIRST_BUILDABLE_MINOR);
+        let buildable = library != Library::Std && self.can_build_core();
         // A rust-std that we fetched for one crate must not change what the cases compile against.
         if buildable && !std.is_in(self.sysroot()) { Component::Source } else { std }
     }

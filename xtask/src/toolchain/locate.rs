@@ -82,11 +82,7 @@ impl Installation {
     }
 
     pub fn is_wrapper(&self) -> bool {
-        let mut start = [0; 2];
-        let read =
-            std::fs::File::open(&self.program).and_then(|mut file| file.read_exact(&mut start));
-        let is_script = read.is_ok() && start == *b"#!";
-        is_script
+        is_script(&self.program)
             || !same_file::is_same_file(&self.program, rustc_in(&self.sysroot)).unwrap_or(false)
     }
 
@@ -108,6 +104,12 @@ impl Installation {
         );
         Digest::of_files(&files, cache)
     }
+}
+
+pub fn is_script(program: &Path) -> bool {
+    let mut start = [0; 2];
+    let read = std::fs::File::open(program).and_then(|mut file| file.read_exact(&mut start));
+    read.is_ok() && start == *b"#!"
 }
 
 fn rustc_in(sysroot: &Path) -> PathBuf {

@@ -7,6 +7,7 @@ mod install;
 mod libraries;
 mod locate;
 pub mod once;
+pub mod peers;
 pub mod process;
 pub mod progress;
 pub mod releases;
@@ -52,6 +53,7 @@ pub struct Toolchain {
     /// A wrapper may read any file or variable, so nothing identifies what it does: its output is never kept.
     is_wrapper: bool,
     libraries: libraries::Libraries,
+    peers: once::OnceMap<&'static peers::Program, Option<peers::Peer>>,
     folders: once::OnceMap<Digest, Arc<tempfile::TempDir>>,
     /// Last, so that its lock outlives the scratch folders above.
     cache: Cache,
@@ -89,6 +91,7 @@ impl Toolchain {
             is_wrapper,
             cache,
             libraries: Default::default(),
+            peers: Default::default(),
             folders: Default::default(),
         })
     }
