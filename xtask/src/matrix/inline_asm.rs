@@ -1,7 +1,7 @@
 //! The `asm!` matrix: every valid set of options, with and without `clobber_abi`, and every pair of
 //! operands that must not share a register.
 //!
-//! Each template is a comment, which assembles everywhere and keeps LLVM from merging the functions.
+//! A template holds no instruction, only its function's name, which keeps LLVM from merging functions.
 
 use crate::arch::inline_asm::InlineAsm;
 use crate::model::inline_asm::{AsmClaim, Direction, Operand, Options};
@@ -11,6 +11,9 @@ use crate::model::{
 use itertools::Itertools;
 use std::sync::Arc;
 use strum::VariantArray;
+
+/// From this release at the latest, a template's comments reach the assembly. In 1.72 they do not.
+const KEEPS_COMMENTS_SINCE: u64 = 81;
 
 /// The cases for `target` whose names `selected` accepts.
 pub fn cases(
@@ -142,7 +145,13 @@ fn with_operands(facts: &InlineAsm, symbol: &str, operands: [Operand; 2]) -> Str
         arguments.push(format!("{direction}({register}) {expression}"));
     }
 
-    let template = format!("/* {} {symbol}{placeholders} */", AsmClaim::MARKER);
+    let text = format!("{} {symbol}{placeholders}", AsmClaim::MARKER);
+    // The choice goes by the architecture, so that the gate sees one template on both compilers.
+    let template = if facts.since < KEEPS_COMMENTS_SINCE {
+        format!(".ascii \"{text}\"")
+    } else {
+        format!("/* {text} */")
+    };
     let mut body: Vec<_> =
         results.iter().map(|name| format!("let {name}: {};", facts.integer)).collect();
     body.push(format!("asm!({template:?}, {}, options(nomem, nostack));", arguments.join(", ")));

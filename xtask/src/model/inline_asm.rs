@@ -115,7 +115,7 @@ pub enum AsmClaim {
 }
 
 impl AsmClaim {
-    /// Opens the comment that is the block's template.
+    /// Opens the text of the block's template.
     pub const MARKER: &str = "block:";
 }
 

@@ -9,6 +9,7 @@ mod tests;
 use super::Verdict;
 use crate::arch::inline_asm::InlineAsm;
 use crate::listing::Listing;
+use crate::listing::asm::{self, LineKind};
 use crate::listing::ir::AsmCall;
 use crate::model::inline_asm::{AsmClaim, Operand};
 use crate::model::{Finding, Skip, SkipKind, Target};
@@ -25,8 +26,8 @@ pub fn judge(claim: &AsmClaim, symbol: &str, listing: &Listing, target: &Target)
     if calls.is_empty() {
         findings.push(Finding::new(&rules::BLOCK, "the block is missing from the IR"));
     }
-    let printed = printed_operands(symbol, listing);
-    if printed.is_empty() {
+    let assembly = listing.asm.as_ref().and_then(|asm| asm.function(symbol));
+    if !assembly.is_some_and(asm::Function::has_inline_asm) {
         findings.push(Finding::new(&rules::BLOCK, "the block is missing from the assembly"));
     }
 
@@ -40,21 +41,21 @@ pub fn judge(claim: &AsmClaim, symbol: &str, listing: &Listing, target: &Target)
         }
         AsmClaim::Operands(operands) => {
             findings.extend(calls.iter().flat_map(|call| early_clobbers(call, operands)));
-            findings
-                .extend(printed.into_iter().filter_map(|names| sharing(names, operands, &facts)));
+            let printed = assembly.into_iter().flat_map(printed_operands);
+            findings.extend(printed.filter_map(|names| sharing(names, operands, &facts)));
         }
     }
     Verdict { findings, skip: None }
 }
 
 /// For each copy of the block in the assembly, the registers that its template printed.
-fn printed_operands<'a>(symbol: &str, listing: &Listing<'a>) -> Vec<Vec<&'a str>> {
-    let function = listing.asm.as_ref().and_then(|asm| asm.function(symbol));
-    let texts = function.iter().flat_map(|f| &f.lines).flat_map(|line| [line.text, line.comment]);
-    let templates = texts.filter_map(|text| text.split_once(AsmClaim::MARKER));
-    templates
-        .map(|(_, rest)| rest.trim_end_matches("*/").split_whitespace().skip(1).collect())
-        .collect()
+fn printed_operands<'a>(function: &asm::Function<'a>) -> impl Iterator<Item = Vec<&'a str>> {
+    let blocks = function.lines.split(|line| line.kind == LineKind::InlineStart).skip(1);
+    blocks.map(|lines| {
+        let template = lines.iter().find_map(|line| line.text.split_once(AsmClaim::MARKER));
+        let text = template.unwrap_or_default().1.trim_end_matches(['*', '/', '"']);
+        text.split_whitespace().skip(1).collect()
+    })
 }
 
 fn sharing(mut registers: Vec<&str>, operands: [Operand; 2], facts: &InlineAsm) -> Option<Finding> {

@@ -14,7 +14,9 @@ fn broken(minor: u64, name: &str, instructions: &str, template: &str) -> Vec<Str
     let cases = cases(&target, &CompilerInfo::parse(&version).unwrap(), &|own| own == name);
     let Expectation::InlineAsm(claim) = &cases[0].checks[0].expectation else { panic!() };
     let ir = format!("define void @f() {{\nstart:\n  {instructions}\n}}\n");
-    let asm = format!("\t.type\tf,@function\nf:\n\t#APP\n\t# {template}\n\t#NO_APP\n\tretl\n");
+    let block = format!("\t#APP\n\t# {template}\n\t#NO_APP\n");
+    let block = if template.is_empty() { "" } else { &block };
+    let asm = format!("\t.type\tf,@function\nf:\n{block}\tretl\n");
     let verdict = judge(claim, "f", &Listing::parse(Some(&ir), Some(&asm), &target), &target);
     verdict.findings.into_iter().map(|finding| finding.rule.into_owned()).collect()
 }
@@ -45,7 +47,7 @@ fn every_rule_rejects_the_damage_that_it_is_for() {
             "block: f",
             &[
                 ("call void asm", "call void @g()\n;", &rules::BLOCK),
-                ("block:", "", &rules::BLOCK),
+                ("block: f", "", &rules::BLOCK),
                 ("sideeffect", "", &rules::SIDE_EFFECT),
                 ("nounwind", "willreturn", &rules::SIDE_EFFECT),
                 (",~{memory}", "", &rules::MEMORY),
