@@ -29,14 +29,18 @@ impl Output {
 
     #[track_caller]
     pub fn json(&self) -> serde_json::Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{}{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}\n{}{}", self.stdout, self.stderr))
     }
 
     /// The ids with `status` in a JSON report.
     pub fn ids(&self, status: &str) -> Vec<String> {
         let report = self.json();
         let results = report["results"].as_array().unwrap().iter();
-        results.filter(|result| result["status"] == status).map(|result| result["id"].as_str().unwrap().to_owned()).collect()
+        results
+            .filter(|result| result["status"] == status)
+            .map(|result| result["id"].as_str().unwrap().to_owned())
+            .collect()
     }
 }
 
@@ -58,7 +62,11 @@ pub fn run(command: &mut Command) -> Output {
 pub fn optional_program(names: &[&str]) -> Option<PathBuf> {
     let found = names.iter().find_map(|name| which::which(name).ok());
     if found.is_none() {
-        assert!(std::env::var_os("ASMGATE_REQUIRE_PROGRAMS").is_none(), "{} is not installed", names[0]);
+        assert!(
+            std::env::var_os("ASMGATE_REQUIRE_PROGRAMS").is_none(),
+            "{} is not installed",
+            names[0]
+        );
         let thread = std::thread::current();
         // Straight to the stream, because the harness hides what a passing test prints.
         let note = format!("NOT RUN: {} needs {}\n", thread.name().unwrap_or("a test"), names[0]);
@@ -80,7 +88,15 @@ pub fn script(folder: &Path, name: &str, body: &str) -> PathBuf {
     let path = folder.join(name);
     // A child writes it: were it open here, another test's fork could hold it and make it "busy".
     let install = r#"printf '#!/bin/sh\n%s\n' "$2" > "$1" && chmod +x "$1""#;
-    assert!(Command::new("sh").args(["-c", install, "sh"]).arg(&path).arg(body).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", install, "sh"])
+            .arg(&path)
+            .arg(body)
+            .status()
+            .unwrap()
+            .success()
+    );
     path
 }
 

@@ -1,0 +1,75 @@
+//! The `asm!` matrix, the written cases and `ui/`, each against a compiler that has been broken.
+#![cfg(unix)]
+
+mod common;
+
+use common::{Output, asmgate, damaging_compiler, run, script};
+use std::path::Path;
+
+fn test(compiler: &Path, target: &str, more: &[&str]) -> Output {
+    run(asmgate(["test", "--format=json", "--target", target])
+        .args(more)
+        .arg("--toolchain")
+        .arg(compiler))
+}
+
+#[test]
+fn a_dropped_keyword_or_clobber_fails_exactly_the_blocks_that_need_it() {
+    let folder = tempfile::tempdir().unwrap();
+    for (damage, option) in [
+        ("s/ alignstack//", "nostack"),
+        (r"s/~\{vl\},//", "preserves_flags"),
+        (r"s/,?~\{memory\}//", "nomem"),
+    ] {
+        let compiler = damaging_compiler(folder.path(), damage);
+        let output = test(&compiler, "riscv32imac", &["asm/options/"]).exits(1);
+        let (failed, passed) = (output.ids("failed"), output.ids("passed"));
+        assert!(failed.contains(&"asm/options/default@riscv32imac".to_owned()));
+        assert!(failed.iter().all(|id| !id.contains(option)), "{failed:?}");
+        assert!(!passed.is_empty() && passed.iter().all(|id| id.contains(option)), "{passed:?}");
+    }
+}
+
+#[test]
+fn a_late_output_in_the_register_of_a_discarded_one_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    let compiler = damaging_compiler(folder.path(), r"s/(block: [a-z_]+) a[0-9]/\1 a0/");
+    let id = "asm/operands/lateout+explicit_lateout_discarded@riscv32imac";
+    let output = test(&compiler, "riscv32imac", &[id]).exits(1).says("share a register");
+    assert_eq!(output.ids("failed"), [id]);
+}
+
+#[test]
+fn a_compiler_that_accepts_one_invalid_set_fails_that_check() {
+    let folder = tempfile::tempdir().unwrap();
+    let body = r#"for file; do :; done
+case $file in *program.rs) sed 's/options(nomem, readonly)/options(nomem)/' "$file" > "$file.new"
+  cp "$file" "$file.old"; mv "$file.new" "$file"
+  rustc "$@"; status=$?; mv "$file.old" "$file"; exit $status;;
+esac
+exec rustc "$@""#;
+    let compiler = script(folder.path(), "lenient", body);
+    let output = test(&compiler, "riscv32imac", &["ui/asm/invalid_options/"]).exits(1);
+    assert_eq!(output.ids("failed"), ["ui/asm/invalid_options/nomem+readonly@riscv32imac"]);
+    assert_eq!(output.ids("passed").len(), 95);
+}
+
+#[test]
+fn a_compiler_that_misbehaves_on_ui_programs_never_passes() {
+    let folder = tempfile::tempdir().unwrap();
+    let (rejected, accepted) = ("ui/atomics/no_64_bit_type", "ui/atomics/has_compare_exchange");
+    for (action, check, complaint) in [
+        ("exit 0", rejected, "E0432"),
+        (r#"rustc "$@"; exit 0"#, rejected, "accepts an invalid program"),
+        (r#"echo '{"message":' >&2; exit 1"#, rejected, "E0432"),
+        (r#"rustc "$@"; kill -KILL $$"#, rejected, "crashes"),
+        ("exec sleep 600", rejected, "hangs"),
+        ("exit 1", accepted, "rejects a valid program"),
+    ] {
+        let body = format!("case \"$*\" in *program.rs) {action};; esac\nexec rustc \"$@\"");
+        let compiler = script(folder.path(), "misbehaving", &body);
+        let limit = if complaint == "hangs" { "--timeout=3" } else { "--timeout=120" };
+        let output = test(&compiler, "riscv32imac", &[check, limit]).exits(1).says(complaint);
+        assert_eq!(output.ids("failed").len(), 1);
+    }
+}

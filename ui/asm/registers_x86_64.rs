@@ -1,0 +1,20 @@
+//! A block may not name a register that the compiler reserves, or an ABI of another architecture.
+//@ targets: x86_64-linux
+#![no_std]
+use core::arch::asm;
+
+pub unsafe fn base_pointer() {
+    asm!("", out("rbx") _); //~ ERROR: used internally by LLVM
+}
+
+pub unsafe fn stack_pointer() {
+    asm!("", out("rsp") _); //~ ERROR: invalid register
+}
+
+pub unsafe fn two_names_for_one_register() {
+    asm!("", out("rax") _, out("eax") _); //~ ERROR: conflicts with
+}
+
+pub unsafe fn foreign_abi() {
+    asm!("", clobber_abi("aapcs")); //~ ERROR: invalid ABI
+}
