@@ -1,10 +1,179 @@
-//! The `gate` command.
+//! `gate`: say whether moving from one compiler to another is safe.
 
-use crate::model::Exit;
+use super::options::{Compiling, Selecting};
+use super::test;
+use crate::gate::accepted::Accepted;
+use crate::gate::{self, Comparison, Policy};
+use crate::model::{Detail, Exit, Run, Scope};
+use crate::pipeline::{self, Selection, Subject};
+use crate::report::{Reporting, saved, terminal, words};
+use crate::toolchain::{Settings, Toolchain, files};
+use anyhow::{Context, Result, ensure};
+use rustc_hash::FxHashSet;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A rustup name, a release number, a sysroot, a rustc or wrapper, or a file written by `test --save`
+    #[arg(value_name = "OLD")]
+    old: String,
+    /// Likewise
+    #[arg(value_name = "NEW")]
+    new: String,
+    /// Compare only the checks whose id contains one of these
+    #[arg(value_name = "FILTER")]
+    filters: Vec<String>,
+    /// Also fail on changes that need review
+    #[arg(long, value_enum, value_name = "CLASS")]
+    deny: Option<Denied>,
+    /// The changes that were reviewed and accepted
+    #[arg(long, value_name = "FILE")]
+    accept: Option<PathBuf>,
+    /// Exit with status 2 if anything could not be compared
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    selecting: Selecting,
+    #[command(flatten)]
+    compiling: Compiling,
+    #[command(flatten)]
+    reporting: Reporting,
+}
 
-pub fn run(_args: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("not written yet")
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Denied {
+    Review,
+}
+
+enum Side {
+    Saved(Box<Run>),
+    Compiler(Box<Toolchain>),
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    // Whatever can be wrong with the arguments shows before minutes of compiling.
+    let parse = |path: &PathBuf| {
+        files::read_text(path).map(|text| Accepted::parse(&path.display().to_string(), &text))
+    };
+    let accepted = match args.accept.as_ref().map(parse).transpose()?.transpose() {
+        Ok(accepted) => accepted,
+        Err(problem) => {
+            // There is nowhere left to report a failure of stderr.
+            let _ = terminal::problems(&mut anstream::stderr(), &[*problem]);
+            return Ok(Exit::Incomplete);
+        }
+    };
+    let settings = args.compiling.settings();
+    let (old, new) = (Side::open(&args.old, &settings)?, Side::open(&args.new, &settings)?);
+    let mut selection = args.selecting.selection(&args.filters);
+    if let (Side::Saved(_), Side::Saved(new), true) =
+        (&old, &new, selection.scope == Scope::default())
+    {
+        selection.scope = new.scope.clone();
+    }
+    old.must_cover(&args.old, &selection.scope, matches!(new, Side::Compiler(_)))?;
+    new.must_cover(&args.new, &selection.scope, false)?;
+
+    let all_ids = match (&old, &new) {
+        (Side::Saved(whole), Side::Compiler(toolchain))
+            if whole.scope.partition != selection.scope.partition =>
+        {
+            Some(ids_of_all_partitions(toolchain, &selection)?)
+        }
+        _ => None,
+    };
+    let mut old_run = old.run(&selection).with_context(|| format!("OLD ({})", args.old))?;
+    let new_run = new.run(&selection).with_context(|| format!("NEW ({})", args.new))?;
+    if let Some(all) = all_ids {
+        keep_share(&mut old_run, &new_run, &all);
+    }
+    let policy = Policy {
+        deny_review: args.deny.is_some(),
+        strict: args.strict,
+        accepted: accepted.as_ref(),
+    };
+    let comparison = Comparison::new(&old_run, &new_run, policy);
+    args.reporting.gate(&comparison, &repeat(&args, &selection.subject))?;
+    let exit = comparison.exit();
+    // Freeing half a million outcomes one by one would only delay the exit.
+    std::mem::forget(comparison);
+    std::mem::forget((old_run, new_run));
+    Ok(exit)
+}
+
+impl Side {
+    fn open(name: &str, settings: &Settings) -> Result<Self> {
+        Ok(match saved::is_saved_run(Path::new(name)) {
+            true => Self::Saved(saved::read(Path::new(name))?.into()),
+            false => Self::Compiler(Toolchain::locate(Some(name), settings)?.into()),
+        })
+    }
+
+    /// Refuses a saved run that plainly holds less than `scope`. The comparison finds the subtler gaps.
+    fn must_cover(&self, name: &str, scope: &Scope, may_be_whole: bool) -> Result<()> {
+        let Self::Saved(run) = self else { return Ok(()) };
+        let saved = &run.scope;
+        match saved.partition {
+            _ if saved.partition == scope.partition => {}
+            Some(partition) => anyhow::bail!(
+                "{name} holds only partition {partition}; merge all of them with `report --save`"
+            ),
+            None => {
+                ensure!(may_be_whole, "{name} is a whole run, so --partition does not apply to it")
+            }
+        }
+        let lacks_checks = scope.filters.is_empty() && !saved.filters.is_empty();
+        let lacks_targets = (scope.targets.is_empty() && !saved.targets.is_empty())
+            || (scope.all_targets && !saved.all_targets);
+        let targets = saved.targets.iter().flat_map(|target| ["--target", target]);
+        let arguments = words::command(targets.chain(saved.filters.iter().map(String::as_str)));
+        ensure!(
+            !lacks_checks && !lacks_targets,
+            "{name} covers less than the selection: it was saved with {}; select the same, or save the run again",
+            if arguments.is_empty() {
+                "the default targets".to_owned()
+            } else {
+                format!("`{arguments}`")
+            }
+        );
+        Ok(())
+    }
+
+    fn run(self, selection: &Selection) -> Result<Run> {
+        match self {
+            Self::Compiler(toolchain) => pipeline::run(&toolchain, selection, Detail::Everything),
+            Self::Saved(mut run) => {
+                gate::narrow(&mut run, &selection.scope);
+                Ok(*run)
+            }
+        }
+    }
+}
+
+fn ids_of_all_partitions(
+    toolchain: &Toolchain,
+    selection: &Selection,
+) -> Result<FxHashSet<String>> {
+    let whole = Selection {
+        scope: Scope { partition: None, ..selection.scope.clone() },
+        ..selection.clone()
+    };
+    Ok(pipeline::list(toolchain, &whole)?.0.into_iter().collect())
+}
+
+/// Keeps of a whole run what falls to `share`, and on its profiles the checks that no partition has any more.
+fn keep_share(whole: &mut Run, share: &Run, all_ids: &FxHashSet<String>) {
+    let ids: FxHashSet<_> = share.outcomes.iter().map(|outcome| outcome.id()).collect();
+    let profiles: FxHashSet<_> =
+        share.outcomes.iter().map(|outcome| &outcome.profile.name).collect();
+    whole.outcomes.retain(|outcome| {
+        profiles.contains(&outcome.profile.name)
+            && (ids.contains(&outcome.id()) || !all_ids.contains(&outcome.id()))
+    });
+}
+
+fn repeat(args: &Args, subject: &Subject) -> Vec<String> {
+    let mut words = test::repeat(None, subject);
+    words.splice(2..3, ["gate".to_owned(), args.old.clone(), args.new.clone()]);
+    words
 }

@@ -1,12 +1,16 @@
 //! Reports for scripts. docs/reports.md lists the fields.
 
 use super::digest::{self, Digest};
-use crate::model::{BugNote, CompilerInfo, Finding, Outcome, Problem, SkipKind, Status};
+use super::example::Example;
+use crate::gate::accepted::{self, Unused};
+use crate::gate::{Change, Class, Comparison, State};
+use crate::model::{BugNote, CompilerInfo, Finding, Location, Outcome, Problem, SkipKind, Status};
+use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 
-const SCHEMA: u32 = 1;
+pub const SCHEMA: u32 = 1;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -74,7 +78,7 @@ pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
     write(out, &report)
 }
 
-fn write(out: &mut dyn Write, report: &impl Serialize) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &impl Serialize) -> io::Result<()> {
     // serde_json writes a few bytes at a time, which is slow through `dyn`.
     let mut out = io::BufWriter::new(out);
     serde_json::to_writer(&mut out, report)?;
@@ -82,7 +86,57 @@ fn write(out: &mut dyn Write, report: &impl Serialize) -> io::Result<()> {
     out.flush()
 }
 
-fn compiler(info: &CompilerInfo) -> Value {
+pub fn gate(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
+    let gaps =
+        comparison.gaps.iter().map(|gap| with_checks(json!({ "reason": gap.reason }), &gap.checks));
+    let unused = comparison.unused.iter().map(|Unused { entry, is_stale }| {
+        let Location { file, line, .. } = &entry.location;
+        json!({ "cause": entry.cause, "file": file, "line": line, "stale": is_stale })
+    });
+    let report = json!({
+        "schema": SCHEMA,
+        "verdict": comparison.verdict(),
+        "complete": comparison.is_complete(),
+        "old_compiler": compiler(&comparison.old.compiler),
+        "new_compiler": compiler(&comparison.new.compiler),
+        "compared": comparison.compared(),
+        "cosmetic": comparison.count(State::Cosmetic),
+        "changes": comparison.changes.iter().map(change).collect_vec(),
+        "not_compared": gaps.collect_vec(),
+        "still_failing": comparison.still_failing.iter().map(|check| check.id()).collect_vec(),
+        "unused_entries": unused.collect_vec(),
+        "problems": comparison.problems.iter().map(problem).collect_vec(),
+    });
+    write(out, &report)
+}
+
+pub fn change(change: &Change) -> Value {
+    let (example, reason) = (Example::new(change), &change.example.reason);
+    let fields = json!({
+        "class": change.class(),
+        "cause": change.cause(),
+        "rule": reason.rule,
+        "known_bug": reason.known_bug,
+        "accepted": change.accepted,
+        "example": example.check.id(),
+        "detail": reason.detail,
+        "source": example.source,
+        "old": example.old,
+        "new": example.new,
+        "entry": (change.class() != Class::Fixed).then(|| accepted::entry_for(change)),
+    });
+    with_checks(fields, &change.checks())
+}
+
+fn with_checks(mut fields: Value, checks: &[&Outcome]) -> Value {
+    let profiles = || checks.iter().map(|check| &check.profile).dedup();
+    fields["targets"] = profiles().map(|profile| &*profile.triple).sorted().dedup().collect();
+    fields["profiles"] = profiles().map(|profile| &*profile.name).collect();
+    fields["ids"] = checks.iter().map(|check| check.id()).collect();
+    fields
+}
+
+pub fn compiler(info: &CompilerInfo) -> Value {
     json!({ "version": info.version(), "llvm": info.llvm, "host": info.host, "banner": info.banner })
 }
 

@@ -1,7 +1,9 @@
-//! JUnit XML for CI systems: a suite for each target, a case for each check.
+//! JUnit XML for CI systems: a case for each check of a run, or for each cause of a gate.
 
-use super::digest::{self, Digest};
+use super::digest::{self, Checks, Digest};
+use super::example::{self, Example};
 use super::words::{self, printable};
+use crate::gate::Comparison;
 use crate::model::{Outcome, Problem, SkipKind, Status};
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
@@ -44,6 +46,49 @@ fn status(digest: &Digest, outcome: &Outcome) -> TestCaseStatus {
         (None, None, Some(skip)) => with_message(TestCaseStatus::skipped(), &skip.reason),
         (None, None, None) => TestCaseStatus::success(),
     }
+}
+
+pub fn gate(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
+    let title = format!("asmgate: {} to {}", comparison.old.compiler, comparison.new.compiler);
+    let mut suite = TestSuite::new("gate");
+    let mut add = |class: &str, name: &str, status, details: &str| {
+        let mut case = TestCase::new(printable(name), status);
+        case.set_classname(class).set_system_out(printable(details));
+        suite.add_test_case(case);
+    };
+    // Without it, a gate that finds nothing would look like a job that ran no tests.
+    add("summary", "checks were compared", TestCaseStatus::success(), &example::counts(comparison));
+    for change in &comparison.changes {
+        let (example, extent) = (Example::new(change), Checks(change.checks()).extent(8));
+        let [old, new] = [&example.old, &example.new].map(|text| words::excerpt(text, 60));
+        let details =
+            format!("{extent}\nexample: {}\n\nold:\n{old}\n\nnew:\n{new}", example.check.id());
+        let class = change.class().to_string();
+        match change.accepted {
+            Some(reason) => {
+                let status = with_message(TestCaseStatus::skipped(), reason);
+                add(&format!("accepted {class}"), change.cause(), status, &details);
+            }
+            None if comparison.is_failed_by(change) => {
+                add(&class, change.cause(), with_message(failure(), &extent), &details);
+            }
+            None => add(&class, change.cause(), TestCaseStatus::success(), &details),
+        }
+    }
+    for gap in &comparison.gaps {
+        let status = if comparison.policy.strict { error() } else { TestCaseStatus::skipped() };
+        let extent = Checks(gap.checks.clone()).extent(8);
+        add("not compared", &gap.reason, with_message(status, &extent), &extent);
+    }
+    for entry in
+        comparison.unused.iter().filter(|unused| unused.is_stale).map(|unused| unused.entry)
+    {
+        let place = format!("{}:{}", entry.location.file, entry.location.line);
+        add("stale entry", &entry.cause, with_message(TestCaseStatus::skipped(), &place), &place);
+    }
+    let mut report = Report::new(printable(&title));
+    report.add_test_suite(suite);
+    write(out, report, &comparison.problems)
 }
 
 fn failure() -> TestCaseStatus {

@@ -1,7 +1,9 @@
 //! GitHub-flavoured Markdown for a pull request or a job summary.
 
-use super::digest::{self, Digest, Failure};
+use super::digest::{self, Checks, Digest, Failure};
+use super::example::{self, Example, Row};
 use super::words::{self, count, number, printable};
+use crate::gate::{Comparison, accepted};
 use crate::model::Problem;
 use itertools::Itertools;
 use std::io::{self, Write};
@@ -24,9 +26,9 @@ pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
     table(out, "Failures", ["Failure", "Rule", "In", "Extent"], failures)?;
     for Failure { example, finding, .. } in digest.failures.iter().take(IN_FULL) {
         details(out, &example.id(), |out| {
-            code(out, "text", &finding.message)?;
-            code(out, "text", digest::code(example))?;
-            code(out, "sh", &digest.repeat(example))
+            code(out, "text", &finding.message, LISTING_LINES)?;
+            code(out, "text", digest::code(example), LISTING_LINES)?;
+            code(out, "sh", &digest.repeat(example), LISTING_LINES)
         })?;
     }
     let bugs = digest.known_bugs.iter();
@@ -37,6 +39,72 @@ pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
     table(out, "Known bugs that look fixed", ["Bug", "Entry"], fixed)?;
     let skips = digest.skips.iter().map(|(skip, checks)| [skip.reason.clone(), checks.extent(3)]);
     table(out, "Not checked", ["Reason", "Extent"], skips)
+}
+
+pub fn gate(out: &mut dyn Write, comparison: &Comparison, repeat: &[String]) -> io::Result<()> {
+    let compilers = format!("{} to {}", comparison.old.compiler, comparison.new.compiler);
+    writeln!(out, "## asmgate: {}\n", example::verdict(comparison))?;
+    writeln!(out, "{}: **{}**.\n", text(&compilers), example::causes(comparison))?;
+    writeln!(out, "{}.\n", example::counts(comparison))?;
+    problems(out, &comparison.problems)?;
+    let changes = comparison.changes.iter().map(|change| {
+        let class = change.class();
+        let class =
+            change.accepted.map_or(class.to_string(), |why| format!("accepted {class}: {why}"));
+        [class, change.cause().to_owned(), Checks(change.checks()).extent(3)]
+    });
+    table(out, "Changes", ["Class", "Cause", "Extent"], changes)?;
+    for change in comparison.changes.iter().filter(|change| change.accepted.is_none()).take(IN_FULL)
+    {
+        let example = Example::new(change);
+        details(out, &format!("{}: {}", change.class(), change.cause()), |out| {
+            code(out, "rust", example.source, LISTING_LINES)?;
+            code(out, "diff", &unified(&example.rows(LISTING_LINES)), 2 * LISTING_LINES + 1)?;
+            let again = words::repeat(repeat, &example.check.name, &example.check.profile.name);
+            code(out, "sh", &again, usize::MAX)?;
+            let entry = comparison.is_failed_by(change).then(|| accepted::entry_for(change));
+            code(
+                out,
+                "toml",
+                &entry.filter(|entry| entry.len() < 2000).unwrap_or_default(),
+                usize::MAX,
+            )
+        })?;
+    }
+    let stale =
+        comparison.unused.iter().filter(|unused| unused.is_stale).map(|unused| unused.entry);
+    let stale = stale.map(|entry| {
+        [format!("{}:{}", entry.location.file, entry.location.line), entry.cause.clone()]
+    });
+    table(out, "Stale entries", ["Entry", "Cause"], stale)?;
+    let failing =
+        Some(Checks(comparison.still_failing.clone())).filter(|checks| checks.count() > 0);
+    let failing = failing.map(|checks| [words::some_of(checks.topics(), 8), checks.extent(3)]);
+    table(out, "Failing on both sides", ["In", "Extent"], failing.into_iter())?;
+    let gaps = comparison
+        .gaps
+        .iter()
+        .map(|gap| [gap.reason.clone(), Checks(gap.checks.clone()).extent(3)]);
+    table(out, "Not compared", ["Reason", "Extent"], gaps)
+}
+
+fn unified(rows: &[Row]) -> String {
+    let mut lines = Vec::new();
+    for run in rows.chunk_by(|a, b| matches!((a, b), (Row::Changed(..), Row::Changed(..)))) {
+        let mut added = Vec::new();
+        for row in run {
+            match row {
+                Row::Same(line) => lines.push(format!(" {line}")),
+                Row::Gap => lines.push("@@ ... @@".to_owned()),
+                Row::Changed(old, new) => {
+                    lines.extend(old.map(|line| format!("-{line}")));
+                    added.extend(new.map(|line| format!("+{line}")));
+                }
+            }
+        }
+        lines.extend(added);
+    }
+    lines.join("\n")
 }
 
 fn problems(out: &mut dyn Write, problems: &[Problem]) -> io::Result<()> {
@@ -79,8 +147,10 @@ fn details(
     writeln!(out, "</details>\n")
 }
 
-fn code(out: &mut dyn Write, language: &str, listing: &str) -> io::Result<()> {
-    let listing = words::excerpt(listing, LISTING_LINES);
+pub fn code(out: &mut dyn Write, language: &str, listing: &str, lines: usize) -> io::Result<()> {
+    let is_whole = lines == usize::MAX;
+    let listing =
+        if is_whole { listing.trim_end().to_owned() } else { words::excerpt(listing, lines) };
     if listing.is_empty() {
         return Ok(());
     }
@@ -89,8 +159,24 @@ fn code(out: &mut dyn Write, language: &str, listing: &str) -> io::Result<()> {
     writeln!(out, "{fence}{language}\n{}\n{fence}\n", printable(&listing))
 }
 
-/// One line in which nothing is markup.
+/// One line in which only `code` is markup.
 fn text(plain: &str) -> String {
+    let pieces = plain.split('`').collect_vec();
+    // A backslash or a bar in code would end the table's cell.
+    let is_safe = |code: &&str| !code.is_empty() && !code.contains(['|', '\\', '\n', '<']);
+    let codes = pieces.iter().skip(1).step_by(2);
+    let adjoin = plain.contains("``");
+    if pieces.len().is_multiple_of(2) || adjoin || !codes.clone().all(is_safe) {
+        return escaped(plain);
+    }
+    let shown = |(index, piece): (usize, &&str)| match index % 2 {
+        0 => escaped(piece),
+        _ => printable(piece).into_owned(),
+    };
+    pieces.iter().enumerate().map(shown).join("`")
+}
+
+fn escaped(plain: &str) -> String {
     let mut escaped = String::new();
     for c in printable(plain).chars() {
         match c {

@@ -1,22 +1,20 @@
 //! Renders a run or a gate's changes.
 
+pub mod bisect;
 mod digest;
+mod example;
 mod json;
 mod junit;
 mod markdown;
+pub mod saved;
 pub mod terminal;
 pub mod words;
 
+use crate::gate::Comparison;
 use crate::model::Run;
 use anyhow::Context;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
-
-pub mod saved {
-    pub fn write(_run: &super::Run, _path: &super::Path) -> anyhow::Result<()> {
-        anyhow::bail!("not written yet")
-    }
-}
+use std::path::PathBuf;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -53,6 +51,18 @@ impl Reporting {
             Format::Markdown => print(|out| markdown::run(out, &digest)),
         }?;
         self.explain_on_stderr(&run.problems);
+        Ok(())
+    }
+
+    /// `repeat` is the command line that compares the same two sides, before filters and `--target`.
+    pub fn gate(&self, comparison: &Comparison, repeat: &[String]) -> anyhow::Result<()> {
+        match self.format {
+            Format::Human => print_styled(|out| terminal::gate(out, comparison, repeat)),
+            Format::Json => print(|out| json::gate(out, comparison)),
+            Format::Junit => print(|out| junit::gate(out, comparison)),
+            Format::Markdown => print(|out| markdown::gate(out, comparison, repeat)),
+        }?;
+        self.explain_on_stderr(&comparison.problems);
         Ok(())
     }
 

@@ -1,7 +1,9 @@
 //! Reports for people at a terminal.
 
+mod gate;
 mod run;
 
+pub(super) use gate::gate;
 pub(super) use run::run;
 
 use super::words::{self, printable};

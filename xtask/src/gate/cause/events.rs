@@ -1,0 +1,199 @@
+//! Changes in the barriers, atomics and calls along a function's paths, from the coarsest to the finest.
+
+use super::{Analysis, Difference, Level, TOO_LARGE, and};
+use crate::gate::paths::{self, Paths, TooLarge, Witness};
+use crate::listing::meaning::flow::{Event, Flow, Role};
+use itertools::Itertools;
+use std::collections::BTreeSet;
+
+/// How many kinds of event are tried as the one that moved.
+const SUSPECTS: usize = 16;
+
+pub fn compare(old: &Flow, new: &Flow, level: Level, analysis: &mut Analysis) {
+    if old == new {
+        return;
+    }
+    let witness = match paths::difference(old, new, |event| Some(&event.exact)) {
+        Ok(None) => return,
+        Ok(witness) => witness,
+        Err(TooLarge) => {
+            analysis.gap = Some(TOO_LARGE);
+            None
+        }
+    };
+    let sides = Sides { old, new, before: old.events().collect(), after: new.events().collect() };
+    let mut sentences = sides.replaced_kinds();
+    sentences.extend(sides.changed_details());
+    // Another mechanism brings its own barriers and loops.
+    if witness.is_some() && sides.kinds_only_in(Role::Atomic) == Default::default() {
+        sentences.extend(sides.moved(sentences.is_empty()));
+    }
+    let particulars = sides.particulars();
+    let place = if level == Level::Ir { "In the IR, " } else { "" };
+    for (role, sentence) in sentences {
+        // A call shows at both levels, and is one cause.
+        let sentence = if role == Role::Call { sentence } else { format!("{place}{sentence}") };
+        let difference = Difference::new(level, capitalised(sentence), particulars.clone());
+        analysis
+            .differences
+            .push(Difference { detail: witness.as_ref().map(describe), ..difference });
+    }
+}
+
+struct Sides<'a> {
+    old: &'a Flow,
+    new: &'a Flow,
+    before: BTreeSet<&'a Event>,
+    after: BTreeSet<&'a Event>,
+}
+
+type Names<'a> = BTreeSet<&'a str>;
+
+impl<'a> Sides<'a> {
+    /// What `name` gives for the events of only the old side, and of only the new one.
+    fn only_in(&self, name: impl Fn(&'a Event) -> Option<&'a str>) -> (Names<'a>, Names<'a>) {
+        let [before, after]: [Names; 2] = [&self.before, &self.after]
+            .map(|side| side.iter().filter_map(|event| name(event)).collect());
+        (&before - &after, &after - &before)
+    }
+
+    fn kinds_only_in(&self, role: Role) -> (Names<'a>, Names<'a>) {
+        self.only_in(|event| (event.role == role).then_some(&event.kind))
+    }
+
+    fn replaced_kinds(&self) -> Vec<(Role, String)> {
+        let mut sentences = Vec::new();
+        let (gone, come) = self.kinds_only_in(Role::Atomic);
+        let new_mechanism = !gone.is_empty() || !come.is_empty();
+        if new_mechanism {
+            // An atomic access can give way to an ordinary one, or to a barrier alone.
+            let (plain_gone, plain_come) = self.kinds_only_in(Role::Plain);
+            let gone = if gone.is_empty() { plain_gone } else { gone };
+            let come = if come.is_empty() { plain_come } else { come };
+            sentences.extend(replacement(&gone, &come).map(|sentence| (Role::Atomic, sentence)));
+        }
+        let (gone, come) = self.kinds_only_in(Role::Barrier);
+        if !new_mechanism || (!gone.is_empty() && !come.is_empty()) {
+            let sentence = replacement(&gone, &come);
+            sentences.extend(
+                sentence.map(|sentence| (Role::Barrier, format!("the barrier {sentence}"))),
+            );
+        }
+        let others = [Role::Call, Role::Opaque, Role::Boundary].into_iter();
+        for role in others.chain((!new_mechanism).then_some(Role::Plain)) {
+            let (gone, come) = self.kinds_only_in(role);
+            sentences.extend(gone.iter().map(|kind| (role, format!("{kind} is gone"))));
+            sentences.extend(come.iter().map(|kind| (role, format!("{kind} is new"))));
+        }
+        sentences
+    }
+
+    /// For each kind that both sides have: another ordering, or else another instruction.
+    fn changed_details(&self) -> Vec<(Role, String)> {
+        let changed =
+            self.before.symmetric_difference(&self.after).map(|event| (event.role, &event.kind));
+        let shared = changed.unique_by(|(_, kind)| *kind).filter(|(_, kind)| self.both_have(kind));
+        let sentences = shared.map(|(role, kind)| {
+            let (gone, come) =
+                self.only_in(|event| (event.kind == *kind).then_some(&event.ordering));
+            let sentence = match (gone.is_empty(), come.is_empty()) {
+                (true, true) if role == Role::Atomic => {
+                    format!("{kind} has another operation, width or form")
+                }
+                (true, true) => format!("{kind} has other contents or arguments"),
+                (true, false) => format!("{kind} now also occurs as {}", and(come)),
+                (false, true) => format!("{kind} no longer occurs as {}", and(gone)),
+                (false, false) => format!("{kind} is {} instead of {}", and(come), and(gone)),
+            };
+            (role, sentence)
+        });
+        sentences.collect()
+    }
+
+    fn both_have(&self, kind: &str) -> bool {
+        [&self.before, &self.after].iter().all(|side| side.iter().any(|event| event.kind == kind))
+    }
+
+    /// What is left when the events that came, went or changed are set aside.
+    fn moved(&self, is_only_change: bool) -> Option<(Role, String)> {
+        let shared: Names = self
+            .before
+            .iter()
+            .map(|event| &*event.kind)
+            .filter(|kind| self.both_have(kind))
+            .collect();
+        let (gone, come) = self.kinds_only_in(Role::Barrier);
+        let is_swap = !gone.is_empty() && !come.is_empty();
+        let differ_without = |ignored: &str| {
+            let label = |event: &'a Event| match &*event.kind {
+                kind if kind == ignored => None,
+                _ if is_only_change => Some(&*event.exact),
+                kind if shared.contains(kind) => Some(kind),
+                _ => (is_swap && event.role == Role::Barrier).then_some("a replaced barrier"),
+            };
+            paths::difference(self.old, self.new, label) != Ok(None)
+        };
+        if !differ_without("") {
+            return None;
+        }
+        // Seen from an access, it is the barrier that moved.
+        let suspects = self.before.iter().filter(|event| event.role != Role::Boundary);
+        let suspects = suspects.sorted_by_key(|event| event.role == Role::Atomic);
+        let mut suspects = suspects.unique_by(|event| &event.kind).take(SUSPECTS);
+        let Some(Event { role, kind, .. }) = suspects.find(|event| !differ_without(&event.kind))
+        else {
+            return Some((
+                Role::Atomic,
+                "the same instructions and calls run in another order".to_owned(),
+            ));
+        };
+        let [before, after] =
+            [self.old, self.new].map(|flow| flow.events().filter(|e| e.kind == *kind).count());
+        let sentence = match role {
+            Role::Barrier => format!("the barrier {kind} stands at other places or on other paths"),
+            Role::Call if after < before => format!("{kind} is gone"),
+            Role::Call if after > before => format!("{kind} is new"),
+            _ => format!("{kind} stands at other places or on other paths"),
+        };
+        Some((*role, sentence))
+    }
+
+    /// Both sides' orderings and successions, which no operation or width changes.
+    fn particulars(&self) -> String {
+        let side = |flow: &Flow, events: &BTreeSet<&Event>| {
+            let successions =
+                Paths::new(flow, |event| Some(&event.kind)).map(|paths| paths.successions());
+            let successions =
+                successions.unwrap_or_default().into_iter().map(|(a, b)| format!("{a}>{b}"));
+            let events = events.iter().map(|event| format!("{} {}", event.kind, event.ordering));
+            events.dedup().chain(successions).join(";")
+        };
+        format!("{}\n{}", side(self.old, &self.before), side(self.new, &self.after))
+    }
+}
+
+fn replacement(gone: &Names, come: &Names) -> Option<String> {
+    let verb = |names: &Names, one, many| if names.len() == 1 { one } else { many };
+    match (gone.is_empty(), come.is_empty()) {
+        (true, true) => None,
+        (false, true) => Some(format!("{} {} gone", and(gone), verb(gone, "is", "are"))),
+        (true, false) => Some(format!("{} {} new", and(come), verb(come, "is", "are"))),
+        (false, false) => {
+            Some(format!("{} {} {}", and(gone), verb(gone, "becomes", "become"), and(come)))
+        }
+    }
+}
+
+fn describe(witness: &Witness) -> String {
+    let side = if witness.is_new { "new" } else { "old" };
+    let skipped = witness.events.len().saturating_sub(8);
+    let start = if skipped > 0 { "..., " } else { "" };
+    format!("only the {side} code can run {start}{}", witness.events[skipped..].join(", "))
+}
+
+fn capitalised(mut sentence: String) -> String {
+    if let Some(first) = sentence.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    sentence
+}

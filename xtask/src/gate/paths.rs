@@ -1,0 +1,215 @@
+//! Whether two flows allow the same sequences of events.
+//!
+//! Each flow is read as an automaton, and the two are walked together. No path is enumerated, and
+//! block order, tail duplication, loop rotation and peeling make no difference.
+
+use crate::listing::meaning::flow::{Event, Flow};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Making an automaton deterministic can take exponential time; this many steps take about 0.1 s.
+const BUDGET: usize = 20_000_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TooLarge;
+
+/// A shortest sequence of events that only one side allows.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Witness<'a> {
+    pub is_new: bool,
+    pub events: Vec<&'a str>,
+}
+
+/// A deterministic automaton. State 0 is the start, and every state accepts.
+pub struct Paths<'a> {
+    states: Vec<BTreeMap<&'a str, usize>>,
+}
+
+impl<'a> Paths<'a> {
+    /// `label` names the events to tell apart; those that it gives no name are passed over.
+    pub fn new(
+        flow: &'a Flow,
+        label: impl Fn(&'a Event) -> Option<&'a str>,
+    ) -> Result<Self, TooLarge> {
+        let labels: Vec<_> =
+            flow.nodes.iter().map(|node| node.event.as_ref().and_then(&label)).collect();
+        let mut sets = vec![vec![0]];
+        let mut numbers = FxHashMap::default();
+        let mut visited_by = vec![usize::MAX; flow.nodes.len()];
+        let (mut states, mut work) = (Vec::new(), 0);
+        while let Some(set) = sets.get_mut(states.len()) {
+            let mut pending = std::mem::take(set);
+            let mut moves = BTreeMap::<_, Vec<usize>>::new();
+            while let Some(node) = pending.pop() {
+                work += 1;
+                if std::mem::replace(&mut visited_by[node], states.len()) != states.len() {
+                    let next = &flow.nodes[node].next;
+                    match labels[node] {
+                        Some(label) => moves.entry(label).or_default().extend(next),
+                        None => pending.extend(next),
+                    }
+                }
+            }
+            // A move costs memory as well as time.
+            work += 40 * moves.len();
+            if work > BUDGET {
+                return Err(TooLarge);
+            }
+            let numbered = moves.into_iter().map(|(label, mut set)| {
+                set.sort_unstable();
+                set.dedup();
+                let number = numbers.entry(set).or_insert_with_key(|set| {
+                    sets.push(set.clone());
+                    sets.len() - 1
+                });
+                (label, *number)
+            });
+            states.push(numbered.collect());
+        }
+        Ok(Self { states })
+    }
+
+    /// Each pair of events of which the second can directly follow the first.
+    pub fn successions(&self) -> BTreeSet<(&'a str, &'a str)> {
+        let moves = self.states.iter().flatten().map(|(&label, &state)| (label, state));
+        let moves: FxHashSet<_> = moves.chain([("", 0)]).collect();
+        let pairs = moves.into_iter().flat_map(|(first, state)| {
+            self.states[state].keys().map(move |&second| (first, second))
+        });
+        pairs.collect()
+    }
+
+    /// `None` if `new` allows just the same sequences.
+    pub fn difference(&self, new: &Self) -> Result<Option<Witness<'a>>, TooLarge> {
+        // A pair of states, and the move and the earlier entry that led to it.
+        let mut queue = vec![((0, 0), None)];
+        let mut seen = FxHashSet::from_iter([(0, 0)]);
+        let (mut index, mut work) = (0, 0);
+        while let Some(&((old_state, new_state), _)) = queue.get(index) {
+            let (before, after) = (&self.states[old_state], &new.states[new_state]);
+            let added =
+                after.keys().find(|label| !before.contains_key(*label)).map(|label| (label, true));
+            let removed = || {
+                before.keys().find(|label| !after.contains_key(*label)).map(|label| (label, false))
+            };
+            if let Some((&last, is_new)) = added.or_else(removed) {
+                let trail = std::iter::successors(Some((last, index)), |&(_, at)| queue[at].1);
+                let mut events: Vec<_> = trail.map(|(label, _)| label).collect();
+                events.reverse();
+                return Ok(Some(Witness { is_new, events }));
+            }
+            for ((&label, &old_state), &new_state) in before.iter().zip(after.values()) {
+                if seen.insert((old_state, new_state)) {
+                    queue.push(((old_state, new_state), Some((label, index))));
+                }
+            }
+            work += 10 * before.len();
+            if work > BUDGET {
+                return Err(TooLarge);
+            }
+            index += 1;
+        }
+        Ok(None)
+    }
+}
+
+pub fn difference<'a>(
+    old: &'a Flow,
+    new: &'a Flow,
+    label: impl Fn(&'a Event) -> Option<&'a str>,
+) -> Result<Option<Witness<'a>>, TooLarge> {
+    Paths::new(old, &label)?.difference(&Paths::new(new, &label)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::listing::meaning::flow::{Node, Role};
+
+    /// A space is a node without an event.
+    fn flow(nodes: &[(char, &[usize])]) -> Flow {
+        let node = |&(label, next): &(char, &[usize])| Node {
+            event: (label != ' ').then(|| Event::new(Role::Barrier, label)),
+            next: next.to_vec(),
+        };
+        Flow { nodes: nodes.iter().map(node).collect() }
+    }
+
+    fn witness(old: &Flow, new: &Flow) -> Option<(bool, String)> {
+        let found = difference(old, new, |event| Some(&event.exact)).unwrap();
+        found.map(|witness| (witness.is_new, witness.events.concat()))
+    }
+
+    #[test]
+    fn a_peeled_loop_is_the_same_loop() {
+        let plain = flow(&[('l', &[1]), ('s', &[0, 2]), ('r', &[])]);
+        let peeled = flow(&[('l', &[1]), ('s', &[2, 4]), ('l', &[3]), ('s', &[2, 4]), ('r', &[])]);
+        assert_eq!(witness(&plain, &peeled), None);
+    }
+
+    #[test]
+    fn a_barrier_lost_on_one_path_shows() {
+        let both = flow(&[('l', &[1, 2]), ('s', &[2]), ('b', &[3]), ('r', &[])]);
+        let one = flow(&[('l', &[1, 3]), ('s', &[2]), ('b', &[3]), ('r', &[])]);
+        assert_eq!(witness(&both, &one), Some((true, "lr".to_owned())));
+    }
+
+    fn words(flow: &Flow, length: usize) -> BTreeSet<String> {
+        let mut seen = BTreeSet::new();
+        let mut pending = vec![(String::new(), 0)];
+        let mut words = BTreeSet::new();
+        while let Some((mut word, at)) = pending.pop() {
+            if word.len() < length && seen.insert((word.clone(), at)) {
+                word.extend(flow.nodes[at].event.iter().map(|event| event.exact.as_str()));
+                pending.extend(flow.nodes[at].next.iter().map(|&next| (word.clone(), next)));
+                words.insert(word);
+            }
+        }
+        words.remove("");
+        words
+    }
+
+    #[test]
+    fn the_verdict_agrees_with_enumerating_the_paths() {
+        let mut random = fastrand::Rng::with_seed(7);
+        let mut equal = 0;
+        for _ in 0..400 {
+            let mut node = |_| Node {
+                event: random
+                    .choice([None, Some("a"), Some("b")])
+                    .unwrap()
+                    .map(|l| Event::new(Role::Call, l)),
+                next: (0..random.usize(..3)).map(|_| random.usize(..5)).collect(),
+            };
+            let old = Flow { nodes: (0..5).map(&mut node).collect() };
+            let mut new = old.clone();
+            new.nodes[3] = node(3);
+            match witness(&old, &new) {
+                None => {
+                    assert_eq!(words(&old, 7), words(&new, 7));
+                    equal += 1;
+                }
+                Some((is_new, word)) => {
+                    assert_eq!(words(&new, word.len()).contains(&word), is_new);
+                    assert_eq!(words(&old, word.len()).contains(&word), !is_new);
+                }
+            }
+        }
+        assert!((50..350).contains(&equal), "{equal}");
+    }
+
+    #[test]
+    fn two_to_the_power_of_200_paths_are_no_trouble() {
+        let diamonds = |last: &str| {
+            let diamond = |at: usize| {
+                let arm =
+                    |label| Node { event: Some(Event::new(Role::Call, label)), next: vec![at + 3] };
+                [Node { event: None, next: vec![at + 1, at + 2] }, arm("a"), arm("b")]
+            };
+            let end = Node { event: Some(Event::new(Role::Call, last)), next: Vec::new() };
+            Flow { nodes: (0..600).step_by(3).flat_map(diamond).chain([end]).collect() }
+        };
+        assert_eq!(witness(&diamonds("x"), &diamonds("x")), None);
+        assert_eq!(witness(&diamonds("x"), &diamonds("y")).unwrap().1.len(), 201);
+    }
+}

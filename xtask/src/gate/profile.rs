@@ -1,0 +1,125 @@
+//! Pairs up and compares the checks of one profile.
+
+use super::cause::{Analysis, Analyst};
+use super::{Member, Pair, Reason, State, check};
+use crate::model::meaning::Observation;
+use crate::model::{Outcome, Run, Status, Target};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// What one profile adds to a comparison.
+#[derive(Default)]
+pub struct Part<'a> {
+    pub pairs: Vec<(Pair<'a>, State)>,
+    pub members: Vec<Member<'a>>,
+    pub gaps: BTreeMap<String, Vec<&'a Outcome>>,
+    pub still_failing: Vec<&'a Outcome>,
+}
+
+struct Comparer<'a> {
+    runs: (&'a Run, &'a Run),
+    analyst: Analyst<'a>,
+    /// Observations are shared, so their addresses tell whether a pair was seen before.
+    known: FxHashMap<(*const Observation, *const Observation), Arc<CodeChange>>,
+    part: Part<'a>,
+}
+
+#[derive(Default)]
+struct CodeChange {
+    analysis: Analysis,
+    reviews: Vec<Arc<Reason>>,
+}
+
+/// One of `sides` may be empty.
+pub fn compare<'a>(runs: (&'a Run, &'a Run), sides: (&'a [Outcome], &'a [Outcome])) -> Part<'a> {
+    let target = |run: &'a Run, side: &[Outcome]| {
+        let name = &side.first()?.profile.name;
+        run.targets.iter().map(|target| &**target).find(|target| target.name() == name)
+    };
+    let targets = (target(runs.0, sides.0), target(runs.1, sides.1));
+    let lost_atomics = targets.0.zip(targets.1).and_then(|(old, new)| lost_atomics(old, new));
+    let analyst = Analyst::new(targets.0, targets.1);
+    let mut comparer =
+        Comparer { runs, analyst, known: FxHashMap::default(), part: Part::default() };
+    for sides in sides.0.iter().merge_join_by(sides.1, |old, new| old.name.cmp(&new.name)) {
+        let (old, new) = sides.left_and_right();
+        let pair = Pair { old, new };
+        let (old, new) =
+            (old.filter(|old| check::has_run(old)), new.filter(|new| check::has_run(new)));
+        let is_lost = |old: &Outcome| {
+            pair.new.and_then(check::gap).is_none()
+                && runs.1.scope.selects(&old.name, &old.profile.name)
+        };
+        match (old, new, &lost_atomics) {
+            (Some(old), Some(new), _) => comparer.both(old, new),
+            (Some(old), None, Some(reason)) if is_lost(old) => {
+                comparer.part.members.push(Member { pair, reason: reason.clone() });
+                comparer.part.pairs.push((pair, State::Changed));
+            }
+            _ => {
+                if let Some(reason) = check::why_not_compared(pair) {
+                    comparer.part.gaps.entry(reason).or_default().push(pair.either());
+                    comparer.part.pairs.push((pair, State::NotCompared));
+                }
+            }
+        }
+    }
+    comparer.part
+}
+
+impl<'a> Comparer<'a> {
+    fn both(&mut self, old: &'a Outcome, new: &'a Outcome) {
+        let pair = Pair { old: Some(old), new: Some(new) };
+        let seen = |side: &'a Outcome| side.evidence.as_ref()?.observation.as_deref();
+        let texts =
+            seen(old).zip(seen(new)).filter(|(old, new)| !std::ptr::eq(*old, *new) && old != new);
+        let code = texts.map(|(old, new)| self.code_change(old, new));
+        let unchanged = CodeChange::default();
+        let CodeChange { analysis, reviews } = code.as_deref().unwrap_or(&unchanged);
+
+        let verdicts = check::verdict_changes(self.runs, old, new, analysis);
+        if verdicts.is_empty() && new.status() == Status::Failed {
+            self.part.still_failing.push(new);
+        }
+        let reasons = match verdicts.is_empty() {
+            true => reviews.clone(),
+            false => verdicts.into_iter().map(Arc::new).collect(),
+        };
+        let state = match (reasons.is_empty(), &code, analysis.gap) {
+            (false, ..) => State::Changed,
+            (true, Some(_), None) => State::Cosmetic,
+            (true, ..) => State::Same,
+        };
+        self.part.pairs.push((pair, state));
+        self.part.members.extend(reasons.into_iter().map(|reason| Member { pair, reason }));
+
+        // Equal code needs no rules to be compared.
+        let is_equal = code.is_none() && seen(old).is_some() && seen(new).is_some();
+        let skip = check::gap(new).or(check::gap(old)).filter(|_| !is_equal);
+        if let Some(reason) = analysis.gap.or(skip.map(|skip| &*skip.reason)) {
+            self.part.gaps.entry(format!("compared in part: {reason}")).or_default().push(new);
+        }
+    }
+
+    fn code_change(&mut self, old: &'a Observation, new: &'a Observation) -> Arc<CodeChange> {
+        let analyse = || {
+            let analysis = self.analyst.compare(old, new);
+            let reviews =
+                analysis.differences.iter().map(|found| Arc::new(check::review(found))).collect();
+            Arc::new(CodeChange { analysis, reviews })
+        };
+        self.known.entry((old, new)).or_insert_with(analyse).clone()
+    }
+}
+
+/// The matrix holds only what a target claims, so a withdrawn claim shows as checks that are missing.
+fn lost_atomics(old: &Target, new: &Target) -> Option<Arc<Reason>> {
+    let claims = [Target::rmw_widths, Target::load_store_widths];
+    let lost = claims
+        .iter()
+        .flat_map(|widths| widths(old).into_iter().filter(|width| !widths(new).contains(width)));
+    let lost = lost.sorted().dedup().join(", ");
+    (!lost.is_empty()).then(|| Arc::new(check::lost_atomics(&lost)))
+}

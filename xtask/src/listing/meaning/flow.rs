@@ -1,0 +1,203 @@
+//! A function reduced to what it does to other threads and other code, and in what order.
+
+/// One thing that a function does, named at three levels of detail.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Event {
+    pub role: Role,
+    /// The same for every operation, width and ordering. It reads as a noun in a sentence.
+    pub kind: String,
+    /// Empty where it has none.
+    pub ordering: String,
+    /// All that must be equal for two events to be the same.
+    pub exact: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+pub enum Role {
+    /// An atomic access, or the call of a helper that performs one.
+    Atomic,
+    Barrier,
+    Call,
+    /// An `asm!` block, a volatile access or an instruction that is in no table.
+    Opaque,
+    /// An ordinary load or store outside the stack frame.
+    Plain,
+    /// A return, or an entry other than the first.
+    Boundary,
+}
+
+impl Event {
+    /// An event with no details beyond its kind.
+    pub fn new(role: Role, kind: impl Into<String>) -> Self {
+        let kind = kind.into();
+        Self { role, exact: kind.clone(), kind, ordering: String::new() }
+    }
+
+    pub fn exactly(self, exact: String) -> Self {
+        Self { exact, ..self }
+    }
+
+    pub fn ordered(self, ordering: impl Into<String>) -> Self {
+        Self { ordering: ordering.into(), ..self }
+    }
+
+    fn call(name: &str) -> Self {
+        let exact = format!("`{name}`");
+        // `__atomic_fetch_add_4` and `__aarch64_cas8_acq` stand for their whole families.
+        let family = name.strip_prefix("__").and_then(|rest| rest.split_once('_'));
+        match family {
+            Some((family @ ("atomic" | "sync" | "aarch64"), _)) => {
+                Self::new(Role::Atomic, format!("a call of `__{family}_*`")).exactly(exact)
+            }
+            _ => Self::new(Role::Call, format!("a call of {exact}")).exactly(exact),
+        }
+    }
+}
+
+/// What one instruction contributes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Effect {
+    Nothing,
+    Event(Event),
+    /// By its demangled name.
+    Call(String),
+    Return,
+}
+
+/// One function, with its calls not yet followed. Step 0 is the entry.
+#[derive(Debug, Clone, Default)]
+pub struct Body {
+    pub name: String,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Step {
+    pub effect: Effect,
+    pub next: Vec<usize>,
+}
+
+impl Body {
+    pub fn push(&mut self, effect: Effect, next: Vec<usize>) -> usize {
+        self.steps.push(Step { effect, next });
+        self.steps.len() - 1
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().filter_map(|step| match &step.effect {
+            Effect::Call(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+}
+
+/// A graph whose paths from node 0 spell the sequences of events that can occur.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Flow {
+    pub nodes: Vec<Node>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Node {
+    pub event: Option<Event>,
+    pub next: Vec<usize>,
+}
+
+/// Past this many nodes, a call is named instead of followed.
+const LARGEST: usize = 200_000;
+const DEEPEST: usize = 64;
+
+impl Flow {
+    /// The flow of `roots`, with each call of one of `bodies` replaced by that function's own flow.
+    pub fn new(roots: &[&Body], bodies: &[Body]) -> Self {
+        let returned = Node { event: Some(Event::new(Role::Boundary, "return")), next: Vec::new() };
+        let mut flow = Self { nodes: vec![Node::default(), returned] };
+        for root in roots {
+            let entry = flow.expand(root, &[1], bodies, &mut Vec::new());
+            let name = (roots.len() > 1).then(|| format!("`{}`", root.name));
+            let event = name.map(|name| Event::new(Role::Boundary, "a function").exactly(name));
+            let named = flow.nodes.len();
+            flow.nodes.push(Node { event, next: vec![entry] });
+            flow.nodes[0].next.push(named);
+        }
+        flow.drop_unreachable_events();
+        flow
+    }
+
+    /// Adds a copy of `body` that returns to `after`, and gives its entry.
+    fn expand<'a>(
+        &mut self,
+        body: &'a Body,
+        after: &[usize],
+        bodies: &'a [Body],
+        callers: &mut Vec<&'a str>,
+    ) -> usize {
+        let base = self.nodes.len();
+        self.nodes.resize(base + body.steps.len().max(1), Node::default());
+        callers.push(&body.name);
+        for (index, step) in body.steps.iter().enumerate() {
+            let next: Vec<_> = step.next.iter().map(|next| base + next).collect();
+            self.nodes[base + index] = match &step.effect {
+                Effect::Nothing => Node { event: None, next },
+                Effect::Event(event) => Node { event: Some(event.clone()), next },
+                Effect::Return => Node { event: None, next: [after, &next].concat() },
+                Effect::Call(name) if is_panic(name) => Node::default(),
+                Effect::Call(name) => self.call(name, next, bodies, callers),
+            };
+        }
+        callers.pop();
+        base
+    }
+
+    fn call<'a>(
+        &mut self,
+        name: &str,
+        next: Vec<usize>,
+        bodies: &'a [Body],
+        callers: &mut Vec<&'a str>,
+    ) -> Node {
+        let follows =
+            self.nodes.len() < LARGEST && callers.len() < DEEPEST && !callers.contains(&name);
+        // Instances of one generic function can share a name; any of them may be meant.
+        let callees = bodies.iter().filter(|body| follows && body.name == name);
+        let entries: Vec<_> =
+            callees.map(|body| self.expand(body, &next, bodies, callers)).collect();
+        match entries.is_empty() {
+            true => Node { event: Some(Event::call(name)), next },
+            false => Node { event: None, next: entries },
+        }
+    }
+
+    fn drop_unreachable_events(&mut self) {
+        let mut reached = vec![false; self.nodes.len()];
+        let mut pending = vec![0];
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut reached[node], true) {
+                pending.extend(&self.nodes[node].next);
+            }
+        }
+        for (node, _) in self.nodes.iter_mut().zip(reached).filter(|(_, reached)| !reached) {
+            node.event = None;
+        }
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.nodes.iter().filter_map(|node| node.event.as_ref())
+    }
+
+    pub fn forget(&mut self, role: Role) {
+        for node in &mut self.nodes {
+            node.event.take_if(|event| event.role == role);
+        }
+    }
+}
+
+/// The standard library renames its panic entry points often, and none of them returns.
+fn is_panic(name: &str) -> bool {
+    let is_standard = ["core::", "alloc::", "std::"].iter().any(|krate| name.starts_with(krate));
+    let last = name.rsplit("::").next().unwrap_or(name);
+    is_standard
+        && (name.starts_with("core::panicking::")
+            || last.starts_with("panic")
+            || ["_fail", "_failed", "_error", "_overflow"].iter().any(|end| last.ends_with(end)))
+}

@@ -1,0 +1,209 @@
+//! What a function's IR means: its flow, its `asm!` blocks and how it is called.
+
+use super::flow::{Body, Effect, Event, Flow, Role};
+use crate::listing::ir::{self, AsmCall, Atomic, AtomicKind, Call, Function, Signature};
+use crate::model::atomic::Ordering;
+use crate::model::meaning::Observation;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Up to this size a copy is as often written as loads and stores.
+const LARGEST_MOVE: u64 = 32;
+
+pub struct IrMeaning {
+    pub flow: Flow,
+    pub blocks: BTreeSet<Block>,
+    /// Of the functions that other objects can call, by name.
+    pub signatures: BTreeMap<String, Signature>,
+    /// Whether every load and store is atomic, so that every one in the assembly matters.
+    pub is_all_atomic: bool,
+    /// The functions after whose call nothing runs.
+    pub diverging: BTreeSet<String>,
+}
+
+/// An `asm!` block as LLVM is told about it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Block {
+    pub template: String,
+    /// Keywords such as `sideeffect`, and the call's attributes.
+    pub attributes: BTreeSet<String>,
+    /// With the registers that outputs name, which is how `clobber_abi` is lowered.
+    pub clobbers: BTreeSet<String>,
+    /// The other constraints, in order.
+    pub operands: Vec<String>,
+}
+
+impl IrMeaning {
+    pub fn of(observation: &Observation) -> Self {
+        let mut meaning = Self {
+            flow: Flow::default(),
+            blocks: BTreeSet::new(),
+            signatures: BTreeMap::new(),
+            is_all_atomic: true,
+            diverging: BTreeSet::new(),
+        };
+        let module = ir::Module::parse(&observation.ir);
+        let mut bodies: Vec<_> =
+            module.functions().map(|function| meaning.read(&function)).collect();
+        let own = bodies.len();
+        for callee in &observation.callees {
+            let module = ir::Module::parse(&callee.ir);
+            bodies.extend(module.functions().map(|function| meaning.read(&function)));
+        }
+        let is_exported = |function: &Function| {
+            !["define internal ", "define private "]
+                .iter()
+                .any(|start| function.header.starts_with(start))
+        };
+        let exported = module.functions().filter(is_exported);
+        meaning.signatures = exported.map(|f| (f.name.to_owned(), f.signature())).collect();
+        let called: BTreeSet<_> = bodies.iter().flat_map(Body::calls).collect();
+        let is_root = |body: &&Body| {
+            own == 1 || meaning.signatures.contains_key(&body.name) || !called.contains(&*body.name)
+        };
+        meaning.flow = Flow::new(&bodies[..own].iter().filter(is_root).collect_vec(), &bodies);
+        meaning.is_all_atomic &= meaning.flow.events().any(|event| event.role == Role::Atomic);
+        meaning
+    }
+
+    fn read(&mut self, function: &Function) -> Body {
+        let mut effects = self.effects(function);
+        let blocks = function.blocks();
+        let mut body = Body { name: function.name.to_owned(), steps: Vec::new() };
+        let starts: FxHashMap<_, _> = blocks
+            .iter()
+            .map(|block| (block.label, body.push(Effect::Nothing, Vec::new())))
+            .collect();
+        for (mut current, block) in blocks.iter().enumerate() {
+            for (position, instruction) in block.instructions.iter().enumerate() {
+                let Some(effect) = effects.remove(&instruction.line.as_ptr()) else { continue };
+                let following = match instruction.opcode {
+                    "invoke" => block
+                        .successors
+                        .first()
+                        .and_then(|label| starts.get(label))
+                        .and_then(|&normal| blocks[normal].instructions.first()),
+                    _ => block.instructions.get(position + 1),
+                };
+                if let (Effect::Call(name), Some("unreachable")) =
+                    (&effect, following.map(|next| next.opcode))
+                {
+                    self.diverging.insert(name.clone());
+                }
+                let step = body.push(effect, Vec::new());
+                body.steps[current].next.push(step);
+                current = step;
+            }
+            body.steps[current]
+                .next
+                .extend(block.successors.iter().filter_map(|label| starts.get(label)));
+        }
+        body
+    }
+
+    /// By the address of the instruction's text.
+    fn effects(&mut self, function: &Function) -> FxHashMap<*const u8, Effect> {
+        let mut effects = FxHashMap::default();
+        for instruction in function.instructions() {
+            let (opcode, operands) = (instruction.opcode, instruction.operands);
+            let is_plain = matches!(opcode, "load" | "store") && !operands.starts_with("atomic ");
+            self.is_all_atomic &= !is_plain;
+            if opcode == "ret" {
+                effects.insert(instruction.line.as_ptr(), Effect::Return);
+            } else if is_plain && operands.starts_with("volatile ") {
+                let event = Event::new(Role::Opaque, format!("a volatile {opcode}"));
+                effects.insert(instruction.line.as_ptr(), Effect::Event(event));
+            }
+        }
+        for atomic in function.atomics() {
+            effects.insert(atomic.instruction.line.as_ptr(), Effect::Event(atomic_event(&atomic)));
+        }
+        for call in function.calls() {
+            self.is_all_atomic &= !call.callee.is_some_and(|name| name.starts_with("llvm.mem"));
+            effects.insert(call.instruction.line.as_ptr(), call_effect(&call));
+        }
+        for call in function.asm_calls() {
+            self.is_all_atomic = false;
+            let block = Block::new(&call);
+            let event = Event::new(Role::Opaque, "an `asm!` block");
+            let event = event.exactly(format!("asm!({:?})", block.template));
+            effects.insert(call.instruction.line.as_ptr(), Effect::Event(event));
+            self.blocks.insert(block);
+        }
+        effects
+    }
+}
+
+fn atomic_event(atomic: &Atomic) -> Event {
+    let orderings = [atomic.ordering.map_or("unordered", Ordering::llvm)].into_iter();
+    let ordering = orderings.chain(atomic.failure.map(Ordering::llvm)).join(" ");
+    let scope = atomic.sync_scope.map(|scope| format!("syncscope(\"{scope}\")"));
+    let ordering = scope.into_iter().chain([ordering]).join(" ");
+    if atomic.kind == AtomicKind::Fence {
+        return Event::new(Role::Barrier, format!("`fence {ordering}`"));
+    }
+    let name = match atomic.kind {
+        AtomicKind::Load | AtomicKind::Store => format!("{} atomic", atomic.kind),
+        kind => kind.to_string(),
+    };
+    // The cleaned text has no data layout, so a pointer and an integer of its size must look alike.
+    let is_pointer = atomic.instruction.operands.matches("ptr ").count() > 1
+        || atomic.instruction.operands.contains("ptr,");
+    let width = atomic.width.filter(|_| !is_pointer).map(|width| format!("i{}", width.bits()));
+    let words = [
+        name.as_str(),
+        if atomic.weak { "weak" } else { "" },
+        if atomic.volatile { "volatile" } else { "" },
+        atomic.operation,
+        width.as_deref().unwrap_or("ptr"),
+        &ordering,
+    ];
+    let exact = format!("`{}`", words.iter().filter(|word| !word.is_empty()).join(" "));
+    Event::new(Role::Atomic, format!("`{name}`")).ordered(ordering).exactly(exact)
+}
+
+fn call_effect(call: &Call) -> Effect {
+    let Some(name) = call.callee else {
+        return Effect::Event(Event::new(Role::Call, "an indirect call"));
+    };
+    let Some(intrinsic) = name.strip_prefix("llvm.") else { return Effect::Call(name.to_owned()) };
+    match intrinsic.split('.').next().unwrap_or_default() {
+        routine @ ("memcpy" | "memmove" | "memset") => {
+            let length = call.arguments().nth(2).and_then(|length| length.rsplit(' ').next());
+            let bytes = length.and_then(|length| length.parse::<u64>().ok());
+            let size = bytes.map(|bytes| format!(" of {bytes} bytes")).unwrap_or_default();
+            let event = Event::new(Role::Call, format!("a call of `{routine}`"));
+            match bytes {
+                Some(..=LARGEST_MOVE) => Effect::Nothing,
+                _ => Effect::Event(event.exactly(format!("`{routine}`{size}"))),
+            }
+        }
+        "lifetime" | "assume" | "experimental" | "donothing" | "trap" => Effect::Nothing,
+        // An intrinsic without a result is there for its effect; the others are arithmetic.
+        _ if call.instruction.line.starts_with('%') => Effect::Nothing,
+        _ => Effect::Call(name.to_owned()),
+    }
+}
+
+impl Block {
+    fn new(call: &AsmCall) -> Self {
+        let keywords = [
+            (call.side_effect, "sideeffect"),
+            (call.align_stack, "alignstack"),
+            (call.intel_dialect, "inteldialect"),
+            (call.unwind, "unwind"),
+        ];
+        let keywords =
+            keywords.into_iter().filter(|(set, _)| *set).map(|(_, word)| word.to_owned());
+        let late_outputs =
+            call.constraints.iter().filter_map(|text| text.strip_prefix("={")?.strip_suffix('}'));
+        let is_operand = |text: &&String| !text.starts_with("~{") && !text.starts_with("={");
+        Self {
+            template: call.template.clone(),
+            attributes: keywords.chain(call.attributes.iter().cloned()).collect(),
+            clobbers: call.clobbers().chain(late_outputs).map(str::to_owned).collect(),
+            operands: call.constraints.iter().filter(is_operand).cloned().collect(),
+        }
+    }
+}

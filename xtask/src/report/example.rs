@@ -1,0 +1,134 @@
+//! One changed check as a reader sees it: the source, and the old code beside the new.
+
+use super::words;
+use crate::gate::{Change, Class, Comparison, Level, Pair, State, Verdict};
+use crate::model::Outcome;
+use itertools::{EitherOrBoth, Itertools};
+use similar::{Algorithm, DiffTag};
+
+/// Bounds the time that aligning two listings takes.
+const LONGEST_LISTING: usize = 3000;
+const CONTEXT: usize = 6;
+
+pub struct Example<'a> {
+    pub check: &'a Outcome,
+    pub source: &'a str,
+    /// `assembly`, `LLVM IR`, or `result` where there is no code to show.
+    pub title: &'static str,
+    pub old: String,
+    pub new: String,
+}
+
+/// One line of the two columns.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Row<'a> {
+    Same(&'a str),
+    Changed(Option<&'a str>, Option<&'a str>),
+    /// Lines that are left out.
+    Gap,
+}
+
+impl<'a> Example<'a> {
+    pub fn new(change: &Change<'a>) -> Self {
+        let Pair { old, new } = change.example.pair;
+        let kept = [new, old].into_iter().flatten().find_map(|side| side.evidence.as_ref());
+        let other = if change.example.reason.level == Level::Ir { Level::Asm } else { Level::Ir };
+        let listings = [change.example.reason.level, other].into_iter().find_map(|level| {
+            let title = if level == Level::Ir { "LLVM IR" } else { "assembly" };
+            Some((title, listing(old?, level)?, listing(new?, level)?))
+                .filter(|(_, old, new)| old != new)
+        });
+        let (title, old, new) = listings.unwrap_or_else(|| ("result", result(old), result(new)));
+        let source = kept.map_or("", |evidence| &evidence.reproducer.body);
+        Self { check: change.example.pair.either(), source, title, old, new }
+    }
+
+    /// At most about `limit` rows, around the lines that differ.
+    pub fn rows(&self, limit: usize) -> Vec<Row<'_>> {
+        let (old, new) = (self.old.lines().collect_vec(), self.new.lines().collect_vec());
+        let operations = similar::capture_diff_slices(Algorithm::Patience, &old, &new);
+        let context = if old.len().max(new.len()) <= limit { limit } else { CONTEXT };
+        let hunks = similar::group_diff_ops(operations, context).into_iter().map(|hunk| {
+            let rows = hunk.iter().flat_map(|operation| {
+                let (tag, before, after) = operation.as_tag_tuple();
+                old[before].iter().copied().zip_longest(new[after].iter().copied()).map(
+                    move |lines| match lines {
+                        EitherOrBoth::Both(line, _) if tag == DiffTag::Equal => Row::Same(line),
+                        lines => Row::Changed(lines.left(), lines.right()),
+                    },
+                )
+            });
+            rows.collect_vec()
+        });
+        let mut rows = Itertools::intersperse(hunks, vec![Row::Gap]).concat();
+        if rows.len() > limit {
+            rows.truncate(limit);
+            rows.push(Row::Gap);
+        }
+        rows
+    }
+}
+
+/// A function's code, then that of the functions which it reaches.
+pub fn listing(outcome: &Outcome, level: Level) -> Option<String> {
+    let seen = outcome.evidence.as_ref()?.observation.as_ref()?;
+    let mut text = String::from(if level == Level::Ir { &*seen.ir } else { &*seen.asm });
+    if text.is_empty() {
+        return None;
+    }
+    for callee in &seen.callees {
+        match level {
+            Level::Ir => text += &callee.ir,
+            Level::Asm => text.extend([&callee.name, ":\n", &callee.asm]),
+        }
+    }
+    Some(words::excerpt(&text, LONGEST_LISTING))
+}
+
+/// What a side said of a check, in words.
+pub fn result(side: Option<&Outcome>) -> String {
+    let Some(outcome) = side else { return "no such check".to_owned() };
+    let findings = outcome.findings.iter().map(|finding| &finding.message);
+    let text = findings.chain(outcome.skip.as_ref().map(|skip| &skip.reason)).join("\n");
+    if text.is_empty() { "passed".to_owned() } else { words::excerpt(&text, LONGEST_LISTING) }
+}
+
+/// `2 regressions, 1 change to review`, counting causes.
+pub fn causes(comparison: &Comparison) -> String {
+    let open = |class| comparison.open(class).count();
+    let accepted = comparison.changes.iter().filter(|change| change.accepted.is_some()).count();
+    let parts = [
+        (open(Class::Regression), words::count(open(Class::Regression), "regression")),
+        (open(Class::Review), words::count(open(Class::Review), "change") + " to review"),
+        (open(Class::Fixed), format!("{} fixed", open(Class::Fixed))),
+        (accepted, format!("{accepted} accepted")),
+    ];
+    let listed = parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, text)| text).join(", ");
+    match (listed.is_empty(), comparison.is_complete()) {
+        (true, true) => "no change of substance".to_owned(),
+        (true, false) => "the comparison is incomplete".to_owned(),
+        (false, true) => listed,
+        (false, false) => format!("the comparison is incomplete; {listed}"),
+    }
+}
+
+/// `10 checks compared on 2 targets: 1 changed, 3 differ only cosmetically`.
+pub fn counts(comparison: &Comparison) -> String {
+    let compared = comparison.pairs.iter().filter(|(_, state)| *state != State::NotCompared);
+    let targets = compared.map(|(pair, _)| &pair.either().profile.name).dedup().count();
+    let [changed, cosmetic, left_out] = [State::Changed, State::Cosmetic, State::NotCompared]
+        .map(|state| words::number(comparison.count(state)));
+    format!(
+        "{} compared on {}: {changed} changed, {cosmetic} cosmetic; {left_out} not compared",
+        words::count(comparison.compared(), "check"),
+        words::count(targets, "target"),
+    )
+}
+
+/// The verdict in a word that also tells of `--deny review`.
+pub fn verdict(comparison: &Comparison) -> String {
+    match comparison.verdict() {
+        Verdict::Review if comparison.policy.deny_review => "review (denied)".to_owned(),
+        verdict => verdict.to_string(),
+    }
+}

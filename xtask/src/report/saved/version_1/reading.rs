@@ -1,0 +1,116 @@
+//! Tables back to a run. Every index is checked, since the file comes from outside.
+
+use super::{Column, Description, File, Remark};
+use crate::model::meaning::{Callee, Observation};
+use crate::model::{Evidence, Finding, Outcome, Problem, Reproducer, Run, Scope, Skip, Target};
+use anyhow::{Context, Result, ensure};
+use itertools::{Itertools, izip};
+use std::sync::Arc;
+
+impl File {
+    pub fn into_run(mut self) -> Result<Run> {
+        let observations: Vec<_> =
+            self.observations.iter().map(|seen| self.observation(seen)).try_collect()?;
+        let mut outcomes = Vec::with_capacity(self.profiles.iter().map(|p| p.checks.len()).sum());
+        for column in std::mem::take(&mut self.profiles) {
+            self.read_column(column, &observations, &mut outcomes)?;
+        }
+        let in_order =
+            |a: &Outcome, b: &Outcome| (&a.profile.name, &a.name) < (&b.profile.name, &b.name);
+        ensure!(outcomes.is_sorted_by(in_order), "its checks are out of order");
+        let partition = self.partition.map(|text| text.parse()).transpose();
+        let problems = self.problems.into_iter().map(|problem| Problem {
+            message: problem.message,
+            help: problem.help,
+            location: problem.location.map(|location| location.0),
+            profile: problem.profile,
+        });
+        Ok(Run {
+            compiler: self.compiler,
+            scope: Scope {
+                filters: self.filters,
+                targets: self.selectors,
+                all_targets: self.all_targets,
+                partition: partition.map_err(anyhow::Error::msg)?,
+            },
+            targets: self.targets.into_iter().map(target).collect(),
+            outcomes,
+            problems: problems.collect(),
+            bugs: self.bugs.into_iter().map(|bug| bug.0).collect(),
+        })
+    }
+
+    fn observation(&self, (ir, asm, callees): &super::Seen) -> Result<Arc<Observation>> {
+        let text = |index| row(&self.texts, index);
+        let callee = |&[name, ir, asm]: &[usize; 3]| {
+            anyhow::Ok(Callee { name: text(name)?, ir: text(ir)?, asm: text(asm)? })
+        };
+        let callees = callees.iter().map(callee).try_collect()?;
+        Ok(Arc::new(Observation { ir: text(*ir)?, asm: text(*asm)?, callees }))
+    }
+
+    fn read_column(
+        &self,
+        column: Column,
+        observations: &[Arc<Observation>],
+        outcomes: &mut Vec<Outcome>,
+    ) -> Result<()> {
+        let Column { profile, checks, commands, observations: seen, remarks } = column;
+        ensure!([commands.len(), seen.len()] == [checks.len(); 2], "its columns differ in length");
+        let (profile, start) = (Arc::new(profile), outcomes.len());
+        for (check, command, seen) in izip!(indices(checks), indices(commands), indices(seen)) {
+            let (name, header, body) = row(&self.checks, check.context("a check has no name")?)?;
+            let mut outcome = Outcome::judged(name, &profile, Vec::new());
+            if let Some(command) = command {
+                let reproducer = Reproducer {
+                    header: row(&self.texts, header)?,
+                    body: row(&self.texts, body)?,
+                    command: row(&self.commands, command)?,
+                };
+                let observation = seen.map(|seen| row(observations, seen)).transpose()?;
+                outcome.evidence =
+                    Some(Box::new(Evidence { reproducer, observation, location: None }));
+            }
+            outcomes.push(outcome);
+        }
+        for remark in remarks {
+            let outcome = outcomes[start..].get_mut(remark.row).context("a remark has no check")?;
+            apply(remark, outcome);
+        }
+        Ok(())
+    }
+}
+
+fn apply(remark: Remark, outcome: &mut Outcome) {
+    let findings = remark.findings.into_iter().map(|finding| Finding {
+        rule: finding.rule.into(),
+        message: finding.message,
+        location: finding.location.map(|location| Box::new(location.0)),
+        known_bug: finding.known_bug,
+    });
+    outcome.findings = findings.collect();
+    outcome.skip = remark.skip.map(|skip| Box::new(Skip::new(skip.0, skip.1)));
+    if let Some(evidence) = &mut outcome.evidence {
+        evidence.location = remark.location.map(|location| location.0);
+    }
+}
+
+fn row<T: Clone>(table: &[T], index: usize) -> Result<T> {
+    table.get(index).cloned().context("an index lies outside its table")
+}
+
+fn indices(steps: Vec<i64>) -> impl Iterator<Item = Option<usize>> {
+    steps.into_iter().scan(0i64, |index, step| {
+        *index = index.saturating_add(step);
+        Some(usize::try_from(*index).ok())
+    })
+}
+
+fn target(saved: Description) -> Arc<Target> {
+    let specification = serde_json::json!({
+        "features": saved.features,
+        "cpu": saved.cpu,
+        "llvm-target": saved.llvm_triple,
+    });
+    Arc::new(Target::new(Arc::new(saved.profile), &saved.cfg, &specification))
+}

@@ -1,0 +1,134 @@
+//! A run to its tables. They are in the order of first use, so equal runs give equal bytes.
+
+use super::{Bug, Column, Description, File, Finding, Location, Problem, Remark, Seen, Skip};
+use crate::model::meaning::Observation;
+use crate::model::{Outcome, Run, Target};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use std::hash::Hash;
+use std::sync::Arc;
+
+struct Table<T> {
+    rows: Vec<T>,
+    indices: FxHashMap<T, usize>,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self { rows: Vec::new(), indices: FxHashMap::default() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Table<T> {
+    fn index(&mut self, row: &T) -> usize {
+        self.indices.get(row).copied().unwrap_or_else(|| {
+            self.indices.insert(row.clone(), self.rows.len());
+            self.rows.push(row.clone());
+            self.rows.len() - 1
+        })
+    }
+}
+
+#[derive(Default)]
+struct Tables {
+    texts: Table<Arc<str>>,
+    commands: Table<Arc<[String]>>,
+    checks: Table<(Arc<str>, usize, usize)>,
+    observations: Table<Seen>,
+}
+
+impl File {
+    pub fn new(run: &Run) -> Self {
+        let mut tables = Tables::default();
+        let profiles = run.outcomes.chunk_by(|a, b| a.profile == b.profile);
+        let problems = run.problems.iter().cloned().map(|problem| Problem {
+            message: problem.message,
+            help: problem.help,
+            location: problem.location.map(Location),
+            profile: problem.profile,
+        });
+        Self {
+            compiler: run.compiler.clone(),
+            filters: run.scope.filters.clone(),
+            selectors: run.scope.targets.clone(),
+            all_targets: run.scope.all_targets,
+            partition: run.scope.partition.map(|partition| partition.to_string()),
+            targets: run.targets.iter().map(|target| describe(target)).collect(),
+            problems: problems.collect(),
+            bugs: run.bugs.iter().cloned().map(Bug).collect(),
+            profiles: profiles.map(|outcomes| tables.column(outcomes)).collect(),
+            texts: tables.texts.rows,
+            commands: tables.commands.rows,
+            checks: tables.checks.rows,
+            observations: tables.observations.rows,
+        }
+    }
+}
+
+impl Tables {
+    fn column(&mut self, outcomes: &[Outcome]) -> Column {
+        let evidence = || outcomes.iter().map(|outcome| outcome.evidence.as_deref());
+        Column {
+            profile: (*outcomes[0].profile).clone(),
+            checks: steps(outcomes.iter().map(|outcome| Some(self.check(outcome)))),
+            commands: steps(
+                evidence().map(|kept| Some(self.commands.index(&kept?.reproducer.command))),
+            ),
+            observations: steps(
+                evidence().map(|kept| Some(self.observation(kept?.observation.as_ref()?))),
+            ),
+            remarks: outcomes.iter().enumerate().filter_map(remark).collect(),
+        }
+    }
+
+    fn check(&mut self, outcome: &Outcome) -> usize {
+        let source =
+            outcome.evidence.as_ref().map(|kept| kept.reproducer.clone()).unwrap_or_default();
+        let (header, body) = (self.texts.index(&source.header), self.texts.index(&source.body));
+        self.checks.index(&(outcome.name.clone(), header, body))
+    }
+
+    fn observation(&mut self, seen: &Observation) -> usize {
+        let (ir, asm) = (self.texts.index(&seen.ir), self.texts.index(&seen.asm));
+        let callees = seen.callees.iter().map(|callee| {
+            [&callee.name, &callee.ir, &callee.asm].map(|text| self.texts.index(text))
+        });
+        self.observations.index(&(ir, asm, callees.collect()))
+    }
+}
+
+fn steps(indices: impl Iterator<Item = Option<usize>>) -> Vec<i64> {
+    let indices = indices.map(|index| index.map_or(-1, |index| index as i64));
+    std::iter::once(0)
+        .chain(indices)
+        .tuple_windows()
+        .map(|(before, index)| index - before)
+        .collect()
+}
+
+fn remark((row, outcome): (usize, &Outcome)) -> Option<Remark> {
+    let findings = outcome.findings.iter().cloned().map(|finding| Finding {
+        rule: finding.rule.into_owned(),
+        message: finding.message,
+        location: finding.location.map(|location| Location(*location)),
+        known_bug: finding.known_bug,
+    });
+    let remark = Remark {
+        row,
+        findings: findings.collect(),
+        skip: outcome.skip.as_ref().map(|skip| Skip(skip.kind, skip.reason.clone())),
+        location: outcome.evidence.as_ref().and_then(|kept| kept.location.clone()).map(Location),
+    };
+    (!remark.findings.is_empty() || remark.skip.is_some() || remark.location.is_some())
+        .then_some(remark)
+}
+
+fn describe(target: &Target) -> Description {
+    Description {
+        profile: (*target.profile).clone(),
+        cfg: target.cfg().map(|(key, value)| format!("{key}=\"{value}\"")).join("\n"),
+        features: target.features().map(|feature| format!("+{feature}")).join(","),
+        cpu: target.cpu.clone(),
+        llvm_triple: target.llvm_triple.clone(),
+    }
+}
