@@ -1,0 +1,187 @@
+//! Holds what an atomic probe saw against the model, and says what kind of wrong a difference is.
+
+use super::inputs::{Call, lane};
+use super::model::{effect, widen};
+use super::source::{NO_OUTCOME, guard};
+use super::{AtomicProbe, Shape};
+use crate::execute::probe::{Fault, Mismatch, all_ones, faults, sign_extend, top_bit};
+use crate::execute::rules;
+use crate::model::Rule;
+use crate::model::atomic::{Operation, ValueKind};
+
+pub fn judge(probe: &AtomicProbe, report: &[u8]) -> Vec<Fault> {
+    let inputs = probe.inputs();
+    let mut mismatches = Vec::new();
+    for (index, call) in inputs.calls.iter().enumerate() {
+        let record = &report[index * inputs.samples.output_size..];
+        let seen = std::array::from_fn(|at| probe.layout.get(record, at, lane(probe.value)));
+        compare(probe, call, seen, |mismatch| mismatches.push((index, mismatch)));
+    }
+    faults(probe, mismatches)
+}
+
+fn compare(probe: &AtomicProbe, call: &Call, seen: [u128; 5], mut found: impl FnMut(Mismatch)) {
+    let [before, middle, after, returned, outcome] = seen;
+    let (value, lane) = (probe.value, lane(probe.value));
+    let mut differs = |rule: &'static Rule, headline, what: &str, expected, actual| {
+        found(Mismatch { rule, headline, what: what.to_owned(), expected, actual });
+    };
+    let mut effect = effect(probe.operation, value, call.old, call.operands[0], call.operands[1]);
+
+    if outcome != effect.succeeds.map_or(NO_OUTCOME, u128::from) {
+        let (rule, headline) = match (effect.succeeds, outcome) {
+            (Some(true), 0) if probe.operation == Operation::CompareExchangeWeak => {
+                // It is allowed to fail, so the rest is judged as a failure.
+                effect.stored = call.old;
+                (&rules::WEAK_PROGRESS, "a weak compare-exchange of equal values never succeeds")
+            }
+            (Some(true), 0) => (&rules::EXCHANGE_OUTCOME, "it fails where it must succeed"),
+            (Some(false), 1) => (&rules::EXCHANGE_OUTCOME, "it succeeds where it must fail"),
+            _ => (&rules::EXCHANGE_OUTCOME, "its outcome is neither success nor failure"),
+        };
+        let name = |outcome| ["Err", "Ok"].get(outcome as usize).unwrap_or(&"none").to_string();
+        let expected = effect.succeeds.map_or(NO_OUTCOME, u128::from);
+        differs(rule, headline, "outcome", name(expected), name(outcome));
+    }
+
+    let stored = middle >> call.shift(value, probe.layout) & all_ones(value.width);
+    if stored != effect.stored {
+        let headline = wrong_store(probe, call, effect.succeeds, stored);
+        let [expected, actual] = [effect.stored, stored].map(|bits| show(probe, bits));
+        differs(&rules::STORED_VALUE, headline, "the atomic afterwards", expected, actual);
+    }
+
+    let intact = [guard(lane), call.lane_holding(stored, value, probe.layout), guard(lane)];
+    if [before, middle, after] != intact {
+        let (expected, actual) =
+            (format!("{intact:#x?}"), format!("{:#x?}", [before, middle, after]));
+        let [expected, actual] = [expected, actual].map(|list| list.split_whitespace().collect());
+        let headline = "it changes bytes next to the atomic";
+        differs(&rules::NEIGHBOURS, headline, "the memory around it", expected, actual);
+    }
+
+    let widened = if probe.has_result() { widen(call.old, value) & all_ones(lane) } else { 0 };
+    if returned != widened {
+        let headline = if (returned ^ widened) & all_ones(value.width) == 0 {
+            "it returns the previous value with wrong bits above it"
+        } else {
+            "it returns something other than the previous value"
+        };
+        let (expected, actual) = (format!("{widened:#x}"), format!("{returned:#x}"));
+        differs(&rules::RETURNED_VALUE, headline, "the result, widened", expected, actual);
+    }
+}
+
+/// A maximum or minimum that compares badly still stores one of its two values. The state of the
+/// operand's upper bits tells the causes of that apart.
+fn wrong_store(
+    probe: &AtomicProbe,
+    call: &Call,
+    succeeds: Option<bool>,
+    stored: u128,
+) -> &'static str {
+    let operand = call.operands[0];
+    let compares = matches!(probe.operation, Operation::FetchMax | Operation::FetchMin);
+    if succeeds == Some(false) {
+        "it changes the atomic although it must fail"
+    } else if !compares || (stored != call.old && stored != operand) {
+        "it leaves a wrong value in the atomic"
+    } else if call.is_dirty(probe.value, probe.shape, probe.layout) {
+        "it keeps the wrong one of two values when the operand is cast from a wider one"
+    } else if operand & top_bit(probe.value.width) != 0 {
+        "it keeps the wrong one of two values when the operand has its top bit set"
+    } else {
+        "it keeps the wrong one of two values for a small positive operand"
+    }
+}
+
+fn show(probe: &AtomicProbe, bits: u128) -> String {
+    match probe.value.kind {
+        ValueKind::Signed => sign_extend(bits, probe.value.width).to_string(),
+        ValueKind::Bool if bits <= 1 => (bits == 1).to_string(),
+        _ => format!("{bits:#x}"),
+    }
+}
+
+pub fn describe(probe: &AtomicProbe, call: &Call) -> String {
+    let mut text =
+        format!("the atomic holds {} at byte offset {}", show(probe, call.old), call.offset);
+    let names =
+        if probe.operand_count() == 2 { ["compared with", "new value"] } else { ["operand"; 2] };
+    for (index, name) in names.iter().enumerate().take(probe.operand_count()) {
+        text += &format!(", {name} {}", show(probe, call.operands[index]));
+        if probe.shape == Shape::Cast {
+            text += &format!(" (cast from {:#x})", call.arguments[index]);
+        }
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::execute::probe::Layout;
+    use crate::model::Endian;
+    use crate::model::atomic::{ValueType, Width};
+
+    const GUARD: u128 = 0x5a5a_5a5a_5a5a_5a5a;
+
+    /// The headlines for an `i8` that holds 30 in the second byte of `0x77..77`. The new value of
+    /// a compare-exchange is 9.
+    fn headlines(operation: Operation, argument: u128, seen: [u128; 5]) -> Vec<&'static str> {
+        let probe = AtomicProbe {
+            operation,
+            value: ValueType::signed(Width::W8),
+            shape: Shape::Cast,
+            layout: Layout { endian: Endian::Little, pointer: Width::W32 },
+            inputs: Default::default(),
+        };
+        let (operands, arguments) = ([argument & 0xff, 9], [argument, 9]);
+        let call = Call { old: 30, operands, arguments, offset: 1, neighbours: 0x77_7777 };
+        let mut headlines = Vec::new();
+        compare(&probe, &call, seen, |mismatch| headlines.push(mismatch.headline));
+        headlines
+    }
+
+    #[track_caller]
+    fn assert_only(headlines: Vec<&str>, part: &str) {
+        assert!(matches!(headlines[..], [only] if only.contains(part)), "{headlines:?}");
+    }
+
+    #[test]
+    fn each_part_of_a_report_is_judged() {
+        let add = |seen| headlines(Operation::FetchAdd, 2, seen);
+        assert!(add([GUARD, 0x77_2077, GUARD, 30, 2]).is_empty());
+        assert_only(add([GUARD, 0x77_1e77, GUARD, 30, 2]), "leaves a wrong value");
+        assert_only(add([GUARD, 0x78_2077, GUARD, 30, 2]), "next to the atomic");
+        assert_only(add([0, 0x77_2077, GUARD, 30, 2]), "next to the atomic");
+        assert_only(add([GUARD, 0x77_2077, 0, 30, 2]), "next to the atomic");
+        assert_only(add([GUARD, 0x77_2077, GUARD, 32, 2]), "other than the previous");
+        assert_only(add([GUARD, 0x77_2077, GUARD, 0x771e, 2]), "wrong bits above");
+    }
+
+    #[test]
+    fn wrong_maximums_are_told_apart_by_their_operand() {
+        let max =
+            |argument, lane| headlines(Operation::FetchMax, argument, [GUARD, lane, GUARD, 30, 2]);
+        assert!(max(0x101, 0x77_1e77).is_empty());
+        assert_only(max(0x101, 0x77_0177), "cast from a wider one");
+        assert_only(max(0xffff_ffe7, 0x77_e777), "top bit set");
+        assert_only(max(1, 0x77_0177), "small positive");
+        assert_only(max(0x101, 0x77_0277), "leaves a wrong value");
+    }
+
+    #[test]
+    fn both_outcomes_of_a_compare_exchange_are_judged() {
+        let judge = |operation, x, lane, ok| headlines(operation, x, [GUARD, lane, GUARD, 30, ok]);
+        let (strong, weak) = (Operation::CompareExchange, Operation::CompareExchangeWeak);
+        assert!(
+            judge(strong, 30, 0x77_0977, 1).is_empty() && judge(weak, 31, 0x77_1e77, 0).is_empty()
+        );
+        assert_only(judge(strong, 31, 0x77_0977, 0), "although it must fail");
+        assert_only(judge(strong, 31, 0x77_1e77, 1), "succeeds where it must fail");
+        assert_only(judge(strong, 30, 0x77_0977, 0), "fails where it must succeed");
+        assert_only(judge(strong, 30, 0x77_0977, 2), "neither");
+        assert_only(judge(weak, 30, 0x77_1e77, 0), "never succeeds");
+    }
+}

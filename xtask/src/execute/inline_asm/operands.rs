@@ -1,0 +1,144 @@
+//! Operands get the registers that their kinds promise. Each block writes a register as early as
+//! it may, so that one shared by mistake shows in a value.
+
+use super::{Claim, Model, Program, block};
+use crate::arch::runtime::Snippets;
+use crate::execute::rules;
+use itertools::Itertools;
+
+const LATE: Claim = (&rules::OPERANDS, "a late output shares its register with another output");
+const EARLY: Claim =
+    (&rules::OPERANDS, "an input shares its register with an output that is not late");
+const TIED: Claim =
+    (&rules::OPERANDS, "operands with equal inputs share a register that the block changes");
+const KEPT: Claim = (&rules::OPERANDS, "an input is lost although it is used after the block");
+const NAMED: Claim = (&rules::OPERANDS, "an operand is not in the register that it names");
+
+struct Writer<'a>(&'a Snippets);
+
+impl Writer<'_> {
+    fn set(&self, to: &str, value: u32) -> String {
+        self.0.set.replace("{to}", to).replace("{value}", &value.to_string())
+    }
+
+    fn copy(&self, to: &str, from: &str) -> String {
+        self.0.copy.replace("{to}", to).replace("{from}", from)
+    }
+
+    /// A block over the inputs `a` and `b`, whose outputs `p` and `q` are reported from word `first` on.
+    fn scope(&self, lines: &[String], operands: &str, first: usize, reported: &[&str]) -> String {
+        let block = block(&lines.join("\n"), &format!("{operands}, options(nomem, nostack)"));
+        let stores =
+            reported.iter().zip(first..).map(|(name, at)| format!("output[{at}] = {name};"));
+        format!("let (p, q): (usize, usize);\n{block}\n{}", stores.format("\n"))
+    }
+
+    /// One scope for each of the registers that the allocator is most likely to choose itself.
+    fn for_each_named(&self, scope: impl Fn(usize, &str, &str) -> String) -> String {
+        let named = self.0.named_registers.iter().enumerate();
+        named.map(|(index, (name, spelling))| scope(index, name, spelling)).join("\n")
+    }
+}
+
+pub fn programs(snippets: &Snippets) -> Vec<Program> {
+    let w = Writer(snippets);
+    let program = |name: &str, claim, body: String, model: Model| {
+        let body = format!("let (a, b) = (input[1], input[2]);\n{body}");
+        Program::new(format!("operands/{name}"), claim, body, 3, model)
+    };
+    let set_both = [w.set("{p}", 11), w.set("{q}", 22)];
+    let beside_named = |kind: &str| {
+        w.for_each_named(|index, name, spelling| {
+            let operands = format!("p = lateout(reg) p, {kind}({name:?}) _");
+            w.scope(&[w.set("{p}", 11), w.set(spelling, 22)], &operands, index, &["p"])
+        })
+    };
+    let same_input = |kinds: &str, input: &str| {
+        let operands = format!("{kinds}, q = out(reg) q").replace('@', input);
+        w.scope(&[w.set("{p}", 11), w.copy("{q}", "{a}")], &operands, 0, &["p", "q"])
+    };
+    let [(first, to_first), (second, to_second), (third, to_third)] = snippets.named_registers;
+    vec![
+        program(
+            "two-late-outputs",
+            LATE,
+            w.scope(&set_both, "p = lateout(reg) p, q = lateout(reg) q", 0, &["p", "q"]),
+            |_, _| vec![11, 22],
+        ),
+        program(
+            "late-output-beside-unused",
+            LATE,
+            w.scope(&set_both, "p = lateout(reg) p, q = lateout(reg) _", 0, &["p"]),
+            |_, _| vec![11],
+        ),
+        program("late-output-beside-named-late", LATE, beside_named("lateout"), |_, _| vec![11; 3]),
+        program("late-output-beside-clobber", LATE, beside_named("out"), |_, _| vec![11; 3]),
+        program(
+            "outputs-beside-inputs",
+            EARLY,
+            w.scope(
+                &[&set_both[..], &[w.copy("{p}", "{b}"), w.copy("{q}", "{a}")]].concat(),
+                "p = out(reg) p, q = out(reg) q, a = in(reg) a, b = in(reg) b",
+                0,
+                &["p", "q"],
+            ),
+            |input, _| vec![input[2], input[1]],
+        ),
+        program(
+            "input-beside-clobber",
+            EARLY,
+            w.for_each_named(|index, name, spelling| {
+                let operands = format!("p = lateout(reg) p, a = in(reg) a, out({name:?}) _");
+                w.scope(&[w.set(spelling, 22), w.copy("{p}", "{a}")], &operands, index, &["p"])
+            }),
+            |input, _| vec![input[1]; 3],
+        ),
+        program(
+            "inout-beside-equal-input",
+            TIED,
+            same_input("p = inout(reg) @ => p, a = in(reg) @", "a"),
+            |input, _| vec![11, input[1]],
+        ),
+        program(
+            "inout-beside-equal-constant",
+            TIED,
+            same_input("p = inout(reg) @ => p, a = in(reg) @", "0_usize"),
+            |_, _| vec![11, 0],
+        ),
+        program(
+            "two-equal-inlateouts",
+            TIED,
+            w.scope(
+                &[w.set("{p}", 11), "/* {q} */".to_owned()],
+                "p = inlateout(reg) a => p, q = inlateout(reg) a => q",
+                0,
+                &["p", "q"],
+            ),
+            |input, _| vec![11, input[1]],
+        ),
+        program(
+            "inputs-used-afterwards",
+            KEPT,
+            w.scope(
+                &[&["/* {b} */".to_owned()], &set_both[..]].concat(),
+                "p = inlateout(reg) a => p, q = lateout(reg) q, b = in(reg) b",
+                0,
+                &["p", "q", "a", "b"],
+            ),
+            |input, _| vec![11, 22, input[1], input[2]],
+        ),
+        program(
+            "named-registers",
+            NAMED,
+            w.scope(
+                &[w.copy(to_third, to_first), w.copy(to_first, to_second)],
+                &format!(
+                    "in({first:?}) a, in({second:?}) b, lateout({first:?}) p, out({third:?}) q"
+                ),
+                0,
+                &["p", "q", "a"],
+            ),
+            |input, _| vec![input[2], input[1], input[1]],
+        ),
+    ]
+}
