@@ -2,6 +2,8 @@
 // Each test binary uses its own part of this module.
 #![allow(dead_code)]
 
+pub mod sandbox;
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;

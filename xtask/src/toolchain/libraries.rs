@@ -130,7 +130,7 @@ impl Toolchain {
     }
 
     /// The component's folder and a digest of its files. Fetches it if need be.
-    fn component(&self, component: &Component) -> Result<(PathBuf, Digest)> {
+    pub fn component(&self, component: &Component) -> Result<(PathBuf, Digest)> {
         self.libraries.components.get(component.clone(), || {
             let folder = component.folder(&if component.is_in(self.sysroot()) {
                 self.sysroot().to_owned()
