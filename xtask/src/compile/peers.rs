@@ -72,6 +72,11 @@ pub fn compile(
     for (step, peer) in steps.iter().zip(&programs) {
         let mut command = Command::new(&peer.path);
         let finished = process::run(command.args(&step.arguments).current_dir(folder), timeout)?;
+        if step.arguments.iter().any(|argument| argument == "-disable-output") {
+            // An analysis prints a report in place of IR, and the checks read that.
+            let listing = folder.join("out").join(input).with_extension("ll");
+            files::write_atomically(&listing, finished.stderr.as_bytes())?;
+        }
         let is_left =
             |left| std::fs::rename(folder.join(left), folder.join("out").join(left)).is_ok();
         if !step.leaves.map_or(finished.end.success(), is_left) {
