@@ -5,7 +5,7 @@ use super::mistake::{Mistake, nearest};
 use super::pattern;
 use crate::model::checks::{CheckLine, Expression, Kind, Piece, collapse_blanks, first_unanchored};
 use crate::model::{Location, Problem};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const SUFFIXES: [(&str, Kind); 7] = [
     ("", Kind::Count(1)),
@@ -110,7 +110,7 @@ pub fn validate<'a>(
         return Err(file.problem(line.location.line, Mistake::new(message, help)));
     }
     let mut texts: FxHashSet<&str> = given.collect();
-    let mut numbers = FxHashSet::default();
+    let (mut numbers, mut formats) = (FxHashSet::default(), FxHashMap::default());
     for piece in lines.clone().flat_map(|line| &line.pattern) {
         match piece {
             Piece::Define { name, .. } => drop(texts.insert(name)),
@@ -124,6 +124,12 @@ pub fn validate<'a>(
                 format!("`{name}` names both a number and a piece of text"),
                 "rename one of them",
             )),
+            Piece::Number { name: Some(name), format, value: None } => {
+                let format = format.unwrap_or_default();
+                (*formats.entry(name).or_insert(format) != format).then(|| {
+                    Mistake::new(format!("`{name}` had another format before"), "use a new name")
+                })
+            }
             Piece::Use(name) => undefined(name, &texts, "define it with `[[NAME:regex]]`"),
             Piece::Number { value: Some(value), .. } => undefined_in(value, &numbers),
             _ => None,

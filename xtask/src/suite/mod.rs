@@ -16,6 +16,7 @@ mod workspace;
 use crate::model::{Case, CompilerInfo, FrontEnd, Problem, Profile, Target};
 use anyhow::Context;
 use file::CaseFile;
+use itertools::Itertools;
 use mistake::Mistake;
 use own_form::OwnCase;
 use rayon::prelude::*;
@@ -117,6 +118,28 @@ impl Suite {
             }
         }
         profiles.into_iter().collect()
+    }
+
+    /// Makes a problem of each triple that a file names and neither the registry nor the compiler,
+    /// whose triples are `listed`, knows. A misspelt target would otherwise only be skipped.
+    pub fn refuse_unknown_triples(&mut self, listed: &[String], compiler: &CompilerInfo) {
+        let registered = crate::arch::selectors().map(|name| -> &str { name });
+        let known: BTreeSet<_> = listed.iter().map(String::as_str).chain(registered).collect();
+        for parsed in &self.files {
+            let triples = match parsed {
+                Parsed::Own(case) => case.triples.iter().map(String::as_str).collect(),
+                Parsed::Rustc(case) => case.triples(compiler),
+            };
+            let is_unknown = |triple: &&str| !known.contains(triple) && !Profile::is_custom(triple);
+            for triple in triples.into_iter().filter(is_unknown).unique() {
+                let file = parsed.file();
+                let line =
+                    file.lines().find(|(_, text)| text.contains('@') && text.contains(triple));
+                let help = "`rustc --print target-list` prints those of this compiler";
+                let mistake = Mistake::unknown("target", triple, known.iter().copied(), help);
+                self.problems.push(file.problem(line.map_or(1, |(number, _)| number), mistake));
+            }
+        }
     }
 
     /// The cases for `target`, with only the checks whose names `selected` accepts.

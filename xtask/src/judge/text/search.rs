@@ -106,24 +106,15 @@ impl Locator {
         }
         let mut source = String::new();
         for part in parts {
-            let (part, repeated) = match part {
-                Part::Repeat(index) => (&parts[*index], true),
-                part => (part, false),
-            };
+            let part = if let Part::Repeat(index) = part { &parts[*index] } else { part };
             match part {
                 Part::Text(text) => escape(text, &mut source),
-                // An anchor that held at the definition need not hold at the repetition.
-                Part::Regex(regex) if repeated && has_anchor(regex) => source += "(?s:.*)",
                 Part::Regex(regex) => source.extend(["(?:", regex, ")"]),
                 Part::Repeat(_) => unreachable!("only definitions are repeated"),
             }
         }
         Self::Regex(source)
     }
-}
-
-fn has_anchor(regex: &str) -> bool {
-    regex.contains('$') || regex.contains(r"\b") || regex.replace("[^", "").contains('^')
 }
 
 fn escape(text: &[u8], source: &mut String) {
@@ -164,6 +155,10 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn leftmost(&mut self) -> Result<Option<Cuts>, TooCostly> {
         let locator = Locator::new(self.parts);
+        if matches!(&locator, Locator::Text(text) if text.is_empty()) {
+            // As in FileCheck, a pattern of nothing but empty variables matches nowhere.
+            return Ok(None);
+        }
         let offset = self.region.start;
         let haystack = &self.text[self.region.clone()];
         let mut from = 0;

@@ -177,7 +177,11 @@ impl Condition {
 
     /// The profiles that a `targets` line asks for.
     pub fn profiles(&self, compiler: &CompilerInfo) -> impl Iterator<Item = Profile> {
-        let named = arch::named_profiles().filter(|&named| self.covers(named));
+        let is_wanted = |named: &arch::NamedProfile| {
+            named.coverage != arch::Coverage::OnRequest
+                || self.targets.among.iter().any(|name| name != "all")
+        };
+        let named = arch::named_profiles().filter(move |&own| self.covers(own) && is_wanted(own.1));
         let others = self.targets.among.iter().filter_map(|name| match name.as_str() {
             "host" => Some(arch::base_profile(&compiler.host)),
             triple => (!is_selector(triple)).then(|| Profile::plain(triple)),

@@ -54,6 +54,10 @@ pub fn parse(comment: &str) -> Result<Option<Head<'_>>, Mistake> {
         (Some(kind), Some(pattern)) => {
             Ok(Some(Head { reach, output, kind, condition, written, pattern }))
         }
+        (Some(_), None) if rest.starts_with('-') && condition.is_some() => Err(Mistake::new(
+            "the kind follows the condition",
+            format!("write `{word}{}{}:`", split_word(rest).0, &written[word.len()..]),
+        )),
         (Some(_), None) if rest.starts_with('[') => Err(Mistake::new(
             format!("`{written}[` opens a condition and does not end it"),
             format!("write `{word}[x86_64]: …`"),
@@ -75,10 +79,12 @@ fn unknown_output(prefix: &str, is_marked: bool, has_colon: bool) -> Option<Mist
     let is_shouted = !prefix.contains(|c: char| c.is_ascii_lowercase());
     let names = OUTPUTS.map(|(name, ..)| name);
     // Two letters are too few for `nearest` to allow a slip.
-    let is_slip_for_ir = is_shouted && strsim::osa_distance(prefix, "IR") == 1 && prefix != "OR";
+    let is_slip_for_ir = is_shouted
+        && strsim::osa_distance(prefix, "IR") == 1
+        && !["OR", "IRQ", "ISR", "MIR", "LR"].contains(&prefix);
     let near = nearest(prefix, names).or(is_slip_for_ir.then_some("IR"));
     let help = match near {
-        Some(near) if has_colon => did_you_mean(near),
+        Some(near) if has_colon && prefix != "ARM" => did_you_mean(near),
         _ if has_colon && (prefix.starts_with("CHECK") || prefix == "MODULE") => {
             "a file with `//@ targets:` uses `IR`, `ASM`, `MODULE-IR` and `MODULE-ASM`".to_owned()
         }

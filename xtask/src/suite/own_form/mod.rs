@@ -20,6 +20,8 @@ pub struct OwnCase {
     pub file: CaseFile,
     /// The file applies where any of these holds.
     targets: Vec<Condition>,
+    /// The triples that it names and the registry does not know.
+    pub triples: Vec<String>,
     revisions: Vec<String>,
     settings: Vec<(Condition, Setting)>,
     pub subjects: Vec<Subject>,

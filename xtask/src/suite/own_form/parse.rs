@@ -36,6 +36,7 @@ impl OwnCase {
             needs_own_crate: outline.is_intrusive
                 || workspace.is_some()
                 || subjects.iter().any(|subject| subject.symbol.is_none()),
+            triples: vocabulary.triples,
             revisions: vocabulary.revisions,
             targets,
             settings,

@@ -18,6 +18,12 @@ impl RustcCase {
         triples.into_iter().map(arch::base_profile).collect()
     }
 
+    /// The triples that revisions name and that would be compiled for.
+    pub fn triples(&self, compiler: &CompilerInfo) -> Vec<&str> {
+        let running = self.revisions.iter().filter(|own| own.skip(compiler).is_none());
+        running.filter_map(|own| own.triple.as_deref()).collect()
+    }
+
     pub fn cases(
         &self,
         target: &Target,

@@ -1,11 +1,11 @@
-//! Finds check lines as FileCheck does, and the slips that FileCheck would pass over in silence.
+//! Finds check lines as FileCheck does.
 
 use crate::model::checks::{CheckLine, FileCheckOptions, Kind};
 use crate::model::{Location, Problem};
-use crate::suite::check_line::{self, Reading, is_word_character, split_suffix, split_word};
+use crate::suite::check_line::{self, Reading, is_word_character, split_word};
 use crate::suite::file::CaseFile;
-use crate::suite::mistake::{Mistake, did_you_mean, nearest};
-use crate::suite::{own_form, pattern};
+use crate::suite::mistake::Mistake;
+use crate::suite::pattern;
 use std::sync::Arc;
 
 /// What `filecheck-flags` say.
@@ -87,7 +87,7 @@ pub fn read(file: &CaseFile, prefixes: &[&str]) -> Result<Vec<Arc<CheckLine>>, P
 /// What stands before the colon, the kind, how to read the pattern, and the pattern.
 type Found<'a> = (&'a str, Kind, Reading, &'a str);
 
-fn first_in<'a>(mut text: &'a str, prefixes: &[&str]) -> Result<Option<Found<'a>>, Mistake> {
+pub fn first_in<'a>(mut text: &'a str, prefixes: &[&str]) -> Result<Option<Found<'a>>, Mistake> {
     while let Some(start) = text.find(is_word_character) {
         let (word, rest) = split_word(&text[start..]);
         text = rest;
@@ -121,74 +121,4 @@ fn first_in<'a>(mut text: &'a str, prefixes: &[&str]) -> Result<Option<Found<'a>
         }
     }
     Ok(None)
-}
-
-/// Capitalised words that open a remark.
-const REMARKS: &str = "BUG CAUTION COM FIXME HACK IMPORTANT INFO INVARIANT NB NOTE PERF RUN SAFETY SEE TODO WARN WARNING XXX";
-
-/// Refuses a comment that was meant as a check line and is none in any revision.
-/// `known` holds `CHECK` and the prefixes of all revisions, whether or not they run here.
-pub fn refuse_slips(file: &CaseFile, known: &[&str]) -> Result<(), Problem> {
-    for (number, text) in file.lines() {
-        let Some(comment) = text.trim_start().strip_prefix("//") else { continue };
-        let comment = comment.trim_start_matches(['/', '!']).trim_start();
-        if let Some(mistake) = slip(comment, known) {
-            // A word in front does not keep FileCheck from a check line further on.
-            if !matches!(first_in(comment, known), Ok(Some(_))) {
-                return Err(file.problem(number, mistake));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn slip(comment: &str, known: &[&str]) -> Option<Mistake> {
-    let (word, rest) = split_word(comment);
-    let (prefix, suffix) = split_suffix(word);
-    let has_colon = rest.trim_start().starts_with(':') && !rest.starts_with("::");
-    let is_shouted = |word: &str| {
-        word.contains(|c: char| c.is_ascii_uppercase())
-            && !word.contains(|c: char| c.is_ascii_lowercase())
-    };
-    if known.contains(&word) || known.contains(&prefix) {
-        // A sentence may well begin with the name of a revision such as `x86`.
-        let is_check = has_colon
-            || !suffix.is_empty()
-            || (is_shouted(word) && !rest.starts_with([',', '.', '\'', ')', '/']));
-        return is_check.then(|| Mistake::missing_colon(word));
-    }
-    if own_form::is_check_line(comment) {
-        let help = "add `//@ targets:`, which `IR` and `ASM` lines need, or write `CHECK`";
-        return Some(Mistake::new(format!("unknown prefix `{prefix}`"), help));
-    }
-    if !has_colon {
-        return None;
-    }
-    let extended = known
-        .iter()
-        .filter(|own| word.strip_prefix(**own).is_some_and(|rest| rest.starts_with(['-', '_'])));
-    if let Some(own) = extended.max_by_key(|own| own.len()) {
-        let suffix = &word[own.len()..];
-        if *own == "CHECK" || is_shouted(suffix) || check_line::nearest_suffix(suffix).is_some() {
-            return Some(check_line::unknown_suffix(own, suffix));
-        }
-    }
-    if REMARKS.split(' ').any(|remark| remark.eq_ignore_ascii_case(word)) {
-        return None;
-    }
-    let glued = known
-        .iter()
-        .find_map(|own| Some((own, check_line::nearest_suffix(word.strip_prefix(own)?)?)));
-    let help = match (glued, nearest(prefix, known.iter().copied())) {
-        (Some((own, suffix)), _) => did_you_mean(&format!("{own}{suffix}")),
-        // "Check:" and "Checks:" open sentences.
-        (_, Some("CHECK")) if suffix.is_empty() && word.starts_with("Ch") => return None,
-        (_, Some(near)) => did_you_mean(&format!("{near}{suffix}")),
-        _ if !suffix.is_empty() || (is_shouted(word) && known.len() > 1) => {
-            "declare it under `//@ revisions:`, or put `COM:` before it to switch the line off"
-                .to_owned()
-        }
-        _ => return None,
-    };
-    Some(Mistake::new(format!("unknown prefix `{prefix}`"), help))
 }

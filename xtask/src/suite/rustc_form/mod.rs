@@ -4,6 +4,7 @@ mod cases;
 mod check_lines;
 mod directives;
 mod platform;
+mod slips;
 
 use super::check_line;
 use super::file::CaseFile;
@@ -63,7 +64,7 @@ impl RustcCase {
         let known = ["CHECK"].into_iter().chain(names).chain(unused).chain(prefixes).unique();
         let known: Vec<_> = known.collect();
         if read.iter().any(|(revision, _)| revision.can_run()) {
-            check_lines::refuse_slips(&file, &known)?;
+            slips::refuse(&file, &known)?;
         }
         let revisions =
             read.into_iter().map(|(revision, flags)| revision.with_checks(&file, flags));
@@ -170,6 +171,8 @@ impl Revision {
             Directive::MinicoreFlags(more) => self.minicore_flags.extend_from_slice(more),
             Directive::FileCheckFlags(more) => flags.add(more, &file.location(line.number, ""))?,
             Directive::Edition(edition) => self.edition = Some(edition.clone()),
+            // compiletest goes by the folder, and some of its IR tests carry this directive to no effect.
+            Directive::Output(_) if enclosing(file, &["codegen-llvm"]).is_some() => {}
             Directive::Output(output) => self.sequence.output = *output,
             Directive::Environment(name, value) => {
                 self.environment.push((name.clone(), expand(value, file)))
@@ -226,40 +229,40 @@ impl Revision {
 }
 
 fn library(code: &[Token]) -> Library {
+    // `#![name]` and `#![cfg_attr(.., name)]` count, `#![feature(.., name)]` does not.
+    let attributes = code.split(|token| token.is("[") || token.is("]"));
     let has_attribute = |name| {
-        code.windows(3).any(|t| {
-            t[1].is(name) && (t[2].is("]") || t[2].is(")")) && (t[0].is("[") || t[0].is(","))
+        attributes.clone().any(|attribute| match attribute {
+            [only] => only.is(name),
+            [first, rest @ ..] => first.is("cfg_attr") && rest.iter().any(|token| token.is(name)),
+            [] => false,
         })
     };
     let imports = |name| code.windows(2).any(|pair| pair[0].is("crate") && pair[1].is(name));
-    if ["std", "test", "proc_macro"].into_iter().any(imports) {
+    let has_std = !has_attribute("no_std") && !has_attribute("no_core");
+    if has_std || ["std", "test", "proc_macro"].into_iter().any(imports) {
         Library::Std
     } else if imports("alloc") {
-        if has_attribute("no_std") || has_attribute("no_core") {
-            Library::Alloc
-        } else {
-            Library::Std
-        }
-    } else if has_attribute("no_core") && !imports("core") {
-        Library::None
-    } else if has_attribute("no_std") || has_attribute("no_core") {
+        Library::Alloc
+    } else if imports("core") || !has_attribute("no_core") {
         Library::Core
     } else {
-        Library::Std
+        Library::None
     }
 }
 
-/// Fills in the two of compiletest's variables that codegen tests use.
+/// The folder of rustc's tree with one of these `names` that holds `file`.
+fn enclosing<'a>(file: &'a CaseFile, names: &[&str]) -> Option<&'a Path> {
+    file.path.as_deref()?.ancestors().find(|folder| names.iter().any(|name| folder.ends_with(name)))
+}
+
+/// Fills in `{{src-base}}`, the one variable of compiletest's that means the same here.
 fn expand(text: &str, file: &CaseFile) -> String {
-    let Some(path) = file.path.as_deref().filter(|_| text.contains("{{")) else {
-        return text.to_owned();
-    };
-    let is_suite =
-        |folder: &&Path| folder.ends_with("codegen-llvm") || folder.ends_with("assembly-llvm");
-    let base = path.ancestors().find(is_suite).or(path.parent()).unwrap_or(path);
-    let current = std::env::current_dir().unwrap_or_default();
-    text.replace("{{src-base}}", &base.to_string_lossy())
-        .replace("{{cwd}}", &current.to_string_lossy())
+    let suite = enclosing(file, &["codegen-llvm", "assembly-llvm"]);
+    match suite.or_else(|| file.path.as_deref()?.parent()) {
+        Some(base) => text.replace("{{src-base}}", &base.to_string_lossy()),
+        None => text.to_owned(),
+    }
 }
 
 fn minicore(file: &CaseFile) -> Result<PathBuf, Mistake> {
