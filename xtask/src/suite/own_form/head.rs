@@ -18,6 +18,9 @@ const OUTPUTS: [(&str, Reach, Output); 4] = [
     ("IR", Reach::Function, Output::Ir),
 ];
 
+/// One letter away from an output, and more likely to open a remark.
+const ACRONYMS: [&str; 6] = ["ARM", "IRQ", "ISR", "LR", "MIR", "OR"];
+
 pub struct Head<'a> {
     pub reach: Reach,
     pub output: Output,
@@ -79,12 +82,11 @@ fn unknown_output(prefix: &str, is_marked: bool, has_colon: bool) -> Option<Mist
     let is_shouted = !prefix.contains(|c: char| c.is_ascii_lowercase());
     let names = OUTPUTS.map(|(name, ..)| name);
     // Two letters are too few for `nearest` to allow a slip.
-    let is_slip_for_ir = is_shouted
-        && strsim::osa_distance(prefix, "IR") == 1
-        && !["OR", "IRQ", "ISR", "MIR", "LR"].contains(&prefix);
+    let is_slip_for_ir = is_shouted && strsim::osa_distance(prefix, "IR") == 1;
     let near = nearest(prefix, names).or(is_slip_for_ir.then_some("IR"));
     let help = match near {
-        Some(near) if has_colon && prefix != "ARM" => did_you_mean(near),
+        _ if !is_marked && ACRONYMS.contains(&prefix) => return None,
+        Some(near) if has_colon => did_you_mean(near),
         _ if has_colon && (prefix.starts_with("CHECK") || prefix == "MODULE") => {
             "a file with `//@ targets:` uses `IR`, `ASM`, `MODULE-IR` and `MODULE-ASM`".to_owned()
         }
