@@ -184,16 +184,25 @@ impl Session<'_> {
             return Ok(None);
         }
         let trial = inline_asm::trial(self.target, &self.runtime.snippets, extensions);
-        let lacking = match self.observe(&self.build(OptLevel::O3), &[&*trial]) {
+        let lacking = Skip::new(
+            SkipKind::NotApplicable,
+            "the installed qemu-user lacks an extension of the profile, which a later QEMU may have",
+        );
+        let result = match self.observe(&self.build(OptLevel::O3), &[&*trial]) {
             // It does not even know the CPU that has them.
-            Err(error) if error.is::<DoesNotStart>() && self.runtime.emulator.cpu.is_some() => true,
-            results => matches!(
-                &results?[..],
-                [Ok(Report::Stopped { stop: Stop { kind: StopKind::IllegalInstruction, .. }, .. })]
-            ),
+            Err(error) if error.is::<DoesNotStart>() => return Ok(Some(lacking)),
+            results => results?.remove(0),
         };
-        let reason = "the installed qemu-user lacks an instruction set extension of the profile: a later QEMU may have it";
-        Ok(lacking.then(|| Skip::new(SkipKind::NotApplicable, reason)))
+        Ok(match result {
+            Ok(Report::Stopped { stop, .. }) if stop.kind == StopKind::IllegalInstruction => {
+                Some(lacking)
+            }
+            Err(refusal) if refusal.details.contains("instruction") => Some(Skip::new(
+                SkipKind::OldCompiler,
+                "the compiler's assembler lacks an extension of the profile",
+            )),
+            _ => None,
+        })
     }
 }
 

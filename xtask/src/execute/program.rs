@@ -27,10 +27,12 @@ impl<'a> Build<'a> {
         compiler: &CompilerInfo,
         level: OptLevel,
     ) -> Self {
+        let has_pointer_arithmetic =
+            compiler.is_at_least(64) && target.has_cfg("target_has_atomic", "ptr");
         let features = [
             (true, "asm_experimental_arch"),
             (target.load_store_widths().contains(&Width::W128), "integer_atomics"),
-            (compiler.is_at_least(64) && !compiler.is_at_least(91), "strict_provenance_atomic_ptr"),
+            (has_pointer_arithmetic && !compiler.is_at_least(91), "strict_provenance_atomic_ptr"),
         ];
         let features = features.iter().filter(|(needed, _)| *needed).map(|(_, name)| name);
         let header =

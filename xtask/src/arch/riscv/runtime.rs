@@ -33,7 +33,8 @@ pub fn runtime(target: &Target) -> Option<Runtime> {
     let hard_float = target.has_feature("f");
     let floats = (0..8).chain(10..18).chain(28..32).filter(|_| hard_float);
     Some(Runtime {
-        since: 60,
+        // Before LLVM 22, Zalrsc without the rest of A turns every atomic into a library call.
+        since: if target.has_feature("zalrsc") && !target.has_feature("a") { 95 } else { 60 },
         // A QEMU that lacks this CPU also lacks the extensions.
         emulator: Emulator { program, cpu: (!extensions.is_empty()).then_some("max") },
         flags: &[],

@@ -124,6 +124,18 @@ impl AsmProbe {
     }
 }
 
+/// The statements of a function, laid out for the reader of a reproducer.
+fn indent(body: &str) -> String {
+    let mut depth = 1;
+    let line = |line: &str| {
+        depth -= usize::from(line.starts_with('}'));
+        let indented = format!("{}{line}\n", "    ".repeat(depth));
+        depth += usize::from(line.ends_with('{'));
+        indented
+    };
+    body.lines().map(line).collect()
+}
+
 fn list(words: &[u128]) -> String {
     format!("[{:#x}]", words.iter().format(", "))
 }
@@ -135,9 +147,9 @@ impl Probe for AsmProbe {
 
     fn function(&self) -> String {
         format!(
-            "#[no_mangle]\npub unsafe extern \"C\" fn {}(input: &[usize; {WORDS}], output: &mut [usize; {WORDS}]) {{\n    {}\n}}\n",
+            "#[no_mangle]\npub unsafe extern \"C\" fn {}(input: &[usize; {WORDS}], output: &mut [usize; {WORDS}]) {{\n{}}}\n",
             self.symbol(),
-            self.program.body.lines().join("\n    ")
+            indent(&self.program.body)
         )
     }
 

@@ -1,7 +1,7 @@
 //! Operands get the registers that their kinds promise. Each block writes a register as early as
 //! it may, so that one shared by mistake shows in a value.
 
-use super::{Claim, Model, Program, block};
+use super::{Claim, Model, Program, WORDS, block};
 use crate::arch::runtime::Snippets;
 use crate::execute::rules;
 use itertools::Itertools;
@@ -25,12 +25,22 @@ impl Writer<'_> {
         self.0.copy.replace("{to}", to).replace("{from}", from)
     }
 
-    /// A block over the inputs `a` and `b`, whose outputs `p` and `q` are reported from word `first` on.
-    fn scope(&self, lines: &[String], operands: &str, first: usize, reported: &[&str]) -> String {
+    /// A block over the inputs `a` and `b`. Its output `p` goes to word `first`, and `others` follow.
+    /// It is a function of its own, whose calling convention draws the operands to certain registers.
+    fn scope(&self, lines: &[String], operands: &str, first: usize, others: &[&str]) -> String {
         let block = block(&lines.join("\n"), &format!("{operands}, options(nomem, nostack)"));
         let stores =
-            reported.iter().zip(first..).map(|(name, at)| format!("output[{at}] = {name};"));
-        format!("let (p, q): (usize, usize);\n{block}\n{}", stores.format("\n"))
+            others.iter().zip(first + 1..).map(|(name, at)| format!("output[{at}] = {name};\n"));
+        format!(
+            "#[inline(never)]
+unsafe extern \"C\" fn inner{first}(a: usize, b: usize, output: &mut [usize; {WORDS}]) -> usize {{
+let (p, q): (usize, usize);
+{block}
+{}p
+}}
+output[{first}] = inner{first}(input[1], input[2], output);",
+            stores.format("")
+        )
     }
 
     /// One scope for each of the registers that the allocator is most likely to choose itself.
@@ -43,32 +53,31 @@ impl Writer<'_> {
 pub fn programs(snippets: &Snippets) -> Vec<Program> {
     let w = Writer(snippets);
     let program = |name: &str, claim, body: String, model: Model| {
-        let body = format!("let (a, b) = (input[1], input[2]);\n{body}");
         Program::new(format!("operands/{name}"), claim, body, 3, model)
     };
     let set_both = [w.set("{p}", 11), w.set("{q}", 22)];
     let beside_named = |kind: &str| {
         w.for_each_named(|index, name, spelling| {
             let operands = format!("p = lateout(reg) p, {kind}({name:?}) _");
-            w.scope(&[w.set("{p}", 11), w.set(spelling, 22)], &operands, index, &["p"])
+            w.scope(&[w.set("{p}", 11), w.set(spelling, 22)], &operands, index, &[])
         })
     };
     let same_input = |kinds: &str, input: &str| {
         let operands = format!("{kinds}, q = out(reg) q").replace('@', input);
-        w.scope(&[w.set("{p}", 11), w.copy("{q}", "{a}")], &operands, 0, &["p", "q"])
+        w.scope(&[w.set("{p}", 11), w.copy("{q}", "{a}")], &operands, 0, &["q"])
     };
     let [(first, to_first), (second, to_second), (third, to_third)] = snippets.named_registers;
     vec![
         program(
             "two-late-outputs",
             LATE,
-            w.scope(&set_both, "p = lateout(reg) p, q = lateout(reg) q", 0, &["p", "q"]),
+            w.scope(&set_both, "p = lateout(reg) p, q = lateout(reg) q", 0, &["q"]),
             |_, _| vec![11, 22],
         ),
         program(
             "late-output-beside-unused",
             LATE,
-            w.scope(&set_both, "p = lateout(reg) p, q = lateout(reg) _", 0, &["p"]),
+            w.scope(&set_both, "p = lateout(reg) p, q = lateout(reg) _", 0, &[]),
             |_, _| vec![11],
         ),
         program("late-output-beside-named-late", LATE, beside_named("lateout"), |_, _| vec![11; 3]),
@@ -80,7 +89,7 @@ pub fn programs(snippets: &Snippets) -> Vec<Program> {
                 &[&set_both[..], &[w.copy("{p}", "{b}"), w.copy("{q}", "{a}")]].concat(),
                 "p = out(reg) p, q = out(reg) q, a = in(reg) a, b = in(reg) b",
                 0,
-                &["p", "q"],
+                &["q"],
             ),
             |input, _| vec![input[2], input[1]],
         ),
@@ -89,7 +98,7 @@ pub fn programs(snippets: &Snippets) -> Vec<Program> {
             EARLY,
             w.for_each_named(|index, name, spelling| {
                 let operands = format!("p = lateout(reg) p, a = in(reg) a, out({name:?}) _");
-                w.scope(&[w.set(spelling, 22), w.copy("{p}", "{a}")], &operands, index, &["p"])
+                w.scope(&[w.set(spelling, 22), w.copy("{p}", "{a}")], &operands, index, &[])
             }),
             |input, _| vec![input[1]; 3],
         ),
@@ -112,7 +121,7 @@ pub fn programs(snippets: &Snippets) -> Vec<Program> {
                 &[w.set("{p}", 11), "/* {q} */".to_owned()],
                 "p = inlateout(reg) a => p, q = inlateout(reg) a => q",
                 0,
-                &["p", "q"],
+                &["q"],
             ),
             |input, _| vec![11, input[1]],
         ),
@@ -123,7 +132,7 @@ pub fn programs(snippets: &Snippets) -> Vec<Program> {
                 &[&["/* {b} */".to_owned()], &set_both[..]].concat(),
                 "p = inlateout(reg) a => p, q = lateout(reg) q, b = in(reg) b",
                 0,
-                &["p", "q", "a", "b"],
+                &["q", "a", "b"],
             ),
             |input, _| vec![11, 22, input[1], input[2]],
         ),
@@ -136,7 +145,7 @@ pub fn programs(snippets: &Snippets) -> Vec<Program> {
                     "in({first:?}) a, in({second:?}) b, lateout({first:?}) p, out({third:?}) q"
                 ),
                 0,
-                &["p", "q", "a"],
+                &["q", "a"],
             ),
             |input, _| vec![input[2], input[1], input[1]],
         ),

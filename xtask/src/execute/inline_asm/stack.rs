@@ -43,7 +43,7 @@ pub fn programs(snippets: &Snippets) -> Vec<Program> {
         programs.push(Program::new(
             name,
             ALIGNED,
-            around(misalignment(snippets, options)),
+            around(misalignment(snippets, options) + "\noutput[0] = misalignment;"),
             1,
             |_, _| vec![0],
         ));
@@ -52,12 +52,40 @@ pub fn programs(snippets: &Snippets) -> Vec<Program> {
             programs.push(Program::new(name, UNHARMED, body, 4, |input, _| input[1..3].to_vec()));
         }
     }
+    for (suffix, options) in OPTIONS {
+        let name = format!("stack-aligned/first-before-cold-call{suffix}");
+        programs.push(Program::new(
+            name,
+            ALIGNED,
+            untouched_memory(snippets, options),
+            1,
+            |_, _| vec![0],
+        ));
+    }
     programs
+}
+
+/// In the other shapes, an access to the input or output may be what makes the compiler set up the frame.
+fn untouched_memory(snippets: &Snippets, options: &str) -> String {
+    format!(
+        "{COLD}
+#[inline(never)]
+unsafe extern \"C\" fn inner(selector: usize, spare: &mut usize) -> usize {{
+{}
+if selector == 3 {{ elsewhere(spare); }}
+misalignment
+}}
+output[0] = inner(input[0], &mut output[15]);",
+        misalignment(snippets, options)
+    )
 }
 
 fn misalignment(snippets: &Snippets, options: &str) -> String {
     let read = block(snippets.read_stack_pointer, &format!("to = out(reg) pointer{options}"));
-    format!("let pointer: usize;\n{read}\noutput[0] = pointer % {};", snippets.stack_alignment)
+    format!(
+        "let pointer: usize;\n{read}\nlet misalignment = pointer % {};",
+        snippets.stack_alignment
+    )
 }
 
 /// Volatile locals must lie in memory, which in a leaf function could be the red zone.
