@@ -72,7 +72,7 @@ fn untouched_memory(snippets: &Snippets, options: &str) -> String {
 #[inline(never)]
 unsafe extern \"C\" fn inner(selector: usize, spare: &mut usize) -> usize {{
 {}
-if selector == 3 {{ elsewhere(spare); }}
+if selector == 3 {{ elsewhere(spare); return 0; }}
 misalignment
 }}
 output[0] = inner(input[0], &mut output[15]);",
