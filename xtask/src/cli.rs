@@ -27,6 +27,8 @@ enum Command {
     Bisect(cmd::bisect::Args),
     /// Merge saved runs and report on them
     Report(cmd::report::Args),
+    /// Measure each command beside its baseline
+    Bench(cmd::bench::Args),
     /// Show what is installed, missing and cached
     Doctor(cmd::doctor::Args),
     /// Empty the cache
@@ -47,6 +49,7 @@ pub fn main() -> ExitCode {
         Command::Gate(args) => cmd::gate::run(args),
         Command::Bisect(args) => cmd::bisect::run(args),
         Command::Report(args) => cmd::report::run(args),
+        Command::Bench(args) => cmd::bench::run(args),
         Command::Doctor(args) => cmd::doctor::run(args),
         Command::Clean => cmd::clean::run(),
         Command::New(args) => cmd::new::run(args),

@@ -1,4 +1,4 @@
-//! In D a copy made only to be borrowed disappears, from LLVM 17, when its source is a `@restrict` value or the return slot.
+//! In D a copy disappears when its source is a `@restrict` value (from LLVM 17) or when it can live in the return slot; it stays for `immutable` and `ref`.
 //!
 //! `immutable` promises what Rust's `&T` does, but LDC does not pass that on as `noalias`, so that copy stays.
 //@ targets: x86_64-linux
@@ -12,7 +12,6 @@ __gshared long seen;
 
 // It writes memory, so only `noalias` can prove that the source stays the same during the call.
 pragma(inline, false) void peek(const(Big)* big) { seen = big.words[0] + big.words[5]; }
-pragma(inline, false) void fill(Big* big) { big.words[0] = seen++; }
 
 //@ function: restricted_value
 // IR:               @restricted_value(ptr noalias
@@ -21,13 +20,15 @@ pragma(inline, false) void fill(Big* big) { big.words[0] = seen++; }
 // IR:               call void @peek
 void restricted_value(@restrict Big big) { Big copy = big; peek(&copy); }
 
+/// The local is returned, so it lives in the caller's slot: it is filled once and never copied out.
 //@ function: return_slot
-// IR:               @return_slot(ptr noalias
-// IR:               call void @fill
-// IR-NOT[llvm>=17]: memcpy
-// IR[llvm<17]:      @llvm.memcpy{{.*}}
-// IR:               call void @peek
-Big return_slot() { Big big = void; fill(&big); Big copy = big; peek(&copy); return big; }
+// IR:     @return_slot(ptr noalias
+// IR-NOT: alloca
+// IR:     @llvm.memcpy{{.*}}
+// IR-NOT: memcpy
+// IR:     call void @peek(ptr %.sret_arg)
+// IR-NOT: memcpy
+Big return_slot(ref Big big) { Big copy = big; peek(&copy); return copy; }
 
 //@ function: immutable_pointer
 // IR-NOT: noalias
@@ -35,6 +36,7 @@ Big return_slot() { Big big = void; fill(&big); Big copy = big; peek(&copy); ret
 void immutable_pointer(immutable(Big)* big) { Big copy = *big; peek(&copy); }
 
 //@ function: reference
+// IR: alloca
 // IR: @llvm.memcpy{{.*}}
 void reference(ref Big big) { Big copy = big; peek(&copy); }
 

@@ -161,7 +161,7 @@ impl Toolchain {
                 return Ok(Folder::Cached(folder));
             }
             let scratch = self.cache.scratch()?;
-            self.build(target, library, scratch.path())?;
+            self.build_library(target, library, scratch.path())?;
             if self.transient().contains(target.triple()) {
                 return Ok(Folder::Transient(Arc::new(scratch)));
             }
@@ -185,7 +185,8 @@ impl Toolchain {
         Ok(Digest::of_files(&files_starting_with(folder, &["lib"]), &self.cache)?.to_string())
     }
 
-    fn build(&self, target: &Target, library: Library, folder: &Path) -> Result<()> {
+    /// Builds `core` or `alloc` into `folder`, whatever the cache holds.
+    pub fn build_library(&self, target: &Target, library: Library, folder: &Path) -> Result<()> {
         let (source, _) = self.component(&Component::Source)?;
         let name = if library == Library::Alloc { "alloc" } else { "core" };
         let manifest: toml::Table =

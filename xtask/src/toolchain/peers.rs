@@ -68,12 +68,9 @@ impl Toolchain {
     /// The newest installed version of `program`, or why its checks cannot run.
     pub fn peer(&self, program: &'static Program) -> Result<Result<Peer, Skip>> {
         let newest = self.peers.get(program, || {
-            let versioned = VERSIONED
-                .rev()
-                .find_map(|major| which::which(format!("{}-{major}", program.name)).ok());
-            let paths = versioned.into_iter().chain(which::which(program.name).ok());
-            let peers =
-                paths.map(|path| self.describe_peer(program, path)).collect::<Result<Vec<_>>>()?;
+            let peers = paths_of(program.name)
+                .map(|path| self.describe_peer(program, path))
+                .collect::<Result<Vec<_>>>()?;
             let usable = peers
                 .into_iter()
                 .flatten()
@@ -110,6 +107,12 @@ impl Toolchain {
             path,
         }))
     }
+}
+
+/// The highest versioned name on PATH, then the plain one.
+pub fn paths_of(name: &str) -> impl Iterator<Item = PathBuf> {
+    let versioned = VERSIONED.rev().find_map(|major| which::which(format!("{name}-{major}")).ok());
+    versioned.into_iter().chain(which::which(name).ok())
 }
 
 fn first_version(text: &str) -> Option<Version> {

@@ -56,9 +56,20 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
 }
 
 pub fn run_with_input(command: &mut Command, input: Stdio, limit: Duration) -> Result<Finished> {
-    let child = start(command.stdin(input))?;
+    run_redirected(command, input, Stdio::piped(), limit)
+}
+
+pub fn run_redirected(
+    command: &mut Command,
+    input: Stdio,
+    output: Stdio,
+    limit: Duration,
+) -> Result<Finished> {
+    let child = start(command.stdin(input).stdout(output))?;
     let (sender, events) = mpsc::channel();
-    drain(child.take_stdout().expect("piped"), Event::Stdout, sender.clone());
+    if let Some(stdout) = child.take_stdout() {
+        drain(stdout, Event::Stdout, sender.clone());
+    }
     drain(child.take_stderr().expect("piped"), Event::Stderr, sender.clone());
     let waited = child.clone();
     std::thread::spawn(move || sender.send(Event::Exit(waited.wait())));
@@ -120,12 +131,17 @@ pub fn exit_on_interrupt() -> Result<()> {
     })?)
 }
 
+/// The process ids of the children that are running.
+pub fn children() -> Vec<u32> {
+    running().iter().map(|child| child.id()).collect()
+}
+
 fn running() -> MutexGuard<'static, Vec<Arc<SharedChild>>> {
     RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn start(command: &mut Command) -> Result<Arc<SharedChild>> {
-    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.stderr(Stdio::piped());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     let mut children = running();
