@@ -34,3 +34,7 @@ pub mod report;
 pub mod suite;
 #[doc(hidden)]
 pub mod toolchain;
+
+mod harness;
+
+pub use harness::TestSuite;

@@ -94,3 +94,11 @@ fn finish(
         result => result.context("cannot write the report"),
     }
 }
+
+/// The report for people, with no colour.
+pub fn plain(run: &Run, strict: bool, repeat: &[String]) -> String {
+    let mut out = anstream::StripStream::new(Vec::new());
+    terminal::run(&mut out, &digest::Digest::new(run, strict, repeat))
+        .expect("a vector takes any bytes");
+    String::from_utf8_lossy(&out.into_inner()).into_owned()
+}

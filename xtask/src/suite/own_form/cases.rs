@@ -108,7 +108,8 @@ impl OwnCase {
         if front_end != FrontEnd::Rustc {
             // Some front ends cannot write both, and each has its own flag for optimising.
             let lines = self.subjects.iter().flat_map(|subject| &subject.lines);
-            let emit = lines.map(|line| Emit::from(line.output)).collect();
+            let emit =
+                lines.map(|line| Emit::from(line.output)).reduce(Emit::union).unwrap_or(Emit::IR);
             let flags = settings.flags.into();
             return Setup { front_end, flags, emit, library: Library::None, ..Setup::default() };
         }

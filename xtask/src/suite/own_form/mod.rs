@@ -14,6 +14,7 @@ use crate::model::{CompilerInfo, Extern, Problem, Profile};
 use condition::Condition;
 pub use condition::version;
 use directives::{Setting, Written};
+pub use outline::markers;
 use std::sync::Arc;
 
 pub struct OwnCase {
@@ -22,7 +23,7 @@ pub struct OwnCase {
     targets: Vec<Condition>,
     /// The triples that it names and the registry does not know.
     pub triples: Vec<String>,
-    revisions: Vec<String>,
+    pub revisions: Vec<String>,
     settings: Vec<(Condition, Setting)>,
     pub subjects: Vec<Subject>,
     symbols: Arc<[String]>,
@@ -32,11 +33,10 @@ pub struct OwnCase {
 }
 
 /// A function, or the whole module, with its check lines.
-#[expect(dead_code, reason = "`draft` and `anchor` are for `bless`")]
 pub struct Subject {
     /// One for each revision, or a single one.
     pub names: Vec<Arc<str>>,
-    symbol: Option<Arc<str>>,
+    pub symbol: Option<Arc<str>>,
     only: Vec<Condition>,
     /// Empty if they are yet to be drafted.
     pub lines: Vec<Conditional>,

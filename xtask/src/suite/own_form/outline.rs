@@ -38,20 +38,21 @@ pub struct Exported<'a> {
     pub lines: RangeInclusive<usize>,
 }
 
-pub fn marker(front_end: FrontEnd) -> &'static str {
+/// What opens a comment, and what stands before the `@` of a directive or the `!` of a claim.
+pub fn markers(front_end: FrontEnd) -> (&'static str, &'static str) {
     match front_end {
-        FrontEnd::Rustc | FrontEnd::Clang | FrontEnd::Ldc => "//",
-        FrontEnd::Ghc => "--",
-        FrontEnd::Llvm => ";",
+        FrontEnd::Rustc | FrontEnd::Clang | FrontEnd::Ldc => ("//", "//"),
+        // `--@` and `--!` are operators.
+        FrontEnd::Ghc => ("--", "-- "),
+        FrontEnd::Llvm => (";", ";"),
     }
 }
 
 /// The comment that fills the line `text`, if one does.
 pub fn whole_line_comment(text: &str, front_end: FrontEnd) -> Option<&str> {
-    let comment = text.trim_start().strip_prefix(marker(front_end))?;
-    // In Haskell `--@` and `--!` are operators.
-    let unspaced = comment.strip_prefix(' ').filter(|rest| rest.starts_with(['@', '!']));
-    Some(unspaced.filter(|_| front_end == FrontEnd::Ghc).unwrap_or(comment))
+    let (text, (comment, special)) = (text.trim_start(), markers(front_end));
+    let special = text.strip_prefix(special).filter(|rest| rest.starts_with(['@', '!']));
+    special.or_else(|| text.strip_prefix(comment))
 }
 
 impl<'a> Outline<'a> {
@@ -65,7 +66,8 @@ impl<'a> Outline<'a> {
         for line in &mut outline.lines {
             let whole = whole_line_comment(line.text, file.front_end);
             line.has_code = whole.is_none() && !line.text.trim().is_empty();
-            line.comment = whole.or_else(|| Some(line.text.rsplit_once(marker(file.front_end))?.1));
+            line.comment =
+                whole.or_else(|| Some(line.text.rsplit_once(markers(file.front_end).0)?.1));
         }
         outline
     }

@@ -143,7 +143,7 @@ impl<'a> Parser<'a> {
     /// What must be so of the file as a whole.
     fn check_frame(&self) -> Result<(), Located> {
         if self.claim.is_empty() {
-            let marker = outline::marker(self.file.front_end).replace("--", "-- ");
+            let (_, marker) = outline::markers(self.file.front_end);
             let help = format!("open it with `{marker}!` and a sentence that says what it proves");
             return Err((1, Mistake::new("the file states no claim", help)));
         }
@@ -304,13 +304,6 @@ impl<'a> Parser<'a> {
             let help =
                 "put all its lines in one place, or rename it with `function: SYMBOL as NAME`";
             return Err((line, Mistake::new(format!("a second check is named `{name}`"), help)));
-        }
-        if let (Some(draft), Some(_)) = (block.draft, block.lines.first()) {
-            let mistake = Mistake::new(
-                "a function with check lines is marked `draft`",
-                "remove one or the other",
-            );
-            return Err((draft, mistake));
         }
         let name = format!("{}/{name}", self.file.name);
         let names = match &self.vocabulary.revisions[..] {

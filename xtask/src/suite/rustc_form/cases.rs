@@ -51,6 +51,16 @@ impl RustcCase {
         })
     }
 
+    /// rustc names a crate after its file, and refuses a name with a space or a dot in it.
+    fn crate_name(&self, revision: &Revision) -> Option<String> {
+        let stem = self.file.name.rsplit('/').next()?;
+        let is_odd = |c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-';
+        let is_named = self.file.text.contains("#![crate_name")
+            || revision.flags.iter().any(|flag| flag.starts_with("--crate-name"));
+        (stem.contains(is_odd) && !is_named)
+            .then(|| format!("--crate-name={}", stem.replace(|c| is_odd(c) || c == '-', "_")))
+    }
+
     fn setup(&self, revision: &Revision, compiler: &CompilerInfo) -> Setup {
         let has_minicore = revision.minicore.is_some();
         let defaults = [
@@ -92,7 +102,7 @@ impl RustcCase {
             .map(|lint| format!("-A{lint}"))
             .chain(revision.cfg.iter().map(|cfg| format!("--cfg={cfg}")));
         Setup {
-            flags: own.chain(shared).collect(),
+            flags: own.chain(self.crate_name(revision)).chain(shared).collect(),
             environment: revision.environment.clone(),
             emit: revision.sequence.output.into(),
             library: self.library,

@@ -217,7 +217,7 @@ impl Revision {
         let lines = flags.weave(check_lines::read(file, &prefixes)?);
         if lines.is_empty() {
             let message = format!("`{}` has no check line", self.name);
-            let help = "write one such as `// CHECK: ret`; helper code belongs in a folder named `auxiliary`";
+            let help = "write one such as `// CHECK: ret`, or add `//@ targets:` and use `--bless`; helper code belongs in a folder named `auxiliary`";
             return Err(file.problem(1, Mistake::new(message, help)));
         }
         let given = flags.options.definitions.iter().map(|(name, _)| name.as_str());
