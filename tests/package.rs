@@ -30,11 +30,16 @@ fn installs_and_passes(source: &[&str]) {
     let path = std::env::var_os("PATH").unwrap();
     let path = std::iter::once(root.path().join("bin")).chain(std::env::split_paths(&path));
     let mut test = cargo(&["asmgate", "test", "--target", "riscv32imac", "--format", "json"]);
-    let output = run(test.current_dir(root.path()).env("PATH", std::env::join_paths(path).unwrap())).exits(0);
+    let output =
+        run(test.current_dir(root.path()).env("PATH", std::env::join_paths(path).unwrap()))
+            .exits(0);
     let listed = run(&mut common::asmgate(["test", "--list", "--target", "riscv32imac"])).exits(0);
     assert_eq!(output.json()["results"].as_array().unwrap().len(), listed.stdout.lines().count());
     for embedded in ["asm/nomem/", "ui/"] {
-        assert!(output.ids("passed").iter().any(|id| id.starts_with(embedded)), "no {embedded} check");
+        assert!(
+            output.ids("passed").iter().any(|id| id.starts_with(embedded)),
+            "no {embedded} check"
+        );
     }
 }
 

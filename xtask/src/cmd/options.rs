@@ -58,6 +58,7 @@ impl Package {
             no_default_features: self.no_default_features,
             all_features: self.all_features,
             profile: self.profile.clone(),
+            ..Request::default()
         })
     }
 }

@@ -1,13 +1,14 @@
 //! The crates that a case needs built before it.
 
-use crate::model::{Extern, Setup, Target};
+use super::user_crate;
+use crate::model::{Extern, Library, Setup, Target};
 use crate::toolchain::digest::Digest;
-use crate::toolchain::{Toolchain, files, process};
-use anyhow::{Result, bail};
+use crate::toolchain::{Toolchain, files, files_starting_with, process};
+use anyhow::Result;
 use std::hash::{Hash, Hasher};
 use std::path::Path;
 
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Built {
     /// What makes rustc find the crate.
     pub flags: Vec<String>,
@@ -24,7 +25,9 @@ impl Hash for Built {
 pub fn resolve(toolchain: &Toolchain, target: &Target, setup: &Setup) -> Result<Vec<Built>> {
     let build = |wanted: &Extern| match wanted {
         Extern::Auxiliary { name, path, flags } => auxiliary(toolchain, target, name, path, flags),
-        Extern::Workspace { .. } => bail!("workspace crates are not supported yet"),
+        Extern::Workspace { manifest, crates } => {
+            workspace(toolchain, target, setup.library.max(Library::Alloc), manifest, crates)
+        }
     };
     setup.externs.iter().map(build).collect()
 }
@@ -51,4 +54,31 @@ fn auxiliary(
     })?;
     let library = folder.join(format!("lib{name}.rlib"));
     Ok(Built { flags: vec![format!("--extern={name}={}", library.display())], digest })
+}
+
+fn workspace(
+    toolchain: &Toolchain,
+    target: &Target,
+    library: Library,
+    manifest: &Path,
+    crates: &[String],
+) -> Result<Built> {
+    const SUMMARY: &str = "built.json";
+    let key = Digest::of((&target.profile, library, manifest, crates));
+    let folder = toolchain.folder_for_run(key, |folder| {
+        let named =
+            user_crate::build_libraries(toolchain, target, library, manifest, crates, folder)?;
+        let externs = crates.iter().zip(named);
+        let mut flags: Vec<_> =
+            externs.map(|(name, file)| format!("--extern={name}={}", file.display())).collect();
+        flags.push(format!("-Ldependency={}", folder.display()));
+        // They may use `alloc` where the case does not.
+        flags.extend(toolchain.library_flags(target, library)?);
+        let files = files_starting_with(folder, &[""]);
+        let contents =
+            files.iter().map(|file| Digest::of_file(file)).collect::<Result<Vec<_>>>()?;
+        let built = Built { flags, digest: Digest::of((crates, contents)) };
+        files::write_atomically(&folder.join(SUMMARY), &serde_json::to_vec(&built)?)
+    })?;
+    Ok(serde_json::from_str(&files::read_text(&folder.join(SUMMARY))?)?)
 }

@@ -4,6 +4,7 @@ pub mod atomics;
 pub mod inline_asm;
 pub mod known_bugs;
 pub mod text;
+pub mod user_code;
 
 use crate::listing::Listing;
 use crate::model::{Check, Expectation, Finding, Skip, Target};

@@ -1,5 +1,6 @@
 //! Which packages to build, and how: cargo's own options.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -12,23 +13,29 @@ pub struct Request {
     pub all_features: bool,
     /// `None` for `release`.
     pub profile: Option<String>,
+    /// The ids that another compiler gave. These functions are wanted even if they hold no atomic now.
+    pub partners: BTreeSet<String>,
 }
 
 impl Request {
     /// The options that ask for this on our command line.
     pub fn arguments(&self) -> Vec<String> {
         let mut words = vec!["--manifest-path".to_owned(), self.manifest.display().to_string()];
-        words.extend(self.packages.iter().map(|name| format!("--package={name}")));
-        words.extend(self.feature_arguments());
+        words.extend(self.selection());
         words.extend(self.profile.iter().map(|name| format!("--profile={name}")));
         words
     }
 
-    pub(super) fn feature_arguments(&self) -> Vec<String> {
-        let named = self.features.iter().map(|names| format!("--features={names}"));
-        named
+    pub(super) fn cargo_arguments(&self) -> impl Iterator<Item = String> {
+        let profile = self.profile.as_deref().unwrap_or("release");
+        self.selection().chain([format!("--profile={profile}")])
+    }
+
+    fn selection(&self) -> impl Iterator<Item = String> {
+        let packages = self.packages.iter().map(|name| format!("--package={name}"));
+        packages
+            .chain(self.features.iter().map(|names| format!("--features={names}")))
             .chain(self.no_default_features.then(|| "--no-default-features".to_owned()))
             .chain(self.all_features.then(|| "--all-features".to_owned()))
-            .collect()
     }
 }

@@ -11,6 +11,15 @@ pub struct SourceLine {
     pub line: usize,
 }
 
+/// A function that left code in a module, under its own symbol or inlined.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Subprogram<'a> {
+    pub symbol: &'a str,
+    /// From the crate down to the function's name, which may end in generic arguments.
+    pub path: Vec<&'a str>,
+    pub source: SourceLine,
+}
+
 impl Function<'_> {
     /// Where the function was written. Needs debug information.
     pub fn source_line(&self) -> Option<SourceLine> {
@@ -53,6 +62,20 @@ impl<'a> Module<'a> {
         Some(SourceLine {
             file: PathBuf::from(text("directory")).join(text("filename")),
             line: field(node, "line").and_then(|line| line.parse().ok()).unwrap_or(0),
+        })
+    }
+
+    /// In no particular order. Needs debug information.
+    pub fn subprograms(&self) -> impl Iterator<Item = Subprogram<'a>> {
+        let nodes = self.metadata.values().map(|node| node.trim_start_matches("distinct "));
+        nodes.filter(|node| node.starts_with("!DISubprogram(")).filter_map(|node| {
+            let text = |node, name| Some(field(node, name)?.trim_matches('"'));
+            let scopes = std::iter::successors(Some(node), |node| self.node(field(node, "scope")?));
+            let mut path: Vec<_> =
+                scopes.take(LONGEST_CHAIN).filter_map(|node| text(node, "name")).collect();
+            path.reverse();
+            let symbol = text(node, "linkageName").or(path.last().copied())?;
+            Some(Subprogram { symbol, path, source: self.source_line(node)? })
         })
     }
 

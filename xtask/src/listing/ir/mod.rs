@@ -16,7 +16,7 @@ pub use asm_call::AsmCall;
 pub use atomic::{Atomic, AtomicKind};
 pub use call::{Call, Memcpy};
 pub use function::{Block, Function, Instruction};
-pub use metadata::SourceLine;
+pub use metadata::{SourceLine, Subprogram};
 pub use signature::{Signature, Value};
 
 use rustc_hash::FxHashMap;

@@ -1,0 +1,92 @@
+//! Finds and judges the functions of a user's crate, about which no case makes a claim.
+
+mod names;
+pub mod unseen;
+
+use super::Verdict;
+use crate::listing::Listing;
+use crate::listing::ir::{self, SourceLine};
+use crate::model::{Skip, SkipKind, Target};
+pub use names::stable_name;
+use regex::Regex;
+use rustc_hash::FxHashSet;
+use std::sync::LazyLock;
+
+/// A function of a listing.
+pub struct Found<'a> {
+    pub symbol: &'a str,
+    /// Whether it holds an atomic, a barrier or hand-written assembly.
+    pub synchronises: bool,
+}
+
+/// Every function that has code, those of `global_asm!` and `naked_asm!` too.
+pub fn functions<'a>(listing: &'a Listing<'a>) -> Vec<Found<'a>> {
+    let compiled = listing.ir.iter().flat_map(ir::Module::functions);
+    let mut found: Vec<_> = compiled
+        .map(|function| Found { symbol: function.name, synchronises: synchronises(&function) })
+        .collect();
+    if listing.ir.as_ref().is_some_and(|module| module.module_asm().next().is_some()) {
+        let known: FxHashSet<_> = found.iter().map(|function| function.symbol).collect();
+        let assembled = listing.asm.iter().flat_map(|module| module.functions());
+        let symbols = assembled.map(|function| function.name);
+        // The machine outliner's functions have no IR either, and are numbered afresh each time.
+        let written =
+            symbols.filter(|name| !known.contains(name) && !name.starts_with("OUTLINED_FUNCTION"));
+        found.extend(written.map(|symbol| Found { symbol, synchronises: true }));
+    }
+    found
+}
+
+/// The functions whose source is in the crate `name`, and those that they call.
+///
+/// A listing with dead code also holds what was inlined from other crates, such as `core`'s
+/// compare-exchange with an arm for every ordering. No path of this crate leads there.
+pub fn functions_of<'a>(listing: &'a Listing<'a>, name: &str) -> Vec<Found<'a>> {
+    let mut found = functions(listing);
+    let symbols = found.iter().map(|function| function.symbol);
+    let mut queue: Vec<_> = symbols.filter(|symbol| names::is_written_in(symbol, name)).collect();
+    let mut reached: FxHashSet<_> = queue.iter().copied().collect();
+    while let Some(symbol) = queue.pop() {
+        let caller = listing.ir.as_ref().and_then(|module| module.function(symbol));
+        let callees =
+            caller.into_iter().flat_map(|caller| caller.calls()).filter_map(|call| call.callee);
+        queue.extend(callees.filter(|&callee| reached.insert(callee)));
+    }
+    found.retain(|function| reached.contains(function.symbol));
+    found
+}
+
+fn synchronises(function: &ir::Function) -> bool {
+    // `core::arch` reaches barriers and exclusive accesses through intrinsics.
+    static CALLEE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(?:__atomic_|__sync_|llvm\.\w+\.(?:.*\.)?(?:[lms]fence|d[ms]b|isb|[di]bar|atomic|(?:lda?|stl?)(?:r?ex|x[rp])d?)\b)")
+            .expect("the pattern is valid")
+    });
+    function.atomics().next().is_some()
+        || (function.body.contains(" asm ") && !function.asm_calls().is_empty())
+        || function.calls().filter_map(|call| call.callee).any(|callee| CALLEE.is_match(callee))
+}
+
+/// The line of `function` itself that leads to `innermost`, which may lie in code that it inlined.
+pub fn own_line(function: &ir::Function, innermost: &SourceLine) -> Option<SourceLine> {
+    let sites = function.atomics().map(|atomic| atomic.instruction);
+    let sites = sites.chain(function.asm_calls().into_iter().map(|call| call.instruction));
+    let mut chains = sites.map(|site| function.source_lines(site));
+    let chain = chains.find(|chain| chain.first() == Some(innermost))?;
+    chain.into_iter().rfind(|source| source.line != 0)
+}
+
+pub struct Judge<'a> {
+    _target: &'a Target,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(_listing: &'a Listing<'a>, target: &'a Target) -> Self {
+        Self { _target: target }
+    }
+
+    pub fn judge(&mut self, _symbol: &str) -> Verdict {
+        let skip = Skip::new(SkipKind::Unsupported, "the rules are not applied to crates yet");
+        Verdict { findings: Vec::new(), skip: Some(skip) }
+    }
+}

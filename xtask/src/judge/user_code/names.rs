@@ -1,0 +1,66 @@
+//! Names for functions that do not depend on the compiler.
+
+use crate::listing::ir::readable_name;
+use regex::{Captures, Regex};
+use std::sync::LazyLock;
+
+/// The path of `symbol` with its generic arguments, and with no hash.
+pub fn stable_name(symbol: &str) -> String {
+    // The atomic types became aliases of one generic type; users still write the aliases.
+    static GENERIC: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\bcore::sync::atomic::Atomic<(?:\*mut |(bool|[iu](?:\d+|size))>)")
+            .expect("the pattern is valid")
+    });
+    let alias = |found: &Captures| match found.get(1).map(|name| name.as_str().split_at(1)) {
+        Some((first, rest)) => format!("core::sync::atomic::Atomic{}{rest}", first.to_uppercase()),
+        None => "core::sync::atomic::AtomicPtr<".to_owned(),
+    };
+    GENERIC.replace_all(&readable_name(symbol), alias).into_owned()
+}
+
+/// Whether the source of `symbol` is in the crate `name`, as against an instance of another's generic.
+pub fn is_written_in(symbol: &str, name: &str) -> bool {
+    // A v0 symbol nests outwards from the crate of its item or `impl` (the rustc book, Symbol Mangling).
+    static ROOT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^_R(?:I|N[a-zA-Z]|[MX](?:s[0-9a-zA-Z]*_)?)*C(?:s[0-9a-zA-Z]*_)?(\d+)_?")
+            .expect("the pattern is valid")
+    });
+    match ROOT.captures(symbol) {
+        Some(root) => {
+            root[1].parse() == Ok(name.len()) && symbol[root[0].len()..].starts_with(name)
+        }
+        // A trait's provided method starts with the type, and an unmangled symbol is no instance.
+        None => {
+            let readable = readable_name(symbol);
+            readable == symbol || readable.contains(&format!("{name}::"))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_generic_atomic_has_the_name_of_its_alias() {
+        let old = "_RNvMsK_NtNtCs54tgE0qq4eT_4core4sync6atomicNtB5_9AtomicU324swapCs2Hk9JLe8Hyt_1a";
+        let new =
+            "_RNvMs14_NtNtCs27Vx93FoQ6z_4core4sync6atomicINtB6_6AtomicmE4swapCsat2Qp0rJg6g_1a";
+        assert_eq!(stable_name(old), "<core::sync::atomic::AtomicU32>::swap");
+        assert_eq!(stable_name(new), stable_name(old));
+        assert_eq!(
+            stable_name("f<core::sync::atomic::Atomic<*mut core::sync::atomic::Atomic<bool>>>"),
+            "f<core::sync::atomic::AtomicPtr<core::sync::atomic::AtomicBool>>"
+        );
+    }
+
+    #[test]
+    fn an_instance_belongs_to_the_crate_of_its_source() {
+        let method = "_RNvMNtCs2Hk9JLe8Hyt_1a1mINtB4_1LhE4lockB4_";
+        let provided = "_RNvYhNtCs2Hk9JLe8Hyt_1a2Tr1dB5_";
+        let of_core = "_RINvNtNtCs54tgE0qq4eT_4core4sync6atomic12atomic_storemECs2Hk9JLe8Hyt_1a";
+        assert!([method, provided, "SysTick"].iter().all(|symbol| is_written_in(symbol, "a")));
+        assert!(!is_written_in(of_core, "a") && !is_written_in(of_core, "co"));
+        assert!(!is_written_in(method, "b") && !is_written_in(provided, "b"));
+    }
+}

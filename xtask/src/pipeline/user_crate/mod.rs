@@ -1,0 +1,159 @@
+//! Drives the stages for a user's crate.
+
+mod sources;
+mod unit;
+
+use super::{Selection, Subject};
+use crate::arch;
+use crate::compile::user_crate::{self, Request, Workspace};
+use crate::judge::known_bugs;
+use crate::model::{Detail, Outcome, Problem, Profile, Run, Scope, Skip, SkipKind, Target};
+use crate::plan::{self, Chosen, Share};
+use crate::toolchain::{Toolchain, progress};
+use anyhow::{Context, Result, bail};
+use itertools::Itertools;
+use rayon::prelude::*;
+use std::path::Path;
+use std::sync::Arc;
+
+impl Selection {
+    /// The same selection for the second compiler of a comparison. A function of a crate that has
+    /// lost its only atomic is then compared, where it would otherwise look as if it had gone.
+    pub fn after(&self, first: &Run) -> Self {
+        let mut selection = self.clone();
+        if let Subject::Crate(request) = &mut selection.subject {
+            request.partners = first.outcomes.iter().map(Outcome::id).collect();
+        }
+        selection
+    }
+}
+
+pub fn run(toolchain: &Toolchain, scope: &Scope, request: &Request, detail: Detail) -> Result<Run> {
+    let workspace = Workspace::read(toolchain, &request.manifest)?;
+    let (profiles, share) = choose(toolchain, scope, &workspace)?;
+    let job = Job { toolchain, workspace, request, scope, share, detail };
+    let mut run = Run {
+        compiler: toolchain.info.clone(),
+        scope: scope.clone(),
+        targets: Vec::new(),
+        outcomes: Vec::new(),
+        problems: Vec::new(),
+        bugs: Vec::new(),
+    };
+    for Chosen { profile, is_known, .. } in profiles {
+        if !is_known {
+            let skip = Skip::new(SkipKind::OldCompiler, "this compiler does not have the target");
+            run.outcomes.push(Outcome::skipped("target".into(), &profile.into(), skip));
+            continue;
+        }
+        match job.profile(&profile) {
+            Ok((target, mut outcomes)) => {
+                run.bugs.extend(known_bugs::mark(&mut outcomes, &target, &toolchain.info));
+                run.outcomes.extend(outcomes);
+                run.targets.push(target);
+            }
+            Err(error) => run.problems.push(Problem {
+                profile: Some(profile.name),
+                ..Problem::new(format!("{error:#}"))
+            }),
+        }
+    }
+    run.sort();
+    run.outcomes.dedup_by(|a, b| a.name == b.name && a.profile.name == b.profile.name);
+    run.bugs = run.bugs.into_iter().sorted_by(|a, b| a.name.cmp(&b.name)).dedup().collect();
+    if run.outcomes.is_empty() && run.problems.is_empty() && scope.partition.is_none() {
+        if !scope.filters.is_empty() {
+            return super::nothing_selected(scope);
+        }
+        bail!(
+            "nothing is selected: no function of {} or its dependencies holds an atomic or an `asm!` on {}",
+            request.manifest.display(),
+            run.targets.iter().map(|target| target.name()).join(", ")
+        );
+    }
+    Ok(run)
+}
+
+/// Sorted by name. A triple means what it means to cargo, and brings no other profile along.
+fn choose(
+    toolchain: &Toolchain,
+    scope: &Scope,
+    workspace: &Workspace,
+) -> Result<(Vec<Chosen>, Share)> {
+    let mut targets = match scope.targets.is_empty() {
+        true => user_crate::default_targets(toolchain, workspace.folder())?,
+        false => scope.targets.clone(),
+    };
+    for path in targets.iter_mut().filter(|target| Profile::is_custom(target)) {
+        let found =
+            Path::new(path).canonicalize().with_context(|| format!("cannot find {path}"))?;
+        *path = found.to_string_lossy().into_owned();
+    }
+    let asked = Scope { targets, ..scope.clone() };
+    let profiles = plan::choose(&asked, &toolchain.triples()?, &[], false)?;
+    let is_asked = |profile: &Profile| {
+        !asked.targets.contains(&profile.triple)
+            || asked.targets.contains(&profile.name)
+            || *profile == arch::base_profile(&profile.triple)
+    };
+    let mut chosen = profiles.by_triple.concat();
+    chosen.retain(|chosen| is_asked(&chosen.profile));
+    for Chosen { profile, .. } in
+        chosen.iter_mut().filter(|c| Profile::is_custom(&c.profile.triple))
+    {
+        // An id must not depend on where the checkout lies.
+        let name = Path::new(&profile.triple).file_name().unwrap_or_default();
+        profile.name = name.to_string_lossy().into_owned();
+    }
+    chosen.sort_by(|a, b| a.profile.name.cmp(&b.profile.name));
+    Ok((chosen, profiles.share))
+}
+
+struct Job<'a> {
+    toolchain: &'a Toolchain,
+    workspace: Workspace,
+    request: &'a Request,
+    scope: &'a Scope,
+    share: Share,
+    detail: Detail,
+}
+
+impl Job<'_> {
+    fn profile(&self, asked: &Profile) -> Result<(Arc<Target>, Vec<Outcome>)> {
+        let Self { toolchain, request, scope, share, .. } = *self;
+        progress::note(&format!(
+            "building {} for {} with rustc {}",
+            request.manifest.display(),
+            asked.name,
+            toolchain.info.version()
+        ));
+        let build =
+            user_crate::build(toolchain, &self.workspace, request, &*toolchain.target(asked)?)?;
+        let selected = || build.units.iter().filter(|unit| unit.is_selected);
+        // The rules follow the features that the user's rustflags chose.
+        let actual = selected().next().map_or_else(|| asked.clone(), |unit| unit.profile(asked));
+        let target = toolchain.target(&actual)?;
+        let context = unit::Context {
+            target: &target,
+            detail: self.detail,
+            is_selected: &|name| scope.selects(name, &asked.name) && share.holds(name),
+            has_partner: &|name| request.partners.contains(&format!("{name}@{}", asked.name)),
+            libraries: selected()
+                .filter(|unit| unit.kind == "lib")
+                .map(|unit| &*unit.name)
+                .collect(),
+        };
+        let surveys =
+            build.units.par_iter().with_max_len(1).map(|unit| unit::survey(unit, &context));
+        let surveys = surveys.collect::<Result<Vec<_>>>()?;
+        let seen = surveys.iter().flat_map(|survey| &survey.seen).collect_vec();
+        let libraries =
+            build.units.iter().zip(&surveys).filter(|(_, survey)| !survey.bodies.is_empty());
+        let unseen = libraries
+            .flat_map(|(unit, survey)| unit::unseen(unit, &survey.bodies, &seen, &context));
+        let unseen = unseen.collect_vec();
+        let outcomes =
+            surveys.into_iter().flat_map(|survey| survey.outcomes).chain(unseen).collect();
+        Ok((target.clone(), outcomes))
+    }
+}
