@@ -88,6 +88,14 @@ impl<'a> Cleaner<'a> {
                     owes_captures |= token == "nocapture";
                     text.truncate(text.trim_ascii_end().len());
                 }
+                // The type in `sret(%T)` does not end the attributes.
+                "(" if owes_captures => {
+                    let (argument, after) = rest.split_at(
+                        syntax::find_outermost(rest, |byte| byte == b')').map_or(0, |end| end + 1),
+                    );
+                    text.extend(["(", argument]);
+                    rest = after;
+                }
                 "cc10" => text += "ghccc",
                 _ if first == '#' => match self.module.attribute_group(token) {
                     Some("") => text.truncate(text.trim_ascii_end().len()),
@@ -199,11 +207,15 @@ fn split_token(text: &str, first: char) -> (&str, &str) {
     text.split_at(text.len() - rest.len())
 }
 
-/// The result and the source of `%b = bitcast T* %a to U*`.
+/// The result and the source of an instruction that only changes the type of a typed pointer:
+/// `%b = bitcast T* %a to U*`, or a `getelementptr` whose indices are all zero.
 fn pointer_cast(instruction: Instruction<'_>) -> Option<(&str, &str)> {
-    let cast = (instruction.opcode == "bitcast")
-        .then(|| syntax::fields(instruction.operands).next())??;
-    let (source, _) = cast.rsplit_once(" to ").filter(|_| cast.ends_with('*'))?;
-    let source = syntax::words(source).last().filter(|value| value.starts_with('%'))?;
+    let mut fields = syntax::fields(instruction.operands).filter(|field| !field.starts_with('!'));
+    let typed = match instruction.opcode {
+        "bitcast" => fields.next().filter(|cast| cast.ends_with('*'))?.rsplit_once(" to ")?.0,
+        "getelementptr" => fields.nth(1).filter(|_| fields.all(|index| index.ends_with(" 0")))?,
+        _ => return None,
+    };
+    let (_, source) = typed.rsplit_once("* ").filter(|(_, value)| value.starts_with('%'))?;
     Some((split_token(instruction.line, '%').0, source))
 }

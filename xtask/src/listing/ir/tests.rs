@@ -53,7 +53,8 @@ attributes #1 = { nounwind willreturn memory(none) }
 const LLVM_14: &str = r#"target triple = "aarch64-unknown-none"
 define noundef i32 @probe(i32* noalias nocapture noundef readonly align 4 dereferenceable(4) %p) unnamed_addr #7 {
 start:
-  %q = bitcast i32* %p to i8*
+  %field = getelementptr inbounds %T, %T* %p, i64 0, i32 0, !dbg !4
+  %q = bitcast i32* %field to i8*
   call void @llvm.lifetime.start.p0i8(i64 4, i8* %q)
   %0 = tail call { i32, i64 } asm alignstack "a; \22*\22 #1", "={x0},={x1},1,~{cc}"(i64 1) #9, !srcloc !3
   call void @_ZN4core9panicking5panic17hfedcba9876543210E(%"core::panic::Location<'_>"* @alloc12)
@@ -150,6 +151,7 @@ define ghccc void @T_f_info$def(i64* noalias nocapture %Sp_Arg) align 8 nounwind
 c1:
   store i64 1, i64 addrspace(1)* %Sp_Arg, !tbaa !1
   store i32 1, ptr %Sp_Arg, align 4, !tbaa !2
+  call void @d(ptr nocapture sret(%source.Big) align 8 %x)
   ret void
 }
 !0 = !{!"root"}
@@ -161,6 +163,7 @@ c1:
     let function = module.function("T_f_info").unwrap();
     assert!(function.text().contains("ptr addrspace(1) %Sp_Arg, !tbaa !\"root/stack\"\n"));
     assert!(function.text().contains("align 4, !tbaa !\"root/int\"\n"));
+    assert!(function.text().contains("(ptr sret(%source.Big) align 8 captures(none) %x)"));
     assert_eq!(function.signature().convention.as_deref(), Some("ghccc"));
     assert!(function.signature().parameters[0].has("captures"));
 }
@@ -249,7 +252,7 @@ fn damaged_text_never_panics() {
         let module = Module::parse(&raw);
         let whole = module.text();
         for function in module.functions() {
-            assert!(function.text().ends_with("}\n") && whole.contains("define"));
+            assert!(function.text().ends_with("\n}\n") && whole.contains("\n}\n"));
             let _ = (function.signature(), function.asm_calls(), function.source_line());
             let _ = (function.atomics().count(), function.memcpys().count(), function.blocks());
             function
