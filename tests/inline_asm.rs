@@ -73,3 +73,26 @@ fn a_compiler_that_misbehaves_on_ui_programs_never_passes() {
         assert_eq!(output.ids("failed").len(), 1);
     }
 }
+
+#[test]
+fn a_written_case_names_the_damage_that_it_is_about() {
+    let folder = tempfile::tempdir().unwrap();
+    for (damage, file, broken) in [
+        (
+            r"s/lr\.w\.aq([^r])/lr.w\1/",
+            "atomics/compare_exchange_riscv/",
+            &["acquire", "acquire_on_failure", "acquire_release"][..],
+        ),
+        ("s/ alignstack//", "asm/stack/", &["default_builds_a_frame"]),
+        (r"s/,~\{vxrm\}//", "asm/flags/", &["default_recomputes_the_carry"]),
+        ("s/ noalias//", "alias/parameters/", &["shared_reference", "unique_reference"]),
+    ] {
+        let compiler = damaging_compiler(folder.path(), damage);
+        let mut failed = test(&compiler, "riscv32imac", &[file]).exits(1).ids("failed");
+        let mut expected: Vec<_> =
+            broken.iter().map(|name| format!("{file}{name}@riscv32imac")).collect();
+        failed.sort();
+        expected.sort();
+        assert_eq!(failed, expected);
+    }
+}

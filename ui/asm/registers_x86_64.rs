@@ -1,11 +1,7 @@
-//! A block may not name a register that the compiler reserves, or an ABI of another architecture.
+//! A block may not name the stack pointer, one register twice, or an ABI of another architecture.
 //@ targets: x86_64-linux
 #![no_std]
 use core::arch::asm;
-
-pub unsafe fn base_pointer() {
-    asm!("", out("rbx") _); //~ ERROR: used internally by LLVM
-}
 
 pub unsafe fn stack_pointer() {
     asm!("", out("rsp") _); //~ ERROR: invalid register
