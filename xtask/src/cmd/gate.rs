@@ -122,11 +122,14 @@ impl Side {
                 ensure!(may_be_whole, "{name} is a whole run, so --partition does not apply to it")
             }
         }
-        let lacks_checks = scope.filters.is_empty() && !saved.filters.is_empty();
+        let lacks_checks = scope.filters.is_empty()
+            && (!saved.filters.is_empty() || (scope.skips.is_empty() && !saved.skips.is_empty()));
         let lacks_targets = (scope.targets.is_empty() && !saved.targets.is_empty())
             || (scope.all_targets && !saved.all_targets);
         let targets = saved.targets.iter().flat_map(|target| ["--target", target]);
-        let arguments = words::command(targets.chain(saved.filters.iter().map(String::as_str)));
+        let skips = saved.skips.iter().flat_map(|skip| ["--skip", skip]);
+        let arguments =
+            words::command(targets.chain(skips).chain(saved.filters.iter().map(String::as_str)));
         ensure!(
             !lacks_checks && !lacks_targets,
             "{name} covers less than the selection: it was saved with {}; select the same, or save the run again",

@@ -19,6 +19,9 @@ pub struct Selecting {
     /// Run the cases under DIR instead of the built-in ones
     #[arg(long, value_name = "DIR")]
     suite: Option<PathBuf>,
+    /// Leave out the checks whose id contains FILTER
+    #[arg(long = "skip", value_name = "FILTER")]
+    skips: Vec<String>,
     /// Do only the Kth of N shares of the work
     #[arg(long, value_name = "K/N")]
     partition: Option<Partition>,
@@ -67,6 +70,7 @@ impl Selecting {
     pub fn selection(&self, filters: &[String]) -> Selection {
         let scope = Scope {
             filters: filters.to_vec(),
+            skips: self.skips.clone(),
             targets: self.targets.clone(),
             all_targets: self.all_targets,
             partition: self.partition,

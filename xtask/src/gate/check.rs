@@ -1,6 +1,7 @@
 //! One check's verdicts on the two compilers.
 
-use super::cause::{Analysis, Difference};
+use super::cause::{Analysis, Difference, Grain, capitalised};
+
 use super::{Class, Level, Pair, Reason};
 use crate::model::{Finding, Outcome, Run, Skip, SkipKind, Status};
 use itertools::Itertools;
@@ -21,7 +22,11 @@ pub fn gap(outcome: &Outcome) -> Option<&Skip> {
 pub fn why_not_compared(pair: Pair) -> Option<String> {
     let excuse = |side: Option<&Outcome>| {
         let skip = side.and_then(|outcome| outcome.skip.as_deref());
-        skip.map_or("the other has no such check", |skip| &skip.reason).to_owned()
+        let absent = match grain(pair.either()) {
+            Grain::Found => "the function has no partner; the other compiler may have inlined it",
+            Grain::Case => "the other has no such check",
+        };
+        skip.map_or(absent, |skip| &skip.reason).to_owned()
     };
     match (pair.old.filter(|old| has_run(old)), pair.new.filter(|new| has_run(new))) {
         (Some(_), _) => Some(format!("only OLD ran it: {}", excuse(pair.new))),
@@ -52,27 +57,44 @@ pub fn verdict_changes(
         false => (Class::Regression, broken, runs.1),
         true => (Class::Fixed, mended, runs.0),
     };
-    let reason = |finding: &Finding| {
-        let bug = run.bugs.iter().find(|note| finding.known_bug.as_ref() == Some(&note.name));
-        // The code is part of what a reviewer accepts, since its own changes are not listed.
-        let code =
-            analysis.differences.iter().flat_map(|found| [&*found.sentence, &found.particulars]);
-        Reason {
-            class,
-            cause: bug.map_or_else(|| generalised(finding.headline()), |bug| bug.title.clone()),
-            rule: Some(finding.rule.to_string()),
-            known_bug: finding.known_bug.clone(),
-            level: shown_level(analysis),
-            detail: Some(finding.message.clone()),
-            fingerprint: fingerprint([&*finding.rule, finding.headline()].into_iter().chain(code)),
-        }
-    };
-    findings.into_iter().map(reason).collect()
+    findings.into_iter().map(|finding| of_finding(class, finding, run, analysis)).collect()
 }
 
-pub fn review(difference: &Difference) -> Reason {
+/// The findings of a function that only NEW has.
+pub fn unpaired_findings(run: &Run, new: &Outcome) -> Vec<Reason> {
+    new.findings
+        .iter()
+        .map(|finding| of_finding(Class::Regression, finding, run, &Analysis::default()))
+        .collect()
+}
+
+fn of_finding(class: Class, finding: &Finding, run: &Run, analysis: &Analysis) -> Reason {
+    let bug = run.bugs.iter().find(|note| finding.known_bug.as_ref() == Some(&note.name));
+    let sentence = generalised(finding);
+    let cause = bug.map_or_else(|| sentence.clone(), |bug| bug.title.clone());
+    // The code is part of what a reviewer accepts, since its own changes are not listed.
+    let code = analysis.differences.iter().flat_map(|found| [&*found.sentence, &found.particulars]);
     Reason {
-        class: Class::Review,
+        class,
+        fingerprint: fingerprint(
+            [&*finding.rule, finding.headline(), &sentence].into_iter().chain(code),
+        ),
+        cause,
+        rule: Some(finding.rule.to_string()),
+        known_bug: finding.known_bug.clone(),
+        level: shown_level(analysis),
+        detail: Some(finding.message.clone()),
+    }
+}
+
+/// A case says what its IR must be. A user's function does not, so there the old IR is the claim.
+pub fn of_code(difference: &Difference, grain: Grain) -> Reason {
+    Reason {
+        class: if difference.weakens && grain == Grain::Found {
+            Class::Regression
+        } else {
+            Class::Review
+        },
         cause: difference.sentence.clone(),
         rule: None,
         known_bug: None,
@@ -80,6 +102,14 @@ pub fn review(difference: &Difference) -> Reason {
         detail: difference.detail.clone(),
         fingerprint: fingerprint([&*difference.sentence, &difference.particulars]),
     }
+}
+
+/// A function of a user's crate has no program of its own that would reproduce it.
+pub fn grain(outcome: &Outcome) -> Grain {
+    let is_found = outcome.evidence.as_ref().is_some_and(|evidence| {
+        evidence.reproducer.command.is_empty() && evidence.observation.is_some()
+    });
+    if is_found { Grain::Found } else { Grain::Case }
 }
 
 /// A check that went missing because the target no longer claims `widths`.
@@ -117,9 +147,13 @@ fn shown_level(analysis: &Analysis) -> Level {
     analysis.differences.first().map_or(Level::Asm, |first| first.level)
 }
 
-/// A headline without the ordering or width of one check, so that one fault is one cause.
-fn generalised(headline: &str) -> String {
-    headline.to_owned()
+/// The headline, which for a refusal says too little without the compiler's first error.
+fn generalised(finding: &Finding) -> String {
+    let mut details = finding.message.lines().skip(1);
+    let error = details.find(|line| line.starts_with("error") || line.contains("LLVM ERROR"));
+    // What it quotes are names from one case.
+    let error = error.map(|line| line.split('`').step_by(2).join("…"));
+    capitalised([finding.headline().to_owned()].into_iter().chain(error).join(": "))
 }
 
 fn fingerprint<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {

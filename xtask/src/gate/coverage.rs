@@ -4,31 +4,40 @@ use super::State;
 use super::profile::Part;
 use crate::arch;
 use crate::model::{Outcome, Problem, Profile, Run, Scope, SkipKind};
-use crate::report::words::count;
+
 use itertools::Itertools;
 use std::collections::BTreeSet;
 
 /// Drops from a saved run what `scope` does not select.
 pub fn narrow(run: &mut Run, scope: &Scope) {
-    let is_selected = |name: &str, triple: &str| {
-        let named = arch::named_profiles().find(|(_, named)| named.name == name);
-        scope.targets.is_empty()
-            || scope.targets.iter().any(|selector| match named {
-                Some((architecture, named)) => named.is_selected_by(selector, architecture),
-                None => selector == name || selector == triple,
-            })
+    let is_selected = |profile: &Profile| {
+        scope.targets.is_empty() || scope.targets.iter().any(|selector| selects(selector, profile))
     };
     let profiles = run.outcomes.iter().map(|outcome| &outcome.profile).dedup();
     let selected: BTreeSet<_> = profiles
-        .filter(|profile| is_selected(&profile.name, &profile.triple))
+        .filter(|profile| is_selected(profile))
         .map(|profile| profile.name.clone())
         .collect();
     run.outcomes.retain(|outcome| {
         selected.contains(&outcome.profile.name)
             && (scope.selects(&outcome.name, &outcome.profile.name) || lacks_target(outcome))
     });
-    run.problems
-        .retain(|problem| problem.profile.as_ref().is_none_or(|name| is_selected(name, name)));
+    run.problems.retain(|problem| {
+        problem.profile.as_ref().is_none_or(|name| is_selected(&Profile::plain(name)))
+    });
+    // Its filters stay, since they tell what it never tried.
+    run.scope.targets.clone_from(&scope.targets);
+    if run.scope.filters.is_empty() {
+        run.scope.filters.clone_from(&scope.filters);
+    }
+    run.scope.skips.extend(scope.skips.iter().cloned());
+}
+
+fn selects(selector: &str, profile: &Profile) -> bool {
+    let named = arch::named_profiles().find(|(_, named)| named.name == profile.name);
+    selector == profile.name
+        || selector == profile.triple
+        || named.is_some_and(|(architecture, named)| named.is_selected_by(selector, architecture))
 }
 
 /// The one outcome that stands for a target which the compiler does not have.
@@ -63,6 +72,19 @@ pub(super) fn problems(old: &Run, new: &Run, parts: &[Part]) -> Vec<Problem> {
             ..Problem::new(format!("nothing could be compared on {}: {cause}", profiles.iter().join(", ")))
         });
     }
+    let is_present =
+        |selector: &&String| pairs().any(|(pair, _)| selects(selector, &pair.either().profile));
+    let is_described =
+        |selector: &&String| new.targets.iter().any(|target| selects(selector, &target.profile));
+    let absent = new.scope.targets.iter().filter(|selector| !is_present(selector));
+    for selector in absent.filter(|_| new.scope.partition.is_none() && explained.is_empty()) {
+        let cause = if is_described(&selector) {
+            "no selected check is for it"
+        } else {
+            "neither side holds it"
+        };
+        problems.push(Problem::new(format!("nothing could be compared on `{selector}`: {cause}")));
+    }
     // One job's share of the work may be empty.
     if compared.is_empty() && problems.is_empty() && new.scope.partition.is_none() {
         problems.push(Problem::new("nothing was compared: no selected check ran on both sides"));
@@ -94,9 +116,8 @@ fn filtered_out<'a>(
     });
     let first = untried.next()?;
     let message = format!(
-        "{label} covers less than the selection: its filters ({}) leave out {}, such as {}",
-        run.scope.filters.join(", "),
-        count(untried.count() + 1, "check"),
+        "{label} covers less than the selection: its filters leave out {} of the checks, such as {}",
+        untried.count() + 1,
         first.id()
     );
     Some(Problem {

@@ -79,6 +79,17 @@ impl<'a> Paths<'a> {
         pairs.collect()
     }
 
+    /// A coarser `difference`, which unrolling a loop does not disturb: an event that can directly
+    /// follow another on one side only.
+    pub fn other_succession(&self, new: &Self) -> Option<Witness<'a>> {
+        let (before, after) = (self.successions(), new.successions());
+        let mut one_sided =
+            before.symmetric_difference(&after).filter(|(first, second)| first != second);
+        let &(first, second) = one_sided.next()?;
+        let events = [first, second].into_iter().filter(|event| !event.is_empty()).collect();
+        Some(Witness { is_new: after.contains(&(first, second)), events })
+    }
+
     /// `None` if `new` allows just the same sequences.
     pub fn difference(&self, new: &Self) -> Result<Option<Witness<'a>>, TooLarge> {
         // A pair of states, and the move and the earlier entry that led to it.
@@ -113,14 +124,6 @@ impl<'a> Paths<'a> {
     }
 }
 
-pub fn difference<'a>(
-    old: &'a Flow,
-    new: &'a Flow,
-    label: impl Fn(&'a Event) -> Option<&'a str>,
-) -> Result<Option<Witness<'a>>, TooLarge> {
-    Paths::new(old, &label)?.difference(&Paths::new(new, &label)?)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -136,7 +139,9 @@ mod tests {
     }
 
     fn witness(old: &Flow, new: &Flow) -> Option<(bool, String)> {
-        let found = difference(old, new, |event| Some(&event.exact)).unwrap();
+        let [old, new] =
+            [old, new].map(|flow| Paths::new(flow, |event| Some(&event.exact)).unwrap());
+        let found = old.difference(&new).unwrap();
         found.map(|witness| (witness.is_new, witness.events.concat()))
     }
 

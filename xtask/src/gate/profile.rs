@@ -1,6 +1,6 @@
 //! Pairs up and compares the checks of one profile.
 
-use super::cause::{Analysis, Analyst};
+use super::cause::{Analysis, Analyst, Grain};
 use super::{Member, Pair, Reason, State, check};
 use crate::model::meaning::Observation;
 use crate::model::{Outcome, Run, Status, Target};
@@ -29,7 +29,7 @@ struct Comparer<'a> {
 #[derive(Default)]
 struct CodeChange {
     analysis: Analysis,
-    reviews: Vec<Arc<Reason>>,
+    reasons: Vec<Arc<Reason>>,
 }
 
 /// One of `sides` may be empty.
@@ -43,8 +43,8 @@ pub fn compare<'a>(runs: (&'a Run, &'a Run), sides: (&'a [Outcome], &'a [Outcome
     let analyst = Analyst::new(targets.0, targets.1);
     let mut comparer =
         Comparer { runs, analyst, known: FxHashMap::default(), part: Part::default() };
-    for sides in sides.0.iter().merge_join_by(sides.1, |old, new| old.name.cmp(&new.name)) {
-        let (old, new) = sides.left_and_right();
+    for both in sides.0.iter().merge_join_by(sides.1, |old, new| old.name.cmp(&new.name)) {
+        let (old, new) = both.left_and_right();
         let pair = Pair { old, new };
         let (old, new) =
             (old.filter(|old| check::has_run(old)), new.filter(|new| check::has_run(new)));
@@ -56,6 +56,19 @@ pub fn compare<'a>(runs: (&'a Run, &'a Run), sides: (&'a [Outcome], &'a [Outcome
             (Some(old), Some(new), _) => comparer.both(old, new),
             (Some(old), None, Some(reason)) if is_lost(old) => {
                 comparer.part.members.push(Member { pair, reason: reason.clone() });
+                comparer.part.pairs.push((pair, State::Changed));
+            }
+            // Where a compiler inlines is its own affair, so a broken function counts wherever it turns up.
+            (None, Some(new), _)
+                if pair.old.is_none()
+                    && check::grain(new) == Grain::Found
+                    && !new.findings.is_empty()
+                    && !sides.0.is_empty() =>
+            {
+                let reasons = check::unpaired_findings(runs.1, new);
+                comparer.part.members.extend(
+                    reasons.into_iter().map(|reason| Member { pair, reason: reason.into() }),
+                );
                 comparer.part.pairs.push((pair, State::Changed));
             }
             _ => {
@@ -75,16 +88,17 @@ impl<'a> Comparer<'a> {
         let seen = |side: &'a Outcome| side.evidence.as_ref()?.observation.as_deref();
         let texts =
             seen(old).zip(seen(new)).filter(|(old, new)| !std::ptr::eq(*old, *new) && old != new);
-        let code = texts.map(|(old, new)| self.code_change(old, new));
+        let grain = check::grain(new);
+        let code = texts.map(|(old, new)| self.code_change(old, new, grain));
         let unchanged = CodeChange::default();
-        let CodeChange { analysis, reviews } = code.as_deref().unwrap_or(&unchanged);
+        let CodeChange { analysis, reasons } = code.as_deref().unwrap_or(&unchanged);
 
         let verdicts = check::verdict_changes(self.runs, old, new, analysis);
         if verdicts.is_empty() && new.status() == Status::Failed {
             self.part.still_failing.push(new);
         }
         let reasons = match verdicts.is_empty() {
-            true => reviews.clone(),
+            true => reasons.clone(),
             false => verdicts.into_iter().map(Arc::new).collect(),
         };
         let state = match (reasons.is_empty(), &code, analysis.gap) {
@@ -103,12 +117,20 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    fn code_change(&mut self, old: &'a Observation, new: &'a Observation) -> Arc<CodeChange> {
+    fn code_change(
+        &mut self,
+        old: &'a Observation,
+        new: &'a Observation,
+        grain: Grain,
+    ) -> Arc<CodeChange> {
         let analyse = || {
-            let analysis = self.analyst.compare(old, new);
-            let reviews =
-                analysis.differences.iter().map(|found| Arc::new(check::review(found))).collect();
-            Arc::new(CodeChange { analysis, reviews })
+            let analysis = self.analyst.compare(old, new, grain);
+            let reasons = analysis
+                .differences
+                .iter()
+                .map(|found| Arc::new(check::of_code(found, grain)))
+                .collect();
+            Arc::new(CodeChange { analysis, reasons })
         };
         self.known.entry((old, new)).or_insert_with(analyse).clone()
     }

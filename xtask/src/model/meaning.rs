@@ -3,6 +3,7 @@
 //! It is only text. The gate reads it again where two compilers differ, so equal functions cost
 //! nothing, and a saved run is judged by today's analysis instead of the one that wrote it.
 
+use super::Outcome;
 use std::sync::Arc;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -21,4 +22,25 @@ pub struct Callee {
     pub name: Arc<str>,
     pub ir: Arc<str>,
     pub asm: Arc<str>,
+}
+
+/// The program of a check, or of a case file just the function that the check is named after.
+pub fn source(outcome: &Outcome) -> &str {
+    let file = outcome.evidence.as_ref().map_or("", |evidence| &evidence.reproducer.body);
+    let function = || {
+        let name = outcome.name.rsplit('/').next()?.split('#').next()?;
+        let at = file.find(&format!("fn {name}("))?;
+        let line_start = |end: usize| file[..end].rfind('\n').map_or(0, |at| at + 1);
+        let mut start = line_start(at);
+        let first_line = file[start..].lines().next()?;
+        let end = match first_line.ends_with('}') {
+            true => start + first_line.len(),
+            false => start + file[start..].find("\n}")? + 2,
+        };
+        while start > 0 && file[line_start(start - 1)..].starts_with("#[") {
+            start = line_start(start - 1);
+        }
+        Some(&file[start..end])
+    };
+    function().unwrap_or(file)
 }

@@ -57,6 +57,8 @@ impl Run {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Scope {
     pub filters: Vec<String>,
+    /// The `--skip` values.
+    pub skips: Vec<String>,
     /// The `--target` values; empty for the default targets.
     pub targets: Vec<String>,
     pub all_targets: bool,
@@ -64,13 +66,13 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// Whether the filters select the check `name` on `profile`.
+    /// Whether the filters select the check `name` on `profile`, and no `--skip` leaves it out.
     pub fn selects(&self, name: &str, profile: &str) -> bool {
-        self.filters.is_empty()
-            || self.filters.iter().any(|filter| match filter.rsplit_once('@') {
-                Some((end, start)) if name.ends_with(end) && profile.starts_with(start) => true,
-                _ => name.contains(filter.as_str()) || profile.contains(filter.as_str()),
-            })
+        let in_id = |filter: &String| match filter.rsplit_once('@') {
+            Some((end, start)) if name.ends_with(end) && profile.starts_with(start) => true,
+            _ => name.contains(filter.as_str()) || profile.contains(filter.as_str()),
+        };
+        (self.filters.is_empty() || self.filters.iter().any(in_id)) && !self.skips.iter().any(in_id)
     }
 }
 

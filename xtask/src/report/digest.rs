@@ -1,6 +1,7 @@
 //! A run grouped for reading: failures by cause, known bugs by entry, skips by reason.
 
 use super::words;
+use crate::model::meaning::source;
 use crate::model::{BugNote, Exit, Finding, Outcome, Run, Skip, SkipKind, Summary};
 use itertools::Itertools;
 use std::collections::BTreeMap;
@@ -48,7 +49,7 @@ impl<'a> Checks<'a> {
     }
 
     pub fn topics(&self) -> Vec<&'a str> {
-        self.0.iter().map(|outcome| words::topic(&outcome.name)).unique().sorted().collect()
+        self.0.iter().map(|outcome| topic(outcome)).unique().sorted().collect()
     }
 
     /// `12 checks on a, b and 3 more`.
@@ -137,6 +138,15 @@ impl<'a> Digest<'a> {
     }
 }
 
+/// The case file or operation that a check belongs to.
+pub fn topic(outcome: &Outcome) -> &str {
+    let file = outcome.findings.iter().find_map(|finding| Some(&*finding.location.as_ref()?.file));
+    // A case's check is `FILE/function`, and the atomics matrix has five segments or more.
+    let slashes = outcome.name.match_indices('/').map(|(at, _)| at).collect_vec();
+    let end = if slashes.len() < 4 { slashes.last() } else { slashes.get(1) };
+    file.unwrap_or(&outcome.name[..end.copied().unwrap_or(outcome.name.len())])
+}
+
 /// The assembly of a check, or its IR where no assembly was captured.
 pub fn code(outcome: &Outcome) -> &str {
     let observation = outcome.evidence.as_ref().and_then(|evidence| evidence.observation.as_ref());
@@ -146,7 +156,7 @@ pub fn code(outcome: &Outcome) -> &str {
 /// The source, IR and assembly that were kept for a check, each with its title.
 pub fn listings(outcome: &Outcome) -> Vec<(&'static str, &str)> {
     let Some(evidence) = &outcome.evidence else { return Vec::new() };
-    let mut listings = vec![("source", &*evidence.reproducer.body)];
+    let mut listings = vec![("source", source(outcome))];
     if let Some(seen) = &evidence.observation {
         listings.extend([("LLVM IR", &*seen.ir), ("assembly", &*seen.asm)]);
     }

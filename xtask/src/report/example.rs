@@ -2,7 +2,7 @@
 
 use super::words;
 use crate::gate::{Change, Class, Comparison, Level, Pair, State, Verdict};
-use crate::model::Outcome;
+use crate::model::{Outcome, meaning};
 use itertools::{EitherOrBoth, Itertools};
 use similar::{Algorithm, DiffTag};
 
@@ -31,7 +31,13 @@ pub enum Row<'a> {
 impl<'a> Example<'a> {
     pub fn new(change: &Change<'a>) -> Self {
         let Pair { old, new } = change.example.pair;
-        let kept = [new, old].into_iter().flatten().find_map(|side| side.evidence.as_ref());
+
+        let source = [new, old]
+            .into_iter()
+            .flatten()
+            .map(meaning::source)
+            .find(|text| !text.is_empty())
+            .unwrap_or_default();
         let other = if change.example.reason.level == Level::Ir { Level::Asm } else { Level::Ir };
         let listings = [change.example.reason.level, other].into_iter().find_map(|level| {
             let title = if level == Level::Ir { "LLVM IR" } else { "assembly" };
@@ -39,7 +45,7 @@ impl<'a> Example<'a> {
                 .filter(|(_, old, new)| old != new)
         });
         let (title, old, new) = listings.unwrap_or_else(|| ("result", result(old), result(new)));
-        let source = kept.map_or("", |evidence| &evidence.reproducer.body);
+
         Self { check: change.example.pair.either(), source, title, old, new }
     }
 

@@ -16,7 +16,7 @@ pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
         let mut suite = TestSuite::new(printable(profile));
         suite.add_test_cases(outcomes.iter().map(|outcome| {
             let mut case = TestCase::new(printable(&outcome.id()), status(digest, outcome));
-            case.set_classname(printable(words::topic(&outcome.name)));
+            case.set_classname(printable(digest::topic(outcome)));
             case
         }));
         report.add_test_suite(suite);

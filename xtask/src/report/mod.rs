@@ -3,15 +3,18 @@
 pub mod bisect;
 mod digest;
 mod example;
+mod html;
 mod json;
 mod junit;
 mod markdown;
 pub mod saved;
+mod table;
 pub mod terminal;
 pub mod words;
 
 use crate::gate::Comparison;
 use crate::model::Run;
+use crate::toolchain::files;
 use anyhow::Context;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
@@ -51,7 +54,7 @@ impl Reporting {
             Format::Markdown => print(|out| markdown::run(out, &digest)),
         }?;
         self.explain_on_stderr(&run.problems);
-        Ok(())
+        self.write_page(|| html::run(&digest))
     }
 
     /// `repeat` is the command line that compares the same two sides, before filters and `--target`.
@@ -63,7 +66,11 @@ impl Reporting {
             Format::Markdown => print(|out| markdown::gate(out, comparison, repeat)),
         }?;
         self.explain_on_stderr(&comparison.problems);
-        Ok(())
+        self.write_page(|| html::gate(comparison, repeat))
+    }
+
+    fn write_page(&self, page: impl FnOnce() -> anyhow::Result<String>) -> anyhow::Result<()> {
+        self.html.as_ref().map_or(Ok(()), |path| files::write_atomically(path, page()?.as_bytes()))
     }
 
     /// When stdout goes to a file, the log must still say why the exit status is 2.

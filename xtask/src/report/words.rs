@@ -84,13 +84,6 @@ pub fn cut(line: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
-/// The operation or case file that a check belongs to: `atomics/fetch_add` for `atomics/fetch_add/u32/AcqRel`.
-pub fn topic(name: &str) -> &str {
-    let file = name.find(".rs").map(|end| &name[..end + 3]);
-    let operation = || name.match_indices('/').nth(1).map(|(end, _)| &name[..end]);
-    file.or_else(operation).unwrap_or(name)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -98,8 +98,7 @@ impl Accepted {
         pairs: &[(Pair, State)],
         scope: &Scope,
     ) -> Vec<Unused<'_>> {
-        let is_whole =
-            scope.filters.is_empty() && scope.targets.is_empty() && scope.partition.is_none();
+        let is_whole = *scope == Scope { all_targets: scope.all_targets, ..Scope::default() };
         let compared = || pairs.iter().filter(|(_, state)| *state != State::NotCompared);
         let unused =
             self.entries.iter().filter(|entry| !members.iter().any(|member| entry.accepts(member)));

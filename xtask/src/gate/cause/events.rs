@@ -1,19 +1,22 @@
 //! Changes in the barriers, atomics and calls along a function's paths, from the coarsest to the finest.
 
-use super::{Analysis, Difference, Level, TOO_LARGE, and};
-use crate::gate::paths::{self, Paths, TooLarge, Witness};
+use super::{Analysis, Difference, Grain, Level, TOO_LARGE, and, capitalised};
+use crate::gate::paths::{Paths, TooLarge, Witness};
 use crate::listing::meaning::flow::{Event, Flow, Role};
+
 use itertools::Itertools;
 use std::collections::BTreeSet;
 
 /// How many kinds of event are tried as the one that moved.
 const SUSPECTS: usize = 16;
 
-pub fn compare(old: &Flow, new: &Flow, level: Level, analysis: &mut Analysis) {
+pub fn compare([old, new]: &[Flow; 2], level: Level, grain: Grain, analysis: &mut Analysis) {
     if old == new {
         return;
     }
-    let witness = match paths::difference(old, new, |event| Some(&event.exact)) {
+    let sides =
+        Sides { old, new, grain, before: old.events().collect(), after: new.events().collect() };
+    let witness = match sides.difference(|event| Some(&event.exact)) {
         Ok(None) => return,
         Ok(witness) => witness,
         Err(TooLarge) => {
@@ -21,7 +24,6 @@ pub fn compare(old: &Flow, new: &Flow, level: Level, analysis: &mut Analysis) {
             None
         }
     };
-    let sides = Sides { old, new, before: old.events().collect(), after: new.events().collect() };
     let mut sentences = sides.replaced_kinds();
     sentences.extend(sides.changed_details());
     // Another mechanism brings its own barriers and loops.
@@ -29,20 +31,23 @@ pub fn compare(old: &Flow, new: &Flow, level: Level, analysis: &mut Analysis) {
         sentences.extend(sides.moved(sentences.is_empty()));
     }
     let particulars = sides.particulars();
-    let place = if level == Level::Ir { "In the IR, " } else { "" };
     for (role, sentence) in sentences {
-        // A call shows at both levels, and is one cause.
-        let sentence = if role == Role::Call { sentence } else { format!("{place}{sentence}") };
-        let difference = Difference::new(level, capitalised(sentence), particulars.clone());
-        analysis
-            .differences
-            .push(Difference { detail: witness.as_ref().map(describe), ..difference });
+        // A call or a block shows at both levels, and is one cause.
+        let is_of_ir = level == Level::Ir && !matches!(role, Role::Call | Role::Opaque);
+        let sentence =
+            if is_of_ir { format!("In the IR, {sentence}") } else { capitalised(sentence) };
+        analysis.differences.push(Difference {
+            detail: witness.as_ref().map(describe),
+            weakens: is_of_ir && sides.promises_less(role),
+            ..Difference::new(level, sentence, particulars.clone())
+        });
     }
 }
 
 struct Sides<'a> {
     old: &'a Flow,
     new: &'a Flow,
+    grain: Grain,
     before: BTreeSet<&'a Event>,
     after: BTreeSet<&'a Event>,
 }
@@ -50,6 +55,29 @@ struct Sides<'a> {
 type Names<'a> = BTreeSet<&'a str>;
 
 impl<'a> Sides<'a> {
+    fn difference(
+        &self,
+        label: impl Fn(&'a Event) -> Option<&'a str>,
+    ) -> Result<Option<Witness<'a>>, TooLarge> {
+        let (old, new) = (Paths::new(self.old, &label)?, Paths::new(self.new, &label)?);
+        match self.grain {
+            Grain::Case => old.difference(&new),
+            Grain::Found => Ok(old.other_succession(&new)),
+        }
+    }
+
+    /// Whether an ordering of the old side gave way to a weaker one, or a fence to nothing.
+    fn promises_less(&self, role: Role) -> bool {
+        let gone = self.before.difference(&self.after).filter(|event| event.role == role);
+        let come =
+            self.after.difference(&self.before).filter(|event| event.role == role).collect_vec();
+        gone.into_iter().any(|old| {
+            let is_alike = |new: &&&&Event| role == Role::Barrier || new.kind == old.kind;
+            let mut heirs = come.iter().filter(is_alike).peekable();
+            (role == Role::Barrier || heirs.peek().is_some())
+                && heirs.all(|new| old.promises & !new.promises != 0)
+        })
+    }
     /// What `name` gives for the events of only the old side, and of only the new one.
     fn only_in(&self, name: impl Fn(&'a Event) -> Option<&'a str>) -> (Names<'a>, Names<'a>) {
         let [before, after]: [Names; 2] = [&self.before, &self.after]
@@ -131,7 +159,7 @@ impl<'a> Sides<'a> {
                 kind if shared.contains(kind) => Some(kind),
                 _ => (is_swap && event.role == Role::Barrier).then_some("a replaced barrier"),
             };
-            paths::difference(self.old, self.new, label) != Ok(None)
+            self.difference(label) != Ok(None)
         };
         if !differ_without("") {
             return None;
@@ -189,11 +217,4 @@ fn describe(witness: &Witness) -> String {
     let skipped = witness.events.len().saturating_sub(8);
     let start = if skipped > 0 { "..., " } else { "" };
     format!("only the {side} code can run {start}{}", witness.events[skipped..].join(", "))
-}
-
-fn capitalised(mut sentence: String) -> String {
-    if let Some(first) = sentence.get_mut(..1) {
-        first.make_ascii_uppercase();
-    }
-    sentence
 }

@@ -5,7 +5,7 @@ mod events;
 mod signature;
 
 use crate::listing::meaning::flow::Role;
-use crate::listing::meaning::{IrMeaning, asm_flow};
+use crate::listing::meaning::{AsmReader, IrMeaning};
 use crate::model::Target;
 use crate::model::meaning::Observation;
 use itertools::Itertools;
@@ -21,6 +21,8 @@ pub struct Difference {
     pub particulars: String,
     /// For the reader of one example.
     pub detail: Option<String>,
+    /// Whether the IR now promises less than it did.
+    pub weakens: bool,
 }
 
 /// The listing in which a difference shows.
@@ -32,7 +34,7 @@ pub enum Level {
 
 impl Difference {
     fn new(level: Level, sentence: String, particulars: String) -> Self {
-        Self { sentence, level, particulars, detail: None }
+        Self { sentence, level, particulars, detail: None, weakens: false }
     }
 }
 
@@ -49,20 +51,42 @@ const NO_TABLES: &str = "the assembly differs and asmgate has no instruction tab
 const TOO_LARGE: &str =
     "the function has too many paths to follow; only its sets of instructions were compared";
 
+/// How closely two functions are compared.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Grain {
+    /// A program written to show one thing: every call and every path counts.
+    Case,
+    /// A function found in a user's crate, which the optimiser inlines and unrolls at will. Only
+    /// atomics, barriers and `asm!` count, and of their paths only what can follow what.
+    Found,
+}
+
 /// Compares the functions of one target.
 pub struct Analyst<'a> {
-    old_target: Option<&'a Target>,
-    new_target: Option<&'a Target>,
+    targets: [Option<&'a Target>; 2],
+    /// Made on first use, since the tables take time to load.
+    readers: Option<[Option<AsmReader<'a>>; 2]>,
 }
 
 impl<'a> Analyst<'a> {
     pub fn new(old_target: Option<&'a Target>, new_target: Option<&'a Target>) -> Self {
-        Self { old_target, new_target }
+        Self { targets: [old_target, new_target], readers: None }
     }
 
-    pub fn compare(&self, old: &Observation, new: &Observation) -> Analysis {
+    pub fn compare(
+        &mut self,
+        old: &'a Observation,
+        new: &'a Observation,
+        grain: Grain,
+    ) -> Analysis {
         let mut analysis = Analysis::default();
         let (old_ir, new_ir) = (IrMeaning::of(old), IrMeaning::of(new));
+        // Elsewhere the optimiser moves, merges and splits ordinary accesses at will.
+        let ignored: &[Role] = match grain {
+            Grain::Found => &[Role::Plain, Role::Call],
+            Grain::Case if old_ir.is_all_atomic && new_ir.is_all_atomic => &[],
+            Grain::Case => &[Role::Plain],
+        };
         if old.ir.is_empty() != new.ir.is_empty() {
             analysis.gap = Some(ONE_SIDED);
         } else {
@@ -70,23 +94,28 @@ impl<'a> Analyst<'a> {
                 .differences
                 .extend(signature::differences(&old_ir.signatures, &new_ir.signatures));
             analysis.differences.extend(blocks::differences(&old_ir.blocks, &new_ir.blocks));
-            events::compare(&old_ir.flow, &new_ir.flow, Level::Ir, &mut analysis);
+            let flows = [old_ir.flow, new_ir.flow].map(|flow| flow.without(ignored));
+            events::compare(&flows, Level::Ir, grain, &mut analysis);
         }
         if old.asm.is_empty() != new.asm.is_empty() {
             analysis.gap = Some(ONE_SIDED);
         } else if !assembly(old).eq(assembly(new)) {
             let diverging: BTreeSet<_> = old_ir.diverging.union(&new_ir.diverging).collect();
-            let flow = |seen, target: Option<&Target>| asm_flow(seen, target?, &diverging);
-            match flow(old, self.old_target).zip(flow(new, self.new_target)) {
-                Some((mut old, mut new)) => {
-                    // Elsewhere the optimiser moves, merges and splits ordinary accesses at will.
-                    if !(old_ir.is_all_atomic && new_ir.is_all_atomic) {
-                        old.forget(Role::Plain);
-                        new.forget(Role::Plain);
-                    }
-                    events::compare(&old, &new, Level::Asm, &mut analysis);
+            match self
+                .readers
+                .get_or_insert_with(|| self.targets.map(|target| AsmReader::new(target?)))
+            {
+                [Some(old_reader), Some(new_reader)] => {
+                    let flows =
+                        [old_reader.flow(old, &diverging), new_reader.flow(new, &diverging)];
+                    events::compare(
+                        &flows.map(|flow| flow.without(ignored)),
+                        Level::Asm,
+                        grain,
+                        &mut analysis,
+                    );
                 }
-                None => analysis.gap = Some(NO_TABLES),
+                _ => analysis.gap = Some(NO_TABLES),
             }
         }
         analysis
@@ -110,4 +139,11 @@ fn and(items: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
 /// `and`, with each item as code.
 fn quoted(items: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
     and(items.into_iter().map(|item| format!("`{item}`")))
+}
+
+pub fn capitalised(mut sentence: String) -> String {
+    if let Some(first) = sentence.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    sentence
 }

@@ -10,6 +10,8 @@ pub struct Event {
     pub ordering: String,
     /// All that must be equal for two events to be the same.
     pub exact: String,
+    /// For the IR, a bit for each guarantee of the ordering, so that a weaker one has fewer.
+    pub promises: u8,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
@@ -30,7 +32,7 @@ impl Event {
     /// An event with no details beyond its kind.
     pub fn new(role: Role, kind: impl Into<String>) -> Self {
         let kind = kind.into();
-        Self { role, exact: kind.clone(), kind, ordering: String::new() }
+        Self { role, exact: kind.clone(), kind, ordering: String::new(), promises: 0 }
     }
 
     pub fn exactly(self, exact: String) -> Self {
@@ -41,15 +43,18 @@ impl Event {
         Self { ordering: ordering.into(), ..self }
     }
 
+    /// The call of a library function that performs an atomic operation, named by its family.
+    pub fn helper(name: &str) -> Self {
+        let family = name.trim_start_matches('_').split('_').next().unwrap_or_default();
+        Self::new(Role::Atomic, format!("a call of `__{family}_*`")).exactly(format!("`{name}`"))
+    }
+
     fn call(name: &str) -> Self {
-        let exact = format!("`{name}`");
-        // `__atomic_fetch_add_4` and `__aarch64_cas8_acq` stand for their whole families.
-        let family = name.strip_prefix("__").and_then(|rest| rest.split_once('_'));
-        match family {
-            Some((family @ ("atomic" | "sync" | "aarch64"), _)) => {
-                Self::new(Role::Atomic, format!("a call of `__{family}_*`")).exactly(exact)
+        match name.starts_with("__atomic_") || name.starts_with("__sync_") {
+            true => Self::helper(name),
+            false => {
+                Self::new(Role::Call, format!("a call of `{name}`")).exactly(format!("`{name}`"))
             }
-            _ => Self::new(Role::Call, format!("a call of {exact}")).exactly(exact),
         }
     }
 }
@@ -110,7 +115,8 @@ const DEEPEST: usize = 64;
 impl Flow {
     /// The flow of `roots`, with each call of one of `bodies` replaced by that function's own flow.
     pub fn new(roots: &[&Body], bodies: &[Body]) -> Self {
-        let returned = Node { event: Some(Event::new(Role::Boundary, "return")), next: Vec::new() };
+        let returned =
+            Node { event: Some(Event::new(Role::Boundary, "a return")), next: Vec::new() };
         let mut flow = Self { nodes: vec![Node::default(), returned] };
         for root in roots {
             let entry = flow.expand(root, &[1], bodies, &mut Vec::new());
@@ -185,10 +191,11 @@ impl Flow {
         self.nodes.iter().filter_map(|node| node.event.as_ref())
     }
 
-    pub fn forget(&mut self, role: Role) {
+    pub fn without(mut self, roles: &[Role]) -> Self {
         for node in &mut self.nodes {
-            node.event.take_if(|event| event.role == role);
+            node.event.take_if(|event| roles.contains(&event.role));
         }
+        self
     }
 }
 

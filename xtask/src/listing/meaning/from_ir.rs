@@ -140,8 +140,18 @@ fn atomic_event(atomic: &Atomic) -> Event {
     let ordering = orderings.chain(atomic.failure.map(Ordering::llvm)).join(" ");
     let scope = atomic.sync_scope.map(|scope| format!("syncscope(\"{scope}\")"));
     let ordering = scope.into_iter().chain([ordering]).join(" ");
+    let bits = |ordering: Option<Ordering>| {
+        ordering.map_or(0, |o| {
+            u8::from(o.acquires())
+                | u8::from(o.releases()) << 1
+                | u8::from(o == Ordering::SeqCst) << 2
+        })
+    };
+    let promises = bits(atomic.ordering)
+        | bits(atomic.failure) << 3
+        | u8::from(atomic.sync_scope.is_none()) << 6;
     if atomic.kind == AtomicKind::Fence {
-        return Event::new(Role::Barrier, format!("`fence {ordering}`"));
+        return Event { promises, ..Event::new(Role::Barrier, format!("`fence {ordering}`")) };
     }
     let name = match atomic.kind {
         AtomicKind::Load | AtomicKind::Store => format!("{} atomic", atomic.kind),
@@ -160,7 +170,10 @@ fn atomic_event(atomic: &Atomic) -> Event {
         &ordering,
     ];
     let exact = format!("`{}`", words.iter().filter(|word| !word.is_empty()).join(" "));
-    Event::new(Role::Atomic, format!("`{name}`")).ordered(ordering).exactly(exact)
+    Event {
+        promises,
+        ..Event::new(Role::Atomic, format!("`{name}`")).ordered(ordering).exactly(exact)
+    }
 }
 
 fn call_effect(call: &Call) -> Effect {

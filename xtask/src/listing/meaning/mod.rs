@@ -4,7 +4,7 @@ pub mod flow;
 mod from_asm;
 mod from_ir;
 
-pub use from_asm::asm_flow;
+pub use from_asm::AsmReader;
 pub use from_ir::{Block, IrMeaning};
 
 use super::{Listing, ir};

@@ -54,7 +54,8 @@ pub fn merge(parts: Vec<(String, Run)>) -> anyhow::Result<Run> {
 fn fit_together(a: &Scope, b: &Scope) -> bool {
     let count = |scope: &Scope| scope.partition.map(|partition| partition.count);
     let split_by_target = a.partition.is_none() && !a.targets.is_empty() && !b.targets.is_empty();
-    (&a.filters, a.all_targets, count(a)) == (&b.filters, b.all_targets, count(b))
+    (&a.filters, &a.skips, a.all_targets, count(a))
+        == (&b.filters, &b.skips, b.all_targets, count(b))
         && (a.targets == b.targets || split_by_target)
 }
 

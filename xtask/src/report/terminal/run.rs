@@ -61,7 +61,7 @@ fn further_failures(out: &mut dyn Write, failures: &[Failure]) -> io::Result<()>
     let mut topics = BTreeMap::<_, (Vec<_>, _)>::new();
     for Failure { checks, finding, .. } in failures {
         for &outcome in &checks.0 {
-            let topic = topics.entry(words::topic(&outcome.name));
+            let topic = topics.entry(digest::topic(outcome));
             topic.or_insert_with(|| (Vec::new(), finding)).0.push(outcome);
         }
     }

@@ -16,6 +16,7 @@ pub struct File {
     #[serde(with = "Compiler")]
     compiler: model::CompilerInfo,
     filters: Vec<String>,
+    skips: Vec<String>,
     selectors: Vec<String>,
     all_targets: bool,
     partition: Option<String>,

@@ -3,6 +3,7 @@
 use super::{Column, Description, File, Remark};
 use crate::model::meaning::{Callee, Observation};
 use crate::model::{Evidence, Finding, Outcome, Problem, Reproducer, Run, Scope, Skip, Target};
+use crate::report::table::indices;
 use anyhow::{Context, Result, ensure};
 use itertools::{Itertools, izip};
 use std::sync::Arc;
@@ -29,6 +30,7 @@ impl File {
             compiler: self.compiler,
             scope: Scope {
                 filters: self.filters,
+                skips: self.skips,
                 targets: self.selectors,
                 all_targets: self.all_targets,
                 partition: partition.map_err(anyhow::Error::msg)?,
@@ -97,13 +99,6 @@ fn apply(remark: Remark, outcome: &mut Outcome) {
 
 fn row<T: Clone>(table: &[T], index: usize) -> Result<T> {
     table.get(index).cloned().context("an index lies outside its table")
-}
-
-fn indices(steps: Vec<i64>) -> impl Iterator<Item = Option<usize>> {
-    steps.into_iter().scan(0i64, |index, step| {
-        *index = index.saturating_add(step);
-        Some(usize::try_from(*index).ok())
-    })
 }
 
 fn target(saved: Description) -> Arc<Target> {

@@ -3,31 +3,9 @@
 use super::{Bug, Column, Description, File, Finding, Location, Problem, Remark, Seen, Skip};
 use crate::model::meaning::Observation;
 use crate::model::{Outcome, Run, Target};
+use crate::report::table::{Table, steps};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
-use std::hash::Hash;
 use std::sync::Arc;
-
-struct Table<T> {
-    rows: Vec<T>,
-    indices: FxHashMap<T, usize>,
-}
-
-impl<T> Default for Table<T> {
-    fn default() -> Self {
-        Self { rows: Vec::new(), indices: FxHashMap::default() }
-    }
-}
-
-impl<T: Clone + Eq + Hash> Table<T> {
-    fn index(&mut self, row: &T) -> usize {
-        self.indices.get(row).copied().unwrap_or_else(|| {
-            self.indices.insert(row.clone(), self.rows.len());
-            self.rows.push(row.clone());
-            self.rows.len() - 1
-        })
-    }
-}
 
 #[derive(Default)]
 struct Tables {
@@ -50,6 +28,7 @@ impl File {
         Self {
             compiler: run.compiler.clone(),
             filters: run.scope.filters.clone(),
+            skips: run.scope.skips.clone(),
             selectors: run.scope.targets.clone(),
             all_targets: run.scope.all_targets,
             partition: run.scope.partition.map(|partition| partition.to_string()),
@@ -95,15 +74,6 @@ impl Tables {
         });
         self.observations.index(&(ir, asm, callees.collect()))
     }
-}
-
-fn steps(indices: impl Iterator<Item = Option<usize>>) -> Vec<i64> {
-    let indices = indices.map(|index| index.map_or(-1, |index| index as i64));
-    std::iter::once(0)
-        .chain(indices)
-        .tuple_windows()
-        .map(|(before, index)| index - before)
-        .collect()
 }
 
 fn remark((row, outcome): (usize, &Outcome)) -> Option<Remark> {
