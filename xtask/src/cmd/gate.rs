@@ -83,7 +83,8 @@ pub fn run(args: Args) -> Result<Exit> {
         _ => None,
     };
     let mut old_run = old.run(&selection).with_context(|| format!("OLD ({})", args.old))?;
-    let new_run = new.run(&selection).with_context(|| format!("NEW ({})", args.new))?;
+    let new_run =
+        new.run(&selection.after(&old_run)).with_context(|| format!("NEW ({})", args.new))?;
     if let Some(all) = all_ids {
         keep_share(&mut old_run, &new_run, &all);
     }

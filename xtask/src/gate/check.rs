@@ -5,6 +5,8 @@ use super::cause::{Analysis, Difference, Grain, capitalised};
 use super::{Class, Level, Pair, Reason};
 use crate::model::{Finding, Outcome, Run, Skip, SkipKind, Status};
 use itertools::Itertools;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 /// Whether anything was learnt. A check with a skip may still have been compiled and partly judged.
 pub fn has_run(outcome: &Outcome) -> bool {
@@ -60,12 +62,18 @@ pub fn verdict_changes(
     findings.into_iter().map(|finding| of_finding(class, finding, run, analysis)).collect()
 }
 
-/// The findings of a function that only NEW has.
-pub fn unpaired_findings(run: &Run, new: &Outcome) -> Vec<Reason> {
-    new.findings
-        .iter()
-        .map(|finding| of_finding(Class::Regression, finding, run, &Analysis::default()))
-        .collect()
+/// The findings of a function that only NEW has. A bug among `old_bugs` may only have been inlined elsewhere.
+pub fn unpaired_findings(run: &Run, new: &Outcome, old_bugs: &BTreeSet<&Arc<str>>) -> Vec<Reason> {
+    let reason = |finding: &Finding| {
+        let has_moved = finding.known_bug.as_ref().is_some_and(|bug| old_bugs.contains(bug));
+        of_finding(
+            if has_moved { Class::Review } else { Class::Regression },
+            finding,
+            run,
+            &Analysis::default(),
+        )
+    };
+    new.findings.iter().map(reason).collect()
 }
 
 fn of_finding(class: Class, finding: &Finding, run: &Run, analysis: &Analysis) -> Reason {

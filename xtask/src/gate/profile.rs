@@ -40,6 +40,12 @@ pub fn compare<'a>(runs: (&'a Run, &'a Run), sides: (&'a [Outcome], &'a [Outcome
     };
     let targets = (target(runs.0, sides.0), target(runs.1, sides.1));
     let lost_atomics = targets.0.zip(targets.1).and_then(|(old, new)| lost_atomics(old, new));
+    let old_bugs = sides
+        .0
+        .iter()
+        .flat_map(|old| &old.findings)
+        .filter_map(|finding| finding.known_bug.as_ref())
+        .collect();
     let analyst = Analyst::new(targets.0, targets.1);
     let mut comparer =
         Comparer { runs, analyst, known: FxHashMap::default(), part: Part::default() };
@@ -49,7 +55,8 @@ pub fn compare<'a>(runs: (&'a Run, &'a Run), sides: (&'a [Outcome], &'a [Outcome
         let (old, new) =
             (old.filter(|old| check::has_run(old)), new.filter(|new| check::has_run(new)));
         let is_lost = |old: &Outcome| {
-            pair.new.and_then(check::gap).is_none()
+            check::grain(old) == Grain::Case
+                && pair.new.and_then(check::gap).is_none()
                 && runs.1.scope.selects(&old.name, &old.profile.name)
         };
         match (old, new, &lost_atomics) {
@@ -65,7 +72,7 @@ pub fn compare<'a>(runs: (&'a Run, &'a Run), sides: (&'a [Outcome], &'a [Outcome
                     && !new.findings.is_empty()
                     && !sides.0.is_empty() =>
             {
-                let reasons = check::unpaired_findings(runs.1, new);
+                let reasons = check::unpaired_findings(runs.1, new, &old_bugs);
                 comparer.part.members.extend(
                     reasons.into_iter().map(|reason| Member { pair, reason: reason.into() }),
                 );

@@ -99,7 +99,7 @@ impl<'a> Analyst<'a> {
         }
         if old.asm.is_empty() != new.asm.is_empty() {
             analysis.gap = Some(ONE_SIDED);
-        } else if !assembly(old).eq(assembly(new)) {
+        } else if !old.asm.is_empty() && !assembly(old).eq(assembly(new)) {
             let diverging: BTreeSet<_> = old_ir.diverging.union(&new_ir.diverging).collect();
             match self
                 .readers
