@@ -1,8 +1,65 @@
-//! Arm: instruction classes and ordering rules.
+//! 32-bit Arm: what each ordering requires, and the rules for exclusives.
 
-use crate::arch::machine::Machine;
-use crate::model::Target;
+use super::instructions::INSTRUCTIONS;
+use crate::arch::machine::prelude::*;
 
-pub fn machine(_target: &Target) -> Option<Machine> {
-    None
+static BARRIER_ORDERING: Rule = Rule {
+    name: "arm-ordering",
+    meaning: "Up to Armv7, `dmb` comes before a releasing write and after an acquiring read or SeqCst store",
+    basis: Basis::SecondHand,
+    source: "\"C/C++11 mappings to processors\" (University of Cambridge), ARMv7, trailing barriers",
+};
+
+static V8_ORDERING: Rule = Rule {
+    name: "armv8-ordering",
+    meaning: "From Armv8, each path has the load-acquire and store-release forms, or barriers as strong",
+    basis: Basis::Derived,
+    source: "The AArch64 mapping of the Arm atomics ABI, with `lda` for `ldar` and `stl` for `stlr`",
+};
+
+static EXCLUSIVES: Rule = Rule {
+    name: "arm-exclusives",
+    meaning: "No access, call or system instruction inside an exclusive pair; no store or call before its retry",
+    basis: Basis::SecondHand,
+    source: "Arm Architecture Reference Manual, \"Load-Exclusive and Store-Exclusive instruction usage restrictions\"",
+};
+
+static WITH_BARRIERS: Mapping = Mapping {
+    rule: &BARRIER_ORDERING,
+    requirements: &[
+        need(&[Load, Rmw], ACQUIRING, &[After(Orders::ACQUIRE)]),
+        need(&[Store, Rmw], RELEASING, &[BeforeWrite(Orders::RELEASE)]),
+        need(&[Store, Rmw], SEQ_CST, &[After(Orders::FULL)]),
+        need(&[Fence], ACQUIRING, &[Barrier(Orders::ACQUIRE)]),
+        need(&[Fence], RELEASING, &[Barrier(Orders::RELEASE)]),
+        need(&[Fence], SEQ_CST, &[Barrier(Orders::FULL)]),
+    ],
+    barriers: &[(Orders::FULL, "`dmb`")],
+    marks: &[],
+};
+
+#[rustfmt::skip]
+static V8: Mapping = Mapping {
+    rule: &V8_ORDERING,
+    requirements: &[
+        need(&[Load, Rmw], ACQUIRING, &[Read(Strength::ACQUIRE), After(Orders::ACQUIRE)]),
+        // A SeqCst store is a bare `stl`, which only `lda` or a full barrier waits for.
+        need(&[Load, Rmw], SEQ_CST, &[Read(Strength::ACQUIRE), BeforeRead(Orders::FULL)]),
+        need(&[Store, Rmw], RELEASING, &[Write(Strength::RELEASE), BeforeWrite(Orders::RELEASE)]),
+        need(&[Store, Rmw], SEQ_CST, &[Write(Strength::RELEASE), After(Orders::FULL)]),
+        need(&[Fence], ACQUIRING, &[Barrier(Orders::ACQUIRE)]),
+        need(&[Fence], RELEASING, &[Barrier(Orders::RELEASE)]),
+        need(&[Fence], SEQ_CST, &[Barrier(Orders::FULL)]),
+    ],
+    barriers: &[(Orders::FULL, "`dmb`")],
+    marks: &[(Strength::ACQUIRE, "acquire (`lda`, `ldaex`)"), (Strength::RELEASE, "release (`stl`, `stlex`)")],
+};
+
+static RESERVATIONS: Reservations =
+    Reservations { restricts_retry: true, ..Reservations::new(&EXCLUSIVES) };
+
+pub fn machine(target: &Target) -> Option<Machine> {
+    let is_v8 = target.has_feature("v8") || target.llvm_triple.contains("v8");
+    let mapping = if is_v8 { &V8 } else { &WITH_BARRIERS };
+    Some(Machine { reservations: Some(&RESERVATIONS), ..Machine::new(&INSTRUCTIONS, mapping, W32) })
 }

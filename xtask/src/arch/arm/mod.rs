@@ -2,9 +2,11 @@
 
 mod atomics;
 mod inline_asm;
+mod instructions;
 mod runtime;
 
 use super::{Architecture, NamedProfile};
+pub(super) use instructions::{CONDITIONS, barrier};
 
 pub static ARCHITECTURE: Architecture = Architecture {
     family: "arm",

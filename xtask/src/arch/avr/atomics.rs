@@ -1,8 +1,21 @@
-//! AVR: instruction classes and ordering rules.
+//! AVR: one core that runs in order, so only interrupts matter.
 
-use crate::arch::machine::Machine;
-use crate::model::Target;
+use super::instructions::INSTRUCTIONS;
+use crate::arch::machine::prelude::*;
+
+static INTERRUPTS: Rule = Rule {
+    name: "avr-interrupts",
+    meaning: "An access of several bytes is made with interrupts masked, and their state is then restored",
+    basis: Basis::Derived,
+    source: "The core moves one byte at a time and can be interrupted between any two instructions",
+};
+
+static MAPPING: Mapping =
+    Mapping { rule: &INTERRUPTS, requirements: &[], barriers: &[], marks: &[] };
 
 pub fn machine(_target: &Target) -> Option<Machine> {
-    None
+    Some(Machine {
+        concurrency: Concurrency::Interrupts,
+        ..Machine::new(&INSTRUCTIONS, &MAPPING, W8)
+    })
 }

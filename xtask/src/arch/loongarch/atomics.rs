@@ -1,8 +1,45 @@
-//! LoongArch: instruction classes and ordering rules.
+//! LoongArch: what each ordering requires. No mapping for C and C++ is published.
 
-use crate::arch::machine::Machine;
-use crate::model::Target;
+use super::instructions::INSTRUCTIONS;
+use crate::arch::machine::prelude::*;
 
-pub fn machine(_target: &Target) -> Option<Machine> {
-    None
+static ORDERING: Rule = Rule {
+    name: "loongarch-ordering",
+    meaning: "Each path has the `dbar` hints that its ordering needs, or an `am*_db`, or an `sc` that succeeds",
+    basis: Basis::Observed,
+    source: "LLVM's output, read with the `dbar` hints of Linux's `barrier.h`. That `ll` and `sc` \
+             order in themselves rests on the output alone",
+};
+
+static RESERVATION: Rule = Rule {
+    name: "loongarch-reservation",
+    meaning: "No access or call stands between `ll` and `sc`",
+    basis: Basis::Derived,
+    source: "LLVM Atomic Instructions and Concurrency Guide, \"Atomics and Codegen\", on forward progress",
+};
+
+static MAPPING: Mapping = Mapping {
+    rule: &ORDERING,
+    requirements: &[
+        need(&[Load, Rmw], ACQUIRING, &[After(Orders::ACQUIRE)]),
+        need(&[Store, Rmw], RELEASING, &[BeforeWrite(Orders::RELEASE)]),
+        need(&[Store, Rmw], SEQ_CST, &[After(Orders::FULL)]),
+        need(&[Fence], ACQUIRING, &[Barrier(Orders::ACQUIRE)]),
+        need(&[Fence], RELEASING, &[Barrier(Orders::RELEASE)]),
+        need(&[Fence], SEQ_CST, &[Barrier(Orders::FULL)]),
+    ],
+    barriers: &[
+        (Orders::ACQUIRE, "`dbar 20`"),
+        (Orders::RELEASE, "`dbar 18`"),
+        (Orders::FULL, "`dbar 16`"),
+    ],
+    marks: &[],
+};
+
+static RESERVATIONS: Reservations = Reservations::new(&RESERVATION);
+
+pub fn machine(target: &Target) -> Option<Machine> {
+    let register = if target.arch() == "loongarch32" { W32 } else { W64 };
+    let machine = Machine::new(&INSTRUCTIONS, &MAPPING, register);
+    Some(Machine { masks_words: true, reservations: Some(&RESERVATIONS), ..machine })
 }

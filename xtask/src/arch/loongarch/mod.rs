@@ -2,6 +2,7 @@
 
 mod atomics;
 mod inline_asm;
+mod instructions;
 mod runtime;
 
 use super::{Architecture, NamedProfile};

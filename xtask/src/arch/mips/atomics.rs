@@ -1,8 +1,40 @@
-//! MIPS: instruction classes and ordering rules.
+//! MIPS: what each ordering requires. No mapping for C and C++ is published.
 
-use crate::arch::machine::Machine;
-use crate::model::Target;
+use super::instructions::INSTRUCTIONS;
+use crate::arch::machine::prelude::*;
 
-pub fn machine(_target: &Target) -> Option<Machine> {
-    None
+static ORDERING: Rule = Rule {
+    name: "mips-ordering",
+    meaning: "`sync` comes before a releasing write and after an acquiring read or SeqCst store",
+    basis: Basis::Derived,
+    source: "LLVM Atomic Instructions and Concurrency Guide, \"SequentiallyConsistent\" and \"Atomics and Codegen\"",
+};
+
+static RESERVATION: Rule = Rule {
+    name: "mips-reservation",
+    meaning: "No access or call stands between `ll` and `sc`",
+    basis: Basis::Derived,
+    source: "LLVM Atomic Instructions and Concurrency Guide, \"Atomics and Codegen\", on forward progress",
+};
+
+static MAPPING: Mapping = Mapping {
+    rule: &ORDERING,
+    requirements: &[
+        need(&[Load, Rmw], ACQUIRING, &[After(Orders::ACQUIRE)]),
+        need(&[Store, Rmw], RELEASING, &[BeforeWrite(Orders::RELEASE)]),
+        need(&[Store, Rmw], SEQ_CST, &[After(Orders::FULL)]),
+        need(&[Fence], ACQUIRING, &[Barrier(Orders::ACQUIRE)]),
+        need(&[Fence], RELEASING, &[Barrier(Orders::RELEASE)]),
+        need(&[Fence], SEQ_CST, &[Barrier(Orders::FULL)]),
+    ],
+    barriers: &[(Orders::FULL, "`sync`")],
+    marks: &[],
+};
+
+static RESERVATIONS: Reservations = Reservations::new(&RESERVATION);
+
+pub fn machine(target: &Target) -> Option<Machine> {
+    let register = if target.arch().starts_with("mips64") { W64 } else { W32 };
+    let machine = Machine::new(&INSTRUCTIONS, &MAPPING, register);
+    Some(Machine { masks_words: true, reservations: Some(&RESERVATIONS), ..machine })
 }

@@ -1,8 +1,46 @@
-//! PowerPC: instruction classes and ordering rules.
+//! PowerPC: what each ordering requires, and the rules for reservations.
 
-use crate::arch::machine::Machine;
-use crate::model::Target;
+use super::instructions::INSTRUCTIONS;
+use crate::arch::machine::prelude::*;
 
-pub fn machine(_target: &Target) -> Option<Machine> {
-    None
+static ORDERING: Rule = Rule {
+    name: "powerpc-ordering",
+    meaning: "`sync` leads a SeqCst access, `lwsync` a releasing write; `lwsync` or a branch and `isync` follows an acquiring read",
+    basis: Basis::Specified,
+    source: "WG21 N2745, \"Example POWER Implementation for C/C++ Memory Model\", \"PowerPC Code Sequences\"",
+};
+
+static RESERVATION: Rule = Rule {
+    name: "powerpc-reservation",
+    meaning: "No access, call or barrier stands between `lwarx` and `stwcx.`",
+    basis: Basis::Derived,
+    source: "WG21 N2745, whose loops hold only a comparison; no forward-progress rule of the Power ISA was at hand",
+};
+
+static MAPPING: Mapping = Mapping {
+    rule: &ORDERING,
+    requirements: &[
+        need(&[Load, Rmw], ACQUIRING, &[After(Orders::ACQUIRE), BranchThenBarrier]),
+        need(&[Load, Rmw], SEQ_CST, &[BeforeRead(Orders::FULL)]),
+        need(&[Store, Rmw], RELEASING, &[BeforeWrite(Orders::RELEASE)]),
+        need(&[Store], SEQ_CST, &[BeforeWrite(Orders::FULL)]),
+        need(&[Fence], ACQUIRING, &[Barrier(Orders::ACQUIRE)]),
+        need(&[Fence], RELEASING, &[Barrier(Orders::RELEASE)]),
+        need(&[Fence], SEQ_CST, &[Barrier(Orders::FULL)]),
+    ],
+    barriers: &[(Orders::ACQ_REL, "`lwsync`"), (Orders::FULL, "`sync`")],
+    marks: &[],
+};
+
+static RESERVATIONS: Reservations =
+    Reservations { allows_barriers: false, ..Reservations::new(&RESERVATION) };
+
+pub fn machine(target: &Target) -> Option<Machine> {
+    let widest_access = match target.arch() {
+        "powerpc" => W32,
+        _ if target.has_feature("quadword-atomics") => W128,
+        _ => W64,
+    };
+    let machine = Machine::new(&INSTRUCTIONS, &MAPPING, widest_access);
+    Some(Machine { masks_words: true, reservations: Some(&RESERVATIONS), ..machine })
 }

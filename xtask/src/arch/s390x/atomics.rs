@@ -1,8 +1,26 @@
-//! s390x: instruction classes and ordering rules.
+//! s390x: what each ordering requires.
 
-use crate::arch::machine::Machine;
-use crate::model::Target;
+use super::instructions::INSTRUCTIONS;
+use crate::arch::machine::prelude::*;
+
+static ORDERING: Rule = Rule {
+    name: "s390x-ordering",
+    meaning: "A SeqCst store or fence is, or is followed by, a serialising instruction",
+    basis: Basis::SecondHand,
+    source: "z/Architecture Principles of Operation, \"CPU Serialization\"",
+};
+
+/// Every load acquires and every store releases. Only a store followed by a load can be reordered.
+static MAPPING: Mapping = Mapping {
+    rule: &ORDERING,
+    requirements: &[
+        need(&[Store], SEQ_CST, &[After(Orders::FULL)]),
+        need(&[Fence], SEQ_CST, &[Barrier(Orders::FULL)]),
+    ],
+    barriers: &[(Orders::FULL, "`bcr 14, 0` or `bcr 15, 0`")],
+    marks: &[],
+};
 
 pub fn machine(_target: &Target) -> Option<Machine> {
-    None
+    Some(Machine { masks_words: true, ..Machine::new(&INSTRUCTIONS, &MAPPING, W128) })
 }

@@ -1,8 +1,35 @@
-//! SPARC: instruction classes and ordering rules.
+//! SPARC: what each ordering requires under relaxed memory order, the weakest model of V9.
 
-use crate::arch::machine::Machine;
-use crate::model::Target;
+use super::instructions::INSTRUCTIONS;
+use crate::arch::machine::prelude::*;
+
+static ORDERING: Rule = Rule {
+    name: "sparc-ordering",
+    meaning: "A `membar` with the right mask comes before a releasing write and after an acquiring read or SeqCst store",
+    basis: Basis::Derived,
+    source: "LLVM Atomic Instructions and Concurrency Guide, \"SequentiallyConsistent\", with the masks of SPARC V9",
+};
+
+/// `cas` and `swap` count as loads too, so the acquiring barrier orders a later load after them.
+static MAPPING: Mapping = Mapping {
+    rule: &ORDERING,
+    requirements: &[
+        need(&[Load, Rmw], ACQUIRING, &[After(Orders::ACQUIRE)]),
+        need(&[Store, Rmw], RELEASING, &[BeforeWrite(Orders::RELEASE)]),
+        need(&[Store], SEQ_CST, &[After(Orders::STORE_LOAD)]),
+        need(&[Fence], ACQUIRING, &[Barrier(Orders::ACQUIRE)]),
+        need(&[Fence], RELEASING, &[Barrier(Orders::RELEASE)]),
+        need(&[Fence], SEQ_CST, &[Barrier(Orders::FULL)]),
+    ],
+    barriers: &[
+        (Orders::ACQUIRE, "`membar #LoadLoad | #LoadStore`"),
+        (Orders::RELEASE, "`membar #LoadStore | #StoreStore`"),
+        (Orders::STORE_LOAD, "`membar #StoreLoad`"),
+        (Orders::FULL, "`membar` with all four masks"),
+    ],
+    marks: &[],
+};
 
 pub fn machine(_target: &Target) -> Option<Machine> {
-    None
+    Some(Machine { masks_words: true, ..Machine::new(&INSTRUCTIONS, &MAPPING, W64) })
 }

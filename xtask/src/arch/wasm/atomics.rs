@@ -1,8 +1,41 @@
-//! WebAssembly: instruction classes and ordering rules.
+//! WebAssembly: every atomic instruction is sequentially consistent, whatever the ordering.
 
-use crate::arch::machine::Machine;
-use crate::model::Target;
+use super::instructions::INSTRUCTIONS;
+use crate::arch::machine::prelude::*;
+use crate::model::atomic::Ordering;
 
-pub fn machine(_target: &Target) -> Option<Machine> {
-    None
+static ORDERING: Rule = Rule {
+    name: "wasm-ordering",
+    meaning: "With threads, every atomic access is an `atomic` instruction and every fence `atomic.fence`",
+    basis: Basis::SecondHand,
+    source: "Threading proposal for WebAssembly, \"Atomic Memory Accesses\"",
+};
+
+static SINGLE_THREAD: Rule = Rule {
+    name: "wasm-single-thread",
+    meaning: "Without threads, an atomic operation is a plain load or store, or both, of the right width",
+    basis: Basis::Derived,
+    source: "Without the `atomics` feature a module cannot share its memory, so nothing runs beside it",
+};
+
+static THREADS: Mapping = Mapping {
+    rule: &ORDERING,
+    requirements: &[
+        need(&[Load], &Ordering::ALL, &[Read(Strength::FULL)]),
+        need(&[Store, Rmw], &Ordering::ALL, &[Write(Strength::FULL)]),
+        need(&[Fence], &Ordering::ALL, &[Barrier(Orders::FULL)]),
+    ],
+    barriers: &[(Orders::FULL, "`atomic.fence`")],
+    marks: &[(Strength::FULL, "an `atomic` instruction")],
+};
+
+static NO_THREADS: Mapping =
+    Mapping { rule: &SINGLE_THREAD, requirements: &[], barriers: &[], marks: &[] };
+
+pub fn machine(target: &Target) -> Option<Machine> {
+    Some(if target.has_feature("atomics") {
+        Machine::new(&INSTRUCTIONS, &THREADS, W64)
+    } else {
+        Machine { concurrency: Concurrency::None, ..Machine::new(&INSTRUCTIONS, &NO_THREADS, W64) }
+    })
 }

@@ -2,6 +2,7 @@
 
 mod atomics;
 mod inline_asm;
+mod instructions;
 
 use super::{Architecture, NamedProfile};
 

@@ -1,8 +1,39 @@
-//! x86 and x86_64: instruction classes and ordering rules.
+//! x86 and x86_64: what each ordering requires.
 
-use crate::arch::machine::Machine;
-use crate::model::Target;
+use super::instructions::INSTRUCTIONS;
+use crate::arch::machine::prelude::*;
 
-pub fn machine(_target: &Target) -> Option<Machine> {
-    None
+static ORDERING: Rule = Rule {
+    name: "x86-ordering",
+    meaning: "A SeqCst store or fence is, or is followed by, a locked instruction or `mfence`",
+    basis: Basis::Specified,
+    source: "LLVM Atomic Instructions and Concurrency Guide, \"Atomics and Codegen\"",
+};
+
+static BARRIER_AS_RMW: Rule = Rule {
+    name: "x86-idempotent-rmw",
+    meaning: "A read-modify-write that changes nothing may be a full barrier and then a plain load",
+    basis: Basis::Derived,
+    source: "Total store order: a locked instruction drains the store buffer and then reads, and \
+             nobody can see it write the same value back",
+};
+
+/// Every load acquires and every store releases. Only a store followed by a load can be reordered.
+static MAPPING: Mapping = Mapping {
+    rule: &ORDERING,
+    requirements: &[
+        need(&[Store], SEQ_CST, &[After(Orders::FULL)]),
+        need(&[Fence], SEQ_CST, &[Barrier(Orders::FULL)]),
+    ],
+    barriers: &[(Orders::FULL, "a full barrier (`mfence` or a locked instruction)")],
+    marks: &[],
+};
+
+pub fn machine(target: &Target) -> Option<Machine> {
+    // Processors with AVX make aligned 16-byte vector accesses atomic.
+    let widest_access = if target.has_feature("avx") { W128 } else { W64 };
+    let machine = Machine::new(&INSTRUCTIONS, &MAPPING, widest_access);
+    let has_cmpxchg16b = target.has_feature("cmpxchg16b") || target.has_feature("cx16");
+    let machine = machine.with_extensions(&[("cmpxchg16b", has_cmpxchg16b)]);
+    Some(Machine { barrier_as_rmw: Some(&BARRIER_AS_RMW), ..machine })
 }

@@ -1,12 +1,26 @@
-//! Assembly text to functions.
+//! Assembly text to functions (`Module`), and a function to its control-flow graph (`Decoder::flow`).
 
+mod decoder;
+mod effect;
+mod explore;
+mod flow;
+mod instruction;
 mod parse;
+mod program;
+mod registers;
 mod render;
+mod roles;
 mod syntax;
+mod value;
 
 use crate::model::Target;
+pub use decoder::Decoder;
+pub use flow::{Direction, Flow, Learnt, Node, Place};
+pub use instruction::{Address, Instruction};
+pub use program::{Program, Site};
 use rustc_hash::FxHashMap;
 pub use syntax::Symbols;
+pub use value::{Known, Operators, Traits, Value};
 
 /// Bounds a chain of aliases or thunks, which hand-written assembly can make circular.
 const LONGEST_CHAIN: usize = 32;
@@ -69,6 +83,11 @@ pub struct Position {
 impl<'a> Module<'a> {
     pub fn parse(raw: &'a str, target: &Target) -> Self {
         parse::module(raw, Symbols::of(target))
+    }
+
+    /// Whether the module has code for `symbol`, under that name or through an alias.
+    pub fn defines(&self, symbol: &str) -> bool {
+        self.function(symbol).is_some()
     }
 
     /// Every function that has a body of its own, in the order of the text.
@@ -134,6 +153,11 @@ impl<'a> Module<'a> {
 }
 
 impl<'a> Function<'a> {
+    /// Reads back what `text` or `Module::function_text` gave.
+    pub fn parse(text: &'a str, target: &Target) -> Self {
+        parse::function(text, Symbols::of(target))
+    }
+
     pub fn instructions(&self) -> impl Iterator<Item = &Line<'a>> {
         self.lines.iter().filter(|line| line.kind == LineKind::Instruction)
     }

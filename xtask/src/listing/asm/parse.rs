@@ -4,27 +4,22 @@ use super::syntax::{self, Symbols};
 use super::{Function, Line, LineKind, Module, Position};
 
 pub fn module(raw: &str, symbols: Symbols) -> Module<'_> {
-    let mut parser = Parser {
-        module: Module {
-            raw,
-            symbols,
-            functions: Vec::new(),
-            objects: Vec::new(),
-            by_name: Default::default(),
-            aliases: Default::default(),
-            files: Default::default(),
-        },
-        open: None,
-        lines: Vec::new(),
-        has_code: false,
-        declared: Default::default(),
-        typed_function: "",
-        inline: false,
-        position: None,
-    };
+    let mut parser = Parser::new(raw, symbols);
     raw.trim_start_matches('\u{feff}').lines().for_each(|line| parser.line(line));
     parser.close();
     parser.module
+}
+
+pub fn function(cleaned: &str, symbols: Symbols) -> Function<'_> {
+    let mut parser = Parser::new(cleaned, symbols);
+    parser.open = Some("");
+    for line in cleaned.lines() {
+        match line.strip_suffix(':').filter(|_| !line.starts_with(' ')) {
+            Some(label) => parser.push(LineKind::Label, label, ""),
+            None => parser.line(line),
+        }
+    }
+    Function { name: "", lines: parser.lines, symbols }
 }
 
 struct Parser<'a> {
@@ -41,6 +36,27 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
+    fn new(raw: &'a str, symbols: Symbols) -> Self {
+        Self {
+            module: Module {
+                raw,
+                symbols,
+                functions: Vec::new(),
+                objects: Vec::new(),
+                by_name: Default::default(),
+                aliases: Default::default(),
+                files: Default::default(),
+            },
+            open: None,
+            lines: Vec::new(),
+            has_code: false,
+            declared: Default::default(),
+            typed_function: "",
+            inline: false,
+            position: None,
+        }
+    }
+
     fn line(&mut self, whole: &'a str) {
         let mut line = whole.trim_ascii();
         while let Some((label, rest)) = syntax::leading_label(line) {
