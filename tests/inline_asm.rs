@@ -59,8 +59,14 @@ fn a_compiler_that_misbehaves_on_ui_programs_never_passes() {
     let folder = tempfile::tempdir().unwrap();
     let (rejected, accepted) = ("ui/atomics/no_64_bit_type", "ui/atomics/has_compare_exchange");
     for (action, check, complaint) in [
-        ("exit 0", rejected, "E0432"),
-        (r#"rustc "$@"; exit 0"#, rejected, "accepts an invalid program"),
+        ("exit 0", accepted, "writes nothing"),
+        (r#"rustc "$@"; exit 0"#, rejected, "writes nothing"),
+        (
+            r#"for file; do :; done; mv "$file" "$file.old"; echo '#![no_std]' > "$file"
+            rustc "$@"; mv "$file.old" "$file"; exit 0"#,
+            rejected,
+            "accepts an invalid program",
+        ),
         (r#"echo '{"message":' >&2; exit 1"#, rejected, "E0432"),
         (r#"rustc "$@"; kill -KILL $$"#, rejected, "crashes"),
         ("exec sleep 600", rejected, "hangs"),

@@ -4,7 +4,7 @@
 //! store. If the barrier releases, another thread may read the local, so the first store has to stay.
 //! The Reference lets the compiler assume that a block does not synchronise only under `nomem` or
 //! `readonly`.
-//@ targets: x86 aarch64 arm riscv powerpc s390x loongarch64
+//@ targets: x86 aarch64 arm riscv powerpc s390x loongarch64 target_has_atomic_load_store=ptr
 //@[powerpc <1.95] features: asm_experimental_arch
 use core::arch::asm;
 use core::sync::atomic::{fence, AtomicPtr, Ordering::*};

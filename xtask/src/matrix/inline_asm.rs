@@ -15,6 +15,9 @@ use strum::VariantArray;
 /// From this release at the latest, a template's comments reach the assembly. In 1.72 they do not.
 const KEEPS_COMMENTS_SINCE: u64 = 81;
 
+const RETURNED: Operand =
+    Operand { direction: Direction::LateOut, discarded: false, explicit: false };
+
 /// The cases for `target` whose names `selected` accepts.
 pub fn cases(
     target: &Target,
@@ -31,7 +34,8 @@ pub fn cases(
         let symbol = name.replace(['/', '+'], "_");
         let text = match claim {
             AsmClaim::Options { options, abi, .. } => with_options(&facts, &symbol, options, abi),
-            AsmClaim::Operands(operands) => with_operands(&facts, &symbol, operands),
+            AsmClaim::Operands(operands) => with_operands(&facts, &symbol, &operands),
+            AsmClaim::ReturnedOutput => with_operands(&facts, &symbol, &[RETURNED]),
         };
         Case {
             setup: setup.clone(),
@@ -53,6 +57,7 @@ pub fn name(claim: &AsmClaim) -> String {
         AsmClaim::Options { options, abi: Some(abi), .. } => {
             format!("asm/clobber_abi/{abi}/{}", options.name())
         }
+        AsmClaim::ReturnedOutput => "asm/operands/returned_lateout".to_owned(),
         AsmClaim::Operands([first, second]) => {
             format!("asm/operands/{}+{}", first.name(), second.name())
         }
@@ -67,7 +72,8 @@ fn claims(facts: &InlineAsm, minor: u64) -> impl Iterator<Item = AsmClaim> {
             .filter(move |options| options.is_empty() || abi.is_none_or(|abi| abi == "C"))
             .map(move |options| AsmClaim::Options { options, abi, minor })
     });
-    blocks.chain(operand_pairs(facts.result.is_some()).map(AsmClaim::Operands))
+    let pairs = operand_pairs(facts.result.is_some()).map(AsmClaim::Operands);
+    blocks.chain(pairs).chain(facts.result.map(|_| AsmClaim::ReturnedOutput))
 }
 
 fn operand_pairs(has_named_registers: bool) -> impl Iterator<Item = [Operand; 2]> {
@@ -120,17 +126,17 @@ fn with_options(facts: &InlineAsm, symbol: &str, options: Options, abi: Option<&
     }
 }
 
-fn with_operands(facts: &InlineAsm, symbol: &str, operands: [Operand; 2]) -> String {
+fn with_operands(facts: &InlineAsm, symbol: &str, operands: &[Operand]) -> String {
     // Equal inputs tempt the compiler to share a register, but may rightly share one unless an
     // operand is written early or both are written.
-    let directions = operands.map(|operand| operand.direction);
+    let directions = operands.iter().map(|operand| operand.direction).collect_vec();
     let equal_inputs_may_share =
         directions.contains(&Direction::In) && !directions.iter().any(|d| d.is_early());
     let inputs = ["x", if equal_inputs_may_share { "y" } else { "x" }];
 
     let (mut placeholders, mut arguments, mut results) = (String::new(), Vec::new(), Vec::new());
     for (operand, input, output) in itertools::izip!(operands, inputs, ["a", "b"]) {
-        let Operand { direction, discarded, explicit } = operand;
+        let Operand { direction, discarded, explicit } = *operand;
         let register = match facts.result.filter(|_| explicit) {
             Some(result) => format!("{:?}", result.in_source),
             None => {

@@ -112,6 +112,9 @@ pub enum AsmClaim {
     },
     /// Two operands that must not share a register. The template prints those that name a class.
     Operands([Operand; 2]),
+    /// A lone late output that is returned, and so lands in the result register. It is the control
+    /// for explicit operands, which no template can print: it proves how that register is spelt.
+    ReturnedOutput,
 }
 
 impl AsmClaim {

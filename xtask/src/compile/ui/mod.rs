@@ -142,6 +142,9 @@ fn check(
             return Err(Breakdown(format!("the compiler {fault}\nit {end}\n{complaints}")).into());
         }
     };
+    if accepted && !folder.path().join("libprogram.rmeta").is_file() {
+        return Err(Breakdown("the compiler reports success and writes nothing".to_owned()).into());
+    }
     let mut mismatches = annotations::compare(&path, &finished.stderr)?;
     let wrong_status = match (accepted, text.lines().any(|line| line == "//@ check-pass")) {
         (true, false) => Some("the compiler accepts an invalid program"),

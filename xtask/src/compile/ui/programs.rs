@@ -1,4 +1,8 @@
 //! The programs under `ui/`, and the one that is generated for each architecture.
+//!
+//! A written file is one check. It uses `ui_test`'s `//~` annotations and `//@ check-pass`, and two
+//! directives of ours: `//@ targets: SELECTOR...`, which is required, and `//@ since: 1.N`. An error
+//! of one compiler phase hides those of later phases, so each phase needs a file of its own.
 
 use crate::arch::{self, inline_asm::InlineAsm};
 use crate::model::Target;

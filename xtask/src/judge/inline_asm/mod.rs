@@ -44,6 +44,14 @@ pub fn judge(claim: &AsmClaim, symbol: &str, listing: &Listing, target: &Target)
             let printed = assembly.into_iter().flat_map(printed_operands);
             findings.extend(printed.filter_map(|names| sharing(names, operands, &facts)));
         }
+        AsmClaim::ReturnedOutput => {
+            let result = facts.result.map(|register| register.printed);
+            let mut printed = assembly.into_iter().flat_map(printed_operands);
+            if printed.any(|names| names != result.as_slice()) {
+                let message = "a late output that is returned is not in the result register";
+                findings.push(Finding::new(&rules::NOTHING_NEEDLESS, message));
+            }
+        }
     }
     Verdict { findings, skip: None }
 }

@@ -91,7 +91,7 @@ pub static DISTINCT_REGISTERS: Rule = Rule {
 
 pub static NOTHING_NEEDLESS: Rule = Rule {
     name: "asm-nothing-needless",
-    meaning: "Each option removes the keyword, clobber or access that it rules out, and no callee-saved register is clobbered",
+    meaning: "Each option removes the keyword, clobber or access that it rules out; no callee-saved register is clobbered, and no output needlessly moved",
     basis: Basis::Observed,
     source: "rustc's output; a breach costs speed, not correctness",
 };

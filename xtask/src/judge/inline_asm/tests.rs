@@ -40,7 +40,8 @@ fn every_rule_rejects_the_damage_that_it_is_for() {
     let readonly = plain.replace("nounwind", "memory(read, inaccessiblemem: readwrite)");
     let operands = call("sideeffect", "=&r,={ax}", "");
     let needless = &rules::NOTHING_NEEDLESS;
-    let table: [(_, _, _, &[_]); 6] = [
+    let table: [(_, _, _, &[_]); 7] = [
+        ("operands/returned_lateout", &operands, "block: f eax", &[("eax", "%eax", needless)]),
         (
             "options/default",
             &plain,
