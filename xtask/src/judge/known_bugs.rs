@@ -1,9 +1,202 @@
-//! Marks the findings that a known compiler bug explains.
+//! Marks the findings that a known compiler bug explains. The entries are in `codegen/known-bugs.toml`.
 
-use crate::model::{BugNote, CompilerInfo, Outcome, Target};
+use crate::arch;
+use crate::model::atomic::Width;
+use crate::model::{BugNote, CompilerInfo, Finding, Outcome, Target};
+use regex::Regex;
+use semver::VersionReq;
+use serde::Deserialize;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct KnownBug {
+    pub name: Arc<str>,
+    pub title: String,
+    pub explanation: String,
+    pub link: Option<String>,
+    /// The id of a check that shows the bug.
+    pub example: String,
+    /// The releases of rustc that have the bug.
+    pub releases: VersionReq,
+    /// For a bug of the back end, the LLVM versions that have it. Decides for other front ends.
+    pub llvm: Option<VersionReq>,
+    #[serde(rename = "shows")]
+    pub symptoms: Vec<Symptom>,
+    /// For a bug that only running the code shows, the IR instructions that it touches.
+    pub touches: Option<Touches>,
+}
+
+/// A finding is covered if all of this fits.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Symptom {
+    pub rule: String,
+    /// As for `--target`. Empty for every target.
+    #[serde(default)]
+    pub targets: Vec<String>,
+    /// Matches the whole name of the check.
+    pub checks: Pattern,
+    /// Matches the whole first line of the finding.
+    pub headline: Pattern,
+    /// Stands somewhere in the finding's message.
+    pub detail: Option<String>,
+    /// Narrows the entry's releases.
+    pub releases: Option<VersionReq>,
+    /// Whether the rule and headline alone identify the bug in a function of the user's crate.
+    #[serde(default)]
+    pub in_crates: bool,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Touches {
+    /// Operations of `atomicrmw`, under LLVM's names.
+    pub atomicrmw: Vec<String>,
+    pub bits: Vec<u32>,
+}
+
+/// A regular expression that must match a whole text, compiled on first use.
+#[derive(Debug, Deserialize)]
+#[serde(from = "String")]
+pub struct Pattern {
+    pub text: String,
+    compiled: OnceLock<Regex>,
+}
+
+impl From<String> for Pattern {
+    fn from(text: String) -> Self {
+        Self { text, compiled: OnceLock::new() }
+    }
+}
+
+impl Pattern {
+    pub fn matches(&self, text: &str) -> bool {
+        let compile = || {
+            Regex::new(&format!("^(?:{})$", self.text)).expect("the entries hold valid patterns")
+        };
+        self.compiled.get_or_init(compile).is_match(text)
+    }
+}
+
+pub fn all() -> &'static [KnownBug] {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct File {
+        bug: Vec<KnownBug>,
+    }
+    static ALL: LazyLock<File> = LazyLock::new(|| {
+        toml::from_str(include_str!("../../../codegen/known-bugs.toml"))
+            .expect("the embedded entries are valid")
+    });
+    &ALL.bug
+}
+
+impl KnownBug {
+    pub fn note(&self) -> BugNote {
+        BugNote {
+            name: self.name.clone(),
+            title: self.title.clone(),
+            explanation: self.explanation.split_whitespace().collect::<Vec<_>>().join(" "),
+            link: self.link.clone(),
+        }
+    }
+
+    /// The symptoms to be expected of rustc or, for a peer, of another front end on its own LLVM.
+    fn expected(&self, target: &Target, compiler: &CompilerInfo, is_peer: bool) -> Vec<&Symptom> {
+        let is_affected = |symptom: &Symptom| match is_peer {
+            true => self.llvm.as_ref().is_some_and(|range| range.matches(&compiler.llvm)),
+            false => [&self.releases]
+                .into_iter()
+                .chain(&symptom.releases)
+                .all(|range| range.matches(&compiler.release)),
+        };
+        let selects = |selector: &String| arch::selects(selector, target);
+        let on_target =
+            |symptom: &Symptom| symptom.targets.is_empty() || symptom.targets.iter().any(selects);
+        self.symptoms.iter().filter(|symptom| is_affected(symptom) && on_target(symptom)).collect()
+    }
+}
+
+impl Symptom {
+    fn describes(&self, finding: &Finding) -> bool {
+        finding.known_bug.is_none()
+            && finding.rule == self.rule
+            && self.headline.matches(finding.headline())
+            && self.detail.as_ref().is_none_or(|detail| finding.message.contains(detail))
+    }
+}
 
 /// Marks covered findings among the outcomes of one target. Returns the entries that
 /// apply to one of these checks on this compiler, whether or not they reproduced.
-pub fn mark(_outcomes: &mut [Outcome], _target: &Target, _compiler: &CompilerInfo) -> Vec<BugNote> {
-    Vec::new()
+pub fn mark(outcomes: &mut [Outcome], target: &Target, compiler: &CompilerInfo) -> Vec<BugNote> {
+    mark_with(all(), outcomes, target, compiler)
+}
+
+fn mark_with(
+    bugs: &[KnownBug],
+    outcomes: &mut [Outcome],
+    target: &Target,
+    compiler: &CompilerInfo,
+) -> Vec<BugNote> {
+    let mut notes = Vec::new();
+    for bug in bugs {
+        let mut applies = false;
+        for is_peer in [false, true] {
+            for symptom in bug.expected(target, compiler, is_peer) {
+                for outcome in outcomes
+                    .iter_mut()
+                    .filter(|outcome| outcome.name.starts_with("peers/") == is_peer)
+                {
+                    // A check that stepped aside says nothing of whether the bug is fixed.
+                    let is_of_interest =
+                        !outcome.findings.is_empty() || (!applies && outcome.skip.is_none());
+                    if is_of_interest && symptom.checks.matches(&outcome.name) {
+                        applies |= cover(outcome, bug, symptom)
+                            || outcome.findings.iter().all(|finding| finding.known_bug.is_some());
+                    }
+                }
+            }
+        }
+        notes.extend(applies.then(|| bug.note()));
+    }
+    notes
+}
+
+fn cover(outcome: &mut Outcome, bug: &KnownBug, symptom: &Symptom) -> bool {
+    let described = outcome.findings.iter_mut().filter(|finding| symptom.describes(finding));
+    described.map(|finding| finding.known_bug = Some(bug.name.clone())).count() > 0
+}
+
+/// `mark` for the functions of a user's crate. Returns only the entries that covered a finding.
+pub fn mark_in_crate(
+    outcomes: &mut [Outcome],
+    target: &Target,
+    compiler: &CompilerInfo,
+) -> Vec<BugNote> {
+    let mut covers = |bug: &KnownBug| {
+        let mut found = false;
+        for symptom in
+            bug.expected(target, compiler, false).into_iter().filter(|symptom| symptom.in_crates)
+        {
+            outcomes.iter_mut().for_each(|outcome| found |= cover(outcome, bug, symptom));
+        }
+        found
+    };
+    all().iter().filter(|bug| covers(bug)).map(KnownBug::note).collect()
+}
+
+/// The bugs that no listing shows and that can make this `atomicrmw` go wrong.
+pub fn touching(
+    operation: &str,
+    width: Width,
+    target: &Target,
+    compiler: &CompilerInfo,
+) -> Vec<&'static KnownBug> {
+    let is_touched = |touches: &Touches| {
+        touches.bits.contains(&width.bits())
+            && touches.atomicrmw.iter().any(|name| name == operation)
+    };
+    let bugs = all().iter().filter(|bug| bug.touches.as_ref().is_some_and(is_touched));
+    bugs.filter(|bug| !bug.expected(target, compiler, false).is_empty()).collect()
 }

@@ -1,19 +1,100 @@
 //! Atomic operations against their architecture's rules.
 
+mod assembly;
+mod expected;
+mod instructions;
+mod ir;
+mod one_core;
+mod paths;
+mod report;
+mod reservations;
+pub mod rules;
+mod stored;
+mod trace;
+mod unclaimed;
+
 use super::Verdict;
+use crate::arch::machine::Machine;
 use crate::listing::Listing;
-use crate::model::Target;
-use crate::model::atomic::AtomicClaim;
+use crate::listing::ir::Atomic;
+use crate::model::atomic::{AtomicClaim, OptLevel};
+use crate::model::{Finding, Rule, Skip, SkipKind, Target};
+use assembly::Assembly;
+use expected::Expected;
+use std::cell::OnceCell;
+
+/// Every rule for atomics that applies on one of `targets`, the general ones first.
+pub fn rules_for<'t>(targets: impl IntoIterator<Item = &'t Target>) -> Vec<&'static Rule> {
+    let own = targets.into_iter().filter_map(Machine::of).flat_map(|machine| machine.rules());
+    itertools::Itertools::unique_by(rules::GENERAL.iter().copied().chain(own), |rule| rule.name)
+        .collect()
+}
 
 pub struct Judge<'a> {
-    _listing: &'a Listing<'a>,
+    listing: &'a Listing<'a>,
+    target: &'a Target,
+    /// Made on first use. `None` inside if there is no assembly, or no rules for it.
+    assembly: OnceCell<Option<Assembly<'a>>>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(_listing: &'a Listing<'a>, _target: &'a Target) -> Self {
-        Self { _listing }
+    pub fn new(listing: &'a Listing<'a>, target: &'a Target) -> Self {
+        Self { listing, target, assembly: OnceCell::new() }
     }
-    pub fn judge(&mut self, _claim: &AtomicClaim, _symbol: &str) -> Verdict {
-        unimplemented!()
+
+    /// Judges a function that does the one operation of `claim`, through a pointer that it is given.
+    /// It may be written in any language.
+    pub fn judge(&mut self, claim: &AtomicClaim, symbol: &str) -> Verdict {
+        let mut expected = Expected::of(claim);
+        let mut findings = Vec::new();
+        if claim.level != OptLevel::O0 && self.listing.ir.is_some() {
+            match self.atomics(symbol) {
+                Some(atomics) => {
+                    expected.is_emulated = ir::is_emulated(&expected, &atomics);
+                    ir::judge(&expected, &atomics, &mut findings);
+                }
+                None => findings
+                    .push(Finding::new(&rules::IR_INSTRUCTION, "the function is not in the IR")),
+            }
+        }
+        let skip = self.with_assembly(|assembly| assembly.judge(&expected, symbol, &mut findings));
+        Verdict { findings, skip }
+    }
+
+    /// Judges any function, hand-written loops included: the rules for reservations, calls that may
+    /// lock, and as much of the ordering that its IR asks for as can be told.
+    pub fn judge_unclaimed(&mut self, symbol: &str) -> Verdict {
+        let atomics = self.atomics(symbol).unwrap_or_default();
+        let mut findings = Vec::new();
+        if let Some(function) = self.listing.asm.as_ref().and_then(|module| module.body(symbol)) {
+            instructions::locking_calls(function, self.target, &mut findings);
+        }
+        let skip = self
+            .with_assembly(|assembly| assembly.judge_unclaimed(&atomics, symbol, &mut findings));
+        Verdict { findings, skip }
+    }
+
+    fn atomics(&self, symbol: &str) -> Option<Vec<Atomic<'a>>> {
+        Some(self.listing.ir.as_ref()?.function(symbol)?.atomics().collect())
+    }
+
+    /// Says why, if `judge` could not be called.
+    fn with_assembly(&mut self, judge: impl FnOnce(&mut Assembly<'a>)) -> Option<Skip> {
+        let Self { listing, target, .. } = *self;
+        self.assembly.get_or_init(|| {
+            Some(Assembly::new(listing.asm.as_ref()?, target, Machine::of(target)?))
+        });
+        if let Some(Some(assembly)) = self.assembly.get_mut() {
+            judge(assembly);
+            return None;
+        }
+        let reason = match Machine::of(target) {
+            Some(_) => "atomics were checked in IR only: no assembly was captured".to_owned(),
+            None => format!(
+                "atomics were checked in IR only: there are no rules for {} assembly",
+                target.arch()
+            ),
+        };
+        Some(Skip::new(SkipKind::Unsupported, reason))
     }
 }

@@ -162,6 +162,16 @@ impl<'a> Function<'a> {
         self.lines.iter().filter(|line| line.kind == LineKind::Instruction)
     }
 
+    /// Every word of the operands, undecorated. The symbols that the code refers to are among them.
+    pub fn symbols(&self) -> impl Iterator<Item = &'a str> {
+        let lines = self
+            .lines
+            .iter()
+            .filter(|line| matches!(line.kind, LineKind::Instruction | LineKind::Data));
+        let words = lines.flat_map(|line| render::pieces(syntax::first_word(line.text).1));
+        words.map(|word| self.symbols.undecorated(word))
+    }
+
     pub fn has_inline_asm(&self) -> bool {
         self.lines.iter().any(|line| line.kind == LineKind::InlineStart)
     }

@@ -49,7 +49,7 @@ pub fn function(function: &Function, name: &str, with_data: bool) -> String {
 }
 
 /// Splits operands into symbols and what lies between them. The `$` of `$.L1` marks an immediate.
-fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
+pub fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let length = match rest.as_bytes() {
             [] => return None,

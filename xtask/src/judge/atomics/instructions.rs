@@ -1,0 +1,57 @@
+//! The rules that look at one instruction at a time.
+
+use super::report::Report;
+use super::rules::{CLASSIFIED, EXTENSION, LOCK_FREE, OPERATION};
+use crate::arch::machine::{Class, Machine, locking_call};
+use crate::listing::asm::{Direction, Flow, Function};
+use crate::model::{Finding, Target};
+
+/// Needs no tables, so it serves on every architecture.
+pub fn locking_calls(function: &Function, target: &Target, findings: &mut Vec<Finding>) {
+    let mut calls = function.instructions().filter_map(|line| locking_call(line.text));
+    let is_claimed = |width| target.load_store_widths().contains(&width);
+    if let Some((name, _)) = calls.find(|(_, width)| width.is_none_or(is_claimed)) {
+        let message = format!("a library function that may take a lock is called\n`{name}`");
+        findings.push(Finding::new(&LOCK_FREE, message));
+    }
+}
+
+/// Hand-written code may use an extension after testing for it at run time.
+pub fn extensions(machine: &Machine, report: &mut Report) {
+    let flow = report.flow;
+    for at in flow.nodes_where(|node| node.class.accesses_memory()) {
+        let extension = flow
+            .site(at)
+            .filter(|site| !site.line.inline)
+            .and_then(|site| site.instruction.row.extension);
+        if let Some(name) = extension.filter(|name| machine.missing_extensions.contains(name)) {
+            report.at(
+                at,
+                &EXTENSION,
+                &format!("an instruction needs `{name}`, which the target lacks"),
+            );
+        }
+    }
+}
+
+/// In a function that does nothing but one atomic operation, any instruction could matter.
+pub fn all_understood(report: &mut Report) {
+    let flow = report.flow;
+    let returning = flow.reach([Flow::EXIT], Direction::Backward, |_| false);
+    for at in flow.reach([Flow::ENTRY], Direction::Forward, |_| false) {
+        let Some(site) = flow.site(at) else { continue };
+        match flow.nodes[at].class {
+            Class::Unknown | Class::System | Class::IndirectJump => {
+                let message = format!("`{}` is not in the tables", site.instruction.spelling);
+                report.at(at, &CLASSIFIED, &message);
+            }
+            Class::Call if site.callee.and_then(locking_call).is_none() => {
+                report.at(at, &CLASSIFIED, "a function that the tables do not know is called");
+            }
+            _ if returning.binary_search(&at).is_err() => {
+                report.at(at, &OPERATION, "a path never returns");
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! A claim against each path of its function: the access, its width, its retry and its ordering.
+
+use super::expected::{Effect, Expected};
+use super::report::Report;
+use super::rules::{COMPILER_FENCE, OPERATION, READ_ONLY_LOAD, RETRY, STAYS_RMW, WIDTH};
+use super::stored;
+use super::trace::Trace;
+use crate::arch::machine::{Access, Class, Machine, Orders};
+use crate::listing::asm::{Flow, Learnt, Operators};
+use crate::model::atomic::{Operation, Ordering, Width};
+
+pub struct Paths<'r, 'a> {
+    pub expected: &'r Expected,
+    pub machine: &'r Machine,
+    pub pointer: Width,
+    pub flow: &'r Flow<'a>,
+    pub report: Report<'r, 'a>,
+}
+
+impl Paths<'_, '_> {
+    pub fn judge(&mut self, traces: &[Trace]) {
+        for trace in traces {
+            match self.expected.access {
+                Access::Fence => self.fence(trace),
+                Access::Load => self.load(trace),
+                Access::Store => self.store(trace),
+                Access::Rmw if self.expected.claim.failure.is_some() => self.exchange(trace),
+                Access::Rmw => self.rmw(trace),
+            }
+        }
+        if self.expected.claim.failure.is_some() && !self.expected.is_emulated {
+            self.both_outcomes(traces);
+        }
+    }
+
+    fn fence(&mut self, trace: &Trace) {
+        if self.expected.claim.operation == Operation::Fence {
+            self.ordering(trace, Access::Fence, self.expected.claim.ordering, "the fence");
+        }
+        if let Some(access) = trace.read.or(trace.write) {
+            self.report.at(access, &OPERATION, "a fence makes an atomic access");
+        }
+    }
+
+    pub fn compiler_fence(&mut self) {
+        for barrier in self.flow.nodes_where(|node| matches!(node.class, Class::Barrier(_))) {
+            self.report.at(barrier, &COMPILER_FENCE, "a compiler fence emits a barrier");
+        }
+    }
+
+    fn load(&mut self, trace: &Trace) {
+        let Some(read) = trace.read else {
+            if !self.expected.may_vanish() {
+                self.report.whole(&OPERATION, "a path does not load");
+            }
+            return;
+        };
+        let ordering = self.expected.claim.ordering;
+        let may_write = trace.write.is_some() || self.flow.nodes[read].class == Class::CompareSwap;
+        if may_write && ordering == Ordering::Relaxed && self.expected.width <= self.pointer {
+            self.report.at(read, &READ_ONLY_LOAD, "a Relaxed load is made by a read-modify-write");
+        }
+        if let Some(write) = trace.write.filter(|&write| !self.keeps_value(write)) {
+            self.report.at(write, &OPERATION, "a load changes the value");
+        }
+        self.once(trace);
+        self.read_width(trace, read);
+        self.ordering(trace, Access::Load, ordering, "the load");
+    }
+
+    fn store(&mut self, trace: &Trace) {
+        match trace.write {
+            Some(write) => self.written(trace, write, Access::Store, "the store"),
+            None if trace.failed => self.not_retried(trace),
+            None => self.report.whole(&OPERATION, "a path does not store"),
+        }
+    }
+
+    fn rmw(&mut self, trace: &Trace) {
+        let read_class = trace.read.map(|read| self.flow.nodes[read].class);
+        let message = match (trace.write, read_class) {
+            (Some(write), _) => {
+                return self.written(trace, write, Access::Rmw, "the read-modify-write");
+            }
+            _ if trace.failed => return self.not_retried(trace),
+            _ if self.is_barrier_in_place_of_rmw(trace) => return,
+            (_, Some(Class::LoadLinked)) => "a path leaves the loop without writing",
+            (_, Some(_)) => "the read-modify-write has become a load",
+            (_, None)
+                if self
+                    .flow
+                    .nodes
+                    .iter()
+                    .any(|node| node.writes() && node.class != Class::Store) =>
+            {
+                "the update is not indivisible on every path"
+            }
+            (_, None) => "the read-modify-write has vanished",
+        };
+        self.report.near(trace.read, &STAYS_RMW, message);
+    }
+
+    fn is_barrier_in_place_of_rmw(&mut self, trace: &Trace) -> bool {
+        let is_allowed =
+            self.machine.barrier_as_rmw.is_some() && self.expected.effect() == Effect::Unchanged;
+        match trace.read {
+            Some(read) if is_allowed && trace.ordering.before_read == Orders::FULL => {
+                self.read_width(trace, read);
+                true
+            }
+            Some(_) => false,
+            None => {
+                is_allowed
+                    && self.expected.claim.shape.drops_result()
+                    && trace.ordering.anywhere == Orders::FULL
+            }
+        }
+    }
+
+    fn exchange(&mut self, trace: &Trace) {
+        let claim = self.expected.claim;
+        let is_update = claim.operation == Operation::FetchUpdate;
+        if let Some(write) = self.successful_write(trace) {
+            let node = &self.flow.nodes[write];
+            let is_guarded =
+                node.class != Class::StoreConditional || node.learnt == Some(Learnt::Equal);
+            if !self.expected.is_emulated && (node.class == Class::Rmw || !is_guarded) {
+                let message = "the store does not depend on finding the expected value";
+                self.report.at(write, &OPERATION, message);
+            }
+            // Where even a load is a compare-and-swap, the loop of `fetch_update` starts with one.
+            let trace = Trace { repeated: trace.repeated && !is_update, ..*trace };
+            return self.written(&trace, write, Access::Rmw, "the success path");
+        }
+        let Some(read) = trace.read else {
+            return self.report.whole(&STAYS_RMW, "a path makes no atomic access");
+        };
+        let lost_reservation = trace.failed && self.flow.nodes[read].class == Class::LoadLinked;
+        let must_write = self.expected.is_emulated && !is_update;
+        if must_write || (lost_reservation && claim.operation == Operation::CompareExchange) {
+            return self.not_retried(trace);
+        }
+        self.once(trace);
+        self.read_width(trace, read);
+        let failure = claim.failure.unwrap_or(claim.ordering);
+        self.ordering(trace, Access::Load, failure, "the failure path");
+    }
+
+    /// A pair of exclusives that finds another value writes it back, to make its read atomic.
+    fn successful_write(&self, trace: &Trace) -> Option<usize> {
+        trace.write.filter(|&write| {
+            let node = &self.flow.nodes[write];
+            node.class != Class::StoreConditional
+                || node.learnt != Some(Learnt::Different)
+                || !self.keeps_value(write)
+        })
+    }
+
+    fn keeps_value(&self, write: usize) -> bool {
+        let node = &self.flow.nodes[write];
+        node.class == Class::CompareSwap
+            || (node.class == Class::StoreConditional
+                && node.stored.from_read
+                && node.stored.operators == Operators::default())
+    }
+
+    fn both_outcomes(&mut self, traces: &[Trace]) {
+        let mut writes = traces.iter().filter_map(|trace| self.successful_write(trace));
+        let Some(write) = writes.next() else {
+            return self.report.whole(&STAYS_RMW, "no path stores the new value");
+        };
+        // The word can differ in its other bytes alone.
+        let fails_spuriously =
+            self.flow.nodes[write].class == Class::CompareSwap && self.is_masked(write);
+        if fails_spuriously
+            && self.expected.claim.operation == Operation::CompareExchange
+            && !traces.iter().any(|trace| trace.retried)
+        {
+            self.report.at(write, &RETRY, "a change to a neighbouring byte is not retried");
+        }
+    }
+
+    fn written(&mut self, trace: &Trace, write: usize, access: Access, subject: &str) {
+        let class = self.flow.nodes[write].class;
+        let is_masked = self.is_masked(write);
+        if !is_masked && self.has_width(write) {
+            let is_plain = matches!(class, Class::Store | Class::Update);
+            if is_plain && self.expected.width > self.machine.widest_access {
+                self.report.at(write, &WIDTH, "a plain store of this width is not indivisible");
+            }
+        }
+        self.once(trace);
+        let is_wide = self.expected.width > self.pointer;
+        if let Some(message) = stored::fault(self.expected, self.flow, write, is_masked, is_wide) {
+            self.report.at(write, &OPERATION, message);
+        }
+        let instruction = self.flow.instruction(write);
+        let discards = instruction.is_some_and(|instruction| instruction.discards_result());
+        if let Some(rule) =
+            self.machine.result_needed.filter(|_| discards && class != Class::StoreConditional)
+        {
+            self.report.at(write, rule, "the value read goes to the zero register");
+        }
+        self.ordering(trace, access, self.expected.write_ordering(), subject);
+    }
+
+    fn once(&mut self, trace: &Trace) {
+        if trace.repeated {
+            self.report.near(
+                trace.write,
+                &RETRY,
+                "a store that succeeded is followed by another attempt",
+            );
+        }
+    }
+
+    fn not_retried(&mut self, trace: &Trace) {
+        self.report.near(trace.read, &RETRY, "a store that fails is not tried again");
+    }
+
+    fn read_width(&mut self, trace: &Trace, read: usize) {
+        let in_word = self.expected.access == Access::Rmw && self.is_masked(read);
+        if in_word || !self.has_width(read) {
+            return;
+        }
+        let widest = match (self.flow.nodes[read].class, self.machine.reservations) {
+            (Class::Load, _) => self.machine.widest_access,
+            (Class::LoadLinked, Some(rules)) if trace.write.is_none() => rules.widest_lone_load,
+            _ => return,
+        };
+        if self.expected.width > widest {
+            self.report.at(read, &WIDTH, "a load of this width is not indivisible on its own");
+        }
+    }
+
+    /// Reports an access of another width.
+    fn has_width(&mut self, access: usize) -> bool {
+        let found = self.flow.instruction(access).and_then(|instruction| instruction.width);
+        let is_right = found == Some(self.expected.width);
+        if !is_right {
+            let found = found.map_or("not indivisible".to_owned(), |width| width.to_string());
+            let message =
+                format!("the value is {}, but the access is {found}", self.expected.width);
+            self.report.at(access, &WIDTH, &message);
+        }
+        is_right
+    }
+
+    /// Whether the access is to the aligned word around a narrower value.
+    fn is_masked(&self, access: usize) -> bool {
+        let node = &self.flow.nodes[access];
+        self.machine.masks_words
+            && self.expected.width < Width::W32
+            && node.masked_address
+            && !matches!(node.class, Class::Store | Class::Update)
+            && self.flow.instruction(access).is_some_and(|found| found.width == Some(Width::W32))
+    }
+
+    fn ordering(&mut self, trace: &Trace, access: Access, ordering: Ordering, subject: &str) {
+        let mapping = self.machine.mapping;
+        for requirement in mapping.requirements(access, ordering) {
+            if !trace.ordering.meets(access, requirement) {
+                let message = format!("{subject} lacks {}", mapping.words(requirement));
+                let near = if access == Access::Load { trace.read } else { trace.write };
+                self.report.near(near, mapping.rule, &message);
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The rules for atomics that hold on every architecture. Each architecture adds its own.
+
+use crate::model::{Basis, Rule};
+
+const LANGUAGE_REFERENCE: &str =
+    "The documentation of `core::sync::atomic`, which takes over the C++20 memory model";
+
+pub static GENERAL: &[&Rule] = &[
+    &IR_INSTRUCTION,
+    &IR_ORDERING,
+    &OPERATION,
+    &WIDTH,
+    &STAYS_RMW,
+    &RETRY,
+    &PAIRING,
+    &READ_ONLY_LOAD,
+    &COMPILER_FENCE,
+    &LOCK_FREE,
+    &EXTENSION,
+    &CLASSIFIED,
+];
+
+pub static IR_INSTRUCTION: Rule = Rule {
+    name: "atomic-ir-instruction",
+    meaning: "The IR has the operation's atomic instruction and no other, with its width, alignment and `weak`",
+    basis: Basis::Derived,
+    source: LANGUAGE_REFERENCE,
+};
+
+pub static IR_ORDERING: Rule = Rule {
+    name: "atomic-ir-ordering",
+    meaning: "The IR has the orderings that were asked for, and only a compiler fence is `singlethread`",
+    basis: Basis::Derived,
+    source: "LLVM Atomic Instructions and Concurrency Guide, \"Atomic orderings\"",
+};
+
+pub static OPERATION: Rule = Rule {
+    name: "atomic-operation",
+    meaning: "Every path makes the access and returns; what is stored comes from the right operator or comparison",
+    basis: Basis::Derived,
+    source: LANGUAGE_REFERENCE,
+};
+
+pub static WIDTH: Rule = Rule {
+    name: "atomic-width",
+    meaning: "The access is one indivisible access of the value's width, or a masked one of the word around it",
+    basis: Basis::Derived,
+    source: "LLVM Atomic Instructions and Concurrency Guide, \"Atomics and Codegen\"",
+};
+
+pub static STAYS_RMW: Rule = Rule {
+    name: "atomic-stays-rmw",
+    meaning: "A read-modify-write reads and writes indivisibly on every path, even if it changes nothing",
+    basis: Basis::Derived,
+    source: "C++20 [atomics.order]: it reads the last value before its own write, which others may synchronise with",
+};
+
+pub static RETRY: Rule = Rule {
+    name: "atomic-retry",
+    meaning: "A store that fails is tried again unless the operation is weak, and one that succeeds is not",
+    basis: Basis::Derived,
+    source: LANGUAGE_REFERENCE,
+};
+
+pub static PAIRING: Rule = Rule {
+    name: "llsc-pairing",
+    meaning: "A store-conditional follows a load-linked of the same address and size",
+    basis: Basis::SecondHand,
+    source: "RISC-V Unprivileged ISA, \"Eventual Success of Store-Conditional Instructions\"; the Arm manual agrees",
+};
+
+pub static READ_ONLY_LOAD: Rule = Rule {
+    name: "atomic-read-only-load",
+    meaning: "A Relaxed load no wider than a pointer does not write, so it works on read-only memory",
+    basis: Basis::Specified,
+    source: "The documentation of `core::sync::atomic`, \"Atomic accesses to read-only memory\"",
+};
+
+pub static COMPILER_FENCE: Rule = Rule {
+    name: "compiler-fence-is-free",
+    meaning: "`compiler_fence` emits no machine code",
+    basis: Basis::Specified,
+    source: "The documentation of `core::sync::atomic::compiler_fence`",
+};
+
+pub static LOCK_FREE: Rule = Rule {
+    name: "atomic-lock-free",
+    meaning: "No `__atomic_*` function, which may take a lock, is called for a width that the target claims",
+    basis: Basis::Specified,
+    source: "`core::sync::atomic`, \"Portability\"; LLVM Atomic Instructions and Concurrency Guide, \"Libcalls: __atomic_*\"",
+};
+
+pub static EXTENSION: Rule = Rule {
+    name: "atomic-extension",
+    meaning: "No atomic instruction comes from an extension that the target lacks",
+    basis: Basis::Derived,
+    source: "The target's features, as the compiler reports them",
+};
+
+pub static CLASSIFIED: Rule = Rule {
+    name: "atomic-classified",
+    meaning: "The tables know every instruction and call that could bear on an atomic operation",
+    basis: Basis::Derived,
+    source: "What cannot be classified has not been checked",
+};

@@ -1,0 +1,98 @@
+//! Whether what a write puts in memory comes from the right operator.
+
+use super::expected::{Effect, Expected};
+use crate::arch::machine::Class;
+use crate::arch::machine::Operator::{self, *};
+use crate::listing::asm::{Flow, Learnt, Node, Operators, Traits};
+
+const WRONG_OPERATOR: &str = "the value stored comes from another operation";
+/// What it takes to put a narrow value back among its neighbours.
+const MASKING: Operators = Operators::of(&[Shift, And, AndNot, Or, Xor]);
+
+/// `is_masked`: the write is to the word around the value. `is_wide`: the value takes two registers,
+/// so an operand may come from memory too and a comparison has several steps.
+pub fn fault(
+    expected: &Expected,
+    flow: &Flow,
+    write: usize,
+    is_masked: bool,
+    is_wide: bool,
+) -> Option<&'static str> {
+    let node = &flow.nodes[write];
+    let instruction = flow.instruction(write)?;
+    let accepted = expected.operators();
+    if node.class == Class::Rmw {
+        let operator = match (instruction.operator, node.stored.traits) {
+            (Add, traits) if traits.contains(Traits::NEGATED) => Sub,
+            (Sub, traits) if traits.contains(Traits::NEGATED) => Add,
+            (AndNot, traits) if traits.contains(Traits::INVERTED) => And,
+            (AndNot, _) if expected.effect() == Effect::StoresZero => And,
+            (operator, _) => operator,
+        };
+        if is_masked && !matches!(operator, And | Or | Xor) {
+            return Some("an operation on the whole word changes the neighbouring bytes");
+        }
+        return (!accepted.has(operator)).then_some(WRONG_OPERATOR);
+    }
+    if node.class == Class::Update {
+        return Some(WRONG_OPERATOR);
+    }
+    if is_masked && !node.stored.from_read {
+        return Some("the neighbouring bytes are not kept");
+    }
+    let free =
+        Operators::of(&[Extend]).union(if is_masked { MASKING } else { Operators::default() });
+    let used = node.stored.operators;
+    let only = |operators: &[Operator]| used.is_within(free.union(Operators::of(operators)));
+    let exactly =
+        |operators: &[Operator]| only(operators) && Operators::of(operators).is_within(used);
+    // The operand of a compare-exchange may be swapped for the value read, once they are equal.
+    let ignores_old =
+        !node.stored.from_read || is_masked || is_wide || expected.claim.failure.is_some();
+    let fits = |operator: Operator| match operator {
+        Move => only(&[]) && ignores_old,
+        Nand => exactly(&[And, Not]) || exactly(&[Or, Not]),
+        // With a constant, `xor` counts as `not`.
+        Xor if expected.is_bool() => exactly(&[Xor]) || exactly(&[Not]),
+        Max | Min | UnsignedMax | UnsignedMin => only(&[]) || exactly(&[operator]),
+        _ => exactly(&[operator]),
+    };
+    let is_right = match expected.effect() {
+        Effect::Unchanged => node.stored.from_read && used.is_within(free.union(accepted)),
+        Effect::StoresZero | Effect::StoresOnes => only(&[And, Or, Not]),
+        Effect::General if expected.is_bool() => {
+            [Move, And, Or, Xor].into_iter().any(|one| accepted.has(one) && fits(one))
+        }
+        Effect::General if expected.claim.shape.has_zero_operand() => {
+            fits(expected.operator) || only(&[Shift, And, AndNot])
+        }
+        Effect::General => fits(expected.operator),
+    };
+    if !is_right {
+        return Some(WRONG_OPERATOR);
+    }
+    let compares = matches!(expected.operator, Max | Min | UnsignedMax | UnsignedMin)
+        && !expected.claim.shape.has_zero_operand()
+        && !used.has(expected.operator);
+    if compares { selection(expected.operator, node, is_masked, is_wide) } else { None }
+}
+
+/// The maximum keeps the value read on the path where that is the greater, and the minimum on the other.
+fn selection(
+    operator: Operator,
+    node: &Node,
+    is_masked: bool,
+    is_wide: bool,
+) -> Option<&'static str> {
+    let Some(Learnt::Rank { read_is_greater, unsigned }) = node.learnt else {
+        return (!is_wide).then_some("the value stored does not depend on a comparison");
+    };
+    let keeps_old = read_is_greater == matches!(operator, Max | UnsignedMax);
+    if unsigned != matches!(operator, UnsignedMax | UnsignedMin) {
+        Some("the comparison has the wrong signedness")
+    } else if !is_masked && node.stored.from_read != keeps_old {
+        Some("the comparison keeps the wrong one of the two values")
+    } else {
+        None
+    }
+}

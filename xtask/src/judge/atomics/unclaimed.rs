@@ -1,0 +1,240 @@
+//! Holds the assembly of any function against the atomic instructions of its own IR.
+//!
+//! Nothing ties an instruction in the IR to one in the assembly. What can soundly be asked is that
+//! each has a counterpart that is strong enough, and that no atomic instruction in the assembly is
+//! weaker than all those in the IR. A weak one can hide beside others of the same kind.
+
+use super::report::Report;
+use super::reservations::pairs;
+use super::rules::{RETRY, STAYS_RMW};
+use super::trace::{Provided, read_strength};
+use crate::arch::machine::{Access, Class, Machine, Orders, Requirement, Strength};
+use crate::listing::asm::{Direction, Flow, Node, Place};
+use crate::listing::ir::{Atomic, AtomicKind};
+use crate::model::atomic::Width;
+use itertools::Itertools;
+
+/// One instruction of the assembly, with what each of its paths provides.
+struct Candidate {
+    node: usize,
+    /// `Load` with `is_atomic` is the failure of a compare-exchange, or a wide load.
+    access: Access,
+    is_atomic: bool,
+    width: Option<Width>,
+    paths: Vec<Provided>,
+}
+
+pub fn judge(atomics: &[Atomic], machine: &Machine, report: &mut Report) {
+    let flow = report.flow;
+    let candidates = candidates(flow);
+    let barriers = flow.nodes.iter().fold(Orders::NONE, |all, node| all | orders(node));
+    let demands = atomics.iter().filter(|atomic| atomic.sync_scope.is_none());
+    let demands = demands.filter_map(|atomic| {
+        Some((atomic.kind as u8, atomic.width, atomic.ordering?, atomic.failure, atomic.kind))
+    });
+    let demands: Vec<_> = demands
+        .unique_by(|&(kind, width, ordering, failure, _)| (kind, width, ordering, failure))
+        .collect();
+    let unmet = |paths: &[Provided], access, ordering| -> Option<&'static Requirement> {
+        let mut requirements = machine.mapping.requirements(access, ordering);
+        requirements.find(|requirement| !paths.iter().all(|path| path.meets(access, requirement)))
+    };
+    let mut lacks = |node, subject: &str, requirement| {
+        let message = format!("{subject} lacks {}", machine.mapping.words(requirement));
+        report.near(node, machine.mapping.rule, &message);
+    };
+    let fits = |candidate: &Candidate, width: Option<Width>| {
+        let in_word =
+            candidate.is_atomic && candidate.width == Some(Width::W32) && width < candidate.width;
+        candidate.width == width || (machine.masks_words && in_word)
+    };
+    for &(_, width, ordering, failure, kind) in &demands {
+        let (access, subject) = match kind {
+            AtomicKind::Fence => {
+                let fence = Provided { anywhere: barriers, ..Provided::default() };
+                if let Some(requirement) = unmet(&[fence], Access::Fence, ordering) {
+                    lacks(None, "the fence", requirement);
+                }
+                continue;
+            }
+            AtomicKind::Load => (Access::Load, "the load"),
+            AtomicKind::Store => (Access::Store, "the store"),
+            AtomicKind::Rmw => (Access::Rmw, "the read-modify-write"),
+            AtomicKind::CompareExchange => (Access::Rmw, "the success path"),
+        };
+        let on_failure = failure.map(|failure| (Access::Load, failure, "the failure path"));
+        for (access, ordering, subject) in
+            [(access, ordering, subject)].into_iter().chain(on_failure)
+        {
+            let needs_atomic = matches!(kind, AtomicKind::Rmw | AtomicKind::CompareExchange);
+            let possible = candidates.iter().filter(|candidate| {
+                let serves = candidate.access == access
+                    || (access, candidate.access) == (Access::Store, Access::Rmw);
+                serves && fits(candidate, width) && (candidate.is_atomic || !needs_atomic)
+            });
+            let faults: Option<Vec<_>> = possible
+                .map(|one| Some((one.node, unmet(&one.paths, access, ordering)?)))
+                .collect();
+            if let Some(&(node, requirement)) = faults.iter().flatten().next() {
+                lacks(Some(node), subject, requirement);
+            }
+        }
+    }
+    // Any atomic write in the assembly stands for one of the IR's instructions of its width.
+    for candidate in candidates.iter().filter(|candidate| candidate.access == Access::Rmw) {
+        let origins = demands.iter().filter(|demand| fits(candidate, demand.1));
+        let faults: Option<Vec<_>> = origins
+            .map(|&(_, _, ordering, _, kind)| match kind {
+                AtomicKind::Rmw => {
+                    Some(("the read-modify-write", unmet(&candidate.paths, Access::Rmw, ordering)?))
+                }
+                AtomicKind::CompareExchange => {
+                    Some(("the success path", unmet(&candidate.paths, Access::Rmw, ordering)?))
+                }
+                _ => None,
+            })
+            .collect();
+        if let Some(&(subject, requirement)) = faults.iter().flatten().next() {
+            lacks(Some(candidate.node), subject, requirement);
+        }
+    }
+    rmws_stay(atomics, &candidates, barriers, machine, report);
+}
+
+fn rmws_stay(
+    atomics: &[Atomic],
+    candidates: &[Candidate],
+    barriers: Orders,
+    machine: &Machine,
+    report: &mut Report,
+) {
+    let flow = report.flow;
+    let mut rmws = atomics
+        .iter()
+        .filter(|atomic| matches!(atomic.kind, AtomicKind::Rmw | AtomicKind::CompareExchange));
+    let is_idempotent =
+        |atomic: &Atomic| atomic.kind == AtomicKind::Rmw && matches!(atomic.value, "0" | "-1");
+    let has_stand_in = machine.barrier_as_rmw.is_some() && barriers == Orders::FULL;
+    // A call or an instruction that is not understood could be the missing one.
+    let is_opaque = |at: usize| match flow.nodes[at].class {
+        Class::Call => {
+            flow.site(at).and_then(|site| site.callee).is_none_or(|name| name.starts_with("__"))
+        }
+        class => class == Class::Unknown,
+    };
+    let has_rmw = candidates.iter().any(|candidate| candidate.access == Access::Rmw);
+    if !has_rmw
+        && rmws.any(|atomic| !(has_stand_in && is_idempotent(atomic)))
+        && !(0..flow.nodes.len()).any(is_opaque)
+    {
+        report.whole(&STAYS_RMW, "the read-modify-write has vanished");
+    }
+    if !atomics.iter().any(|atomic| atomic.weak) {
+        for pair in pairs(flow) {
+            if flow.site(pair.stores[0]).is_some_and(|site| !site.line.inline)
+                && pair.gives_up(flow)
+            {
+                report.at(pair.stores[0], &RETRY, "a store that fails is not tried again");
+            }
+        }
+    }
+}
+
+fn orders(node: &Node) -> Orders {
+    if let Class::Barrier(orders) = node.class { orders } else { Orders::NONE }
+}
+
+/// For each node, the barriers that every path meets in `direction` before `boundary` says what
+/// the rest of that path is worth.
+fn nearby(
+    flow: &Flow,
+    direction: Direction,
+    worth: impl Fn(&Node) -> Orders,
+    boundary: impl Fn(&Node) -> Option<Orders>,
+) -> Vec<Orders> {
+    let opposite =
+        if direction == Direction::Forward { Direction::Backward } else { Direction::Forward };
+    let mut found = vec![Orders::FULL; flow.nodes.len()];
+    found[if direction == Direction::Forward { Flow::EXIT } else { Flow::ENTRY }] = Orders::NONE;
+    let mut pending: Vec<_> = (0..flow.nodes.len()).collect();
+    while let Some(at) = pending.pop() {
+        let node = &flow.nodes[at];
+        let passed_on = boundary(node).unwrap_or(found[at] | worth(node));
+        for &next in node.neighbours(opposite) {
+            if !passed_on.contains(found[next]) {
+                found[next] &= passed_on;
+                pending.push(next);
+            }
+        }
+    }
+    found
+}
+
+fn candidates(flow: &Flow) -> Vec<Candidate> {
+    // A spill may stand anywhere; a store to a local atomic is a candidate all the same.
+    let is_visible_write = |node: &Node| node.writes() && node.place != Some(Place::Stack);
+    let before = nearby(flow, Direction::Backward, orders, |node| {
+        is_visible_write(node).then_some(Orders::NONE)
+    });
+    // The branch before an instruction barrier is taken on trust here.
+    let worth = |node: &Node| match node.class {
+        Class::InstructionBarrier => Orders::ACQUIRE,
+        _ => orders(node),
+    };
+    // A path that makes another attempt is judged there.
+    let after = nearby(flow, Direction::Forward, worth, |node| match node.class {
+        Class::LoadLinked | Class::StoreConditional | Class::CompareSwap => Some(Orders::FULL),
+        _ => is_visible_write(node).then_some(Orders::NONE),
+    });
+    let strength = |node: usize| flow.instruction(node).map_or(Strength::NONE, |one| one.strength);
+    let provided = |read: Option<usize>, last: usize| Provided {
+        before_read: read.map_or(Orders::NONE, |read| before[read]),
+        before_write: before[last],
+        after: after[last],
+        read: read.map(|read| read_strength(&flow.nodes[read], strength(read))),
+        write: strength(last),
+        earlier_load: flow.nodes[last]
+            .predecessors
+            .first()
+            .map_or(Strength::NONE, |&node| strength(node)),
+        single_instruction: read == Some(last),
+        ..Provided::default()
+    };
+    let mut paths = Vec::new();
+    for pair in pairs(flow) {
+        let written = pair.stores.iter().filter(|&&store| flow.nodes[store].writes());
+        for (&store, &link) in written.cartesian_product(&pair.links) {
+            paths.push((pair.stores[0], Access::Rmw, provided(Some(link), store)));
+            paths.push((pair.stores[0], Access::Load, provided(Some(link), link)));
+        }
+    }
+    let paired: rustc_hash::FxHashSet<_> =
+        pairs(flow).into_iter().flat_map(|pair| pair.links).collect();
+    for (at, node) in flow.nodes.iter().enumerate() {
+        match node.class {
+            Class::Store => paths.push((at, Access::Store, provided(None, at))),
+            Class::Rmw | Class::CompareSwap if node.writes() => {
+                paths.push((at, Access::Rmw, provided(Some(at), at)))
+            }
+            Class::Load | Class::CompareSwap => {
+                paths.push((at, Access::Load, provided(Some(at), at)))
+            }
+            Class::LoadLinked if !paired.contains(&at) => {
+                paths.push((at, Access::Load, provided(Some(at), at)))
+            }
+            _ => {}
+        }
+    }
+    paths.retain(|&(node, ..)| flow.site(node).is_some_and(|site| !site.line.inline));
+    let key =
+        |&(node, access, _): &(usize, Access, Provided)| (flow.nodes[node].site, access as u8);
+    paths.sort_by_key(key);
+    let candidate = |group: &[(usize, Access, Provided)]| Candidate {
+        node: group[0].0,
+        access: group[0].1,
+        is_atomic: flow.nodes[group[0].0].class.is_atomic(),
+        width: flow.instruction(group[0].0).and_then(|instruction| instruction.width),
+        paths: group.iter().map(|&(.., provided)| provided).collect(),
+    };
+    paths.chunk_by(|a, b| key(a) == key(b)).map(candidate).collect()
+}
