@@ -215,6 +215,7 @@ fn a_slip_is_an_error_with_a_suggestion() {
         ("// IR[>=1.92 <1.90]: a", "no release satisfies"),
         ("// IR[target_oss=linux]: a", "did you mean `target_os`?"),
         ("// IR:", "empty pattern"),
+        ("// IR-NOT:\u{a0}fence", "U+00A0"),
         ("// IR-EMPTY: a", "takes no pattern"),
         ("// IR-NEXT: a", "no match before it"),
         ("// IR: {{a", "`{{` without `}}`"),
@@ -239,6 +240,7 @@ fn a_slip_is_an_error_with_a_suggestion() {
         refuses(&own(&format!("{line}\n// ASM: fine")), 3, words);
     }
     refuses(&own(&format!("// IR: {}", "a".repeat(5000))), 3, "longer than 4096 bytes");
+    refuses(&own(&"//@ targets: arm\n".repeat(300)), 258, "more than 256");
     refuses(&own("// A remark."), 5, "`f` has no check line");
     refuses(&own("// IR: a").replace("//! A claim.", ""), 1, "states no claim");
     refuses(&(own("// IR: a") + "// IR: b\n"), 6, "no exported function follows");

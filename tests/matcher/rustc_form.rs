@@ -111,6 +111,8 @@ fn a_slip_is_an_error_with_a_suggestion() {
         refuses(&format!("//@ revisions: RV32 x86\n{line}\n// CHECK: fine"), 2, words);
     }
     refuses("fn main() {}", 1, "no check line");
+    let many: String = (0..100).map(|number| format!(" r{number}")).collect();
+    refuses(&format!("//@ revisions:{many}\n{}", " ".repeat(1 << 20)), 1, "31 revisions at most");
     refuses("//@ revisions: a b\n// a: one", 1, "`case#b` has no check line");
 }
 

@@ -72,6 +72,14 @@ pub fn parse(
     location: Location,
 ) -> Result<CheckLine, Mistake> {
     let text = collapse_blanks(text.trim_matches([' ', '\t']));
+    // Pasted from a web page, it would make a `-NOT` line hold on any output.
+    let is_unseen =
+        |c: &char| !c.is_ascii() && (c.is_whitespace() || "\u{200b}\u{feff}".contains(*c));
+    if let Some(unseen) = text.chars().find(is_unseen) {
+        let message =
+            format!("the pattern holds the invisible character U+{:04X}", u32::from(unseen));
+        return Err(Mistake::new(message, "replace it with a plain space"));
+    }
     let pattern = match (kind, text.is_empty()) {
         (Kind::Empty, true) => Vec::new(),
         (Kind::Empty, false) => {

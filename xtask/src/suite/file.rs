@@ -84,7 +84,7 @@ impl CaseFile {
 }
 
 fn front_end(path: &Path) -> Option<FrontEnd> {
-    Some(match path.extension()?.to_str()? {
+    Some(match path.extension()?.to_ascii_lowercase().to_str()? {
         "rs" => FrontEnd::Rustc,
         "c" => FrontEnd::Clang,
         "d" => FrontEnd::Ldc,

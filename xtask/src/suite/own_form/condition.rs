@@ -189,13 +189,26 @@ impl Condition {
         named.map(|(_, named)| named.profile(named.triple)).chain(others)
     }
 
-    /// Whether it is certain, without a compiler, that this never holds where one of `targets` does.
-    pub fn is_dead_within(&self, targets: &[Self]) -> bool {
-        let is_open = |condition: &Self| {
-            condition.targets.among.iter().any(|name| name == "host" || !is_selector(name))
-        };
-        let in_both = |named| self.covers(named) && targets.iter().any(|own| own.covers(named));
-        !is_open(self) && !targets.iter().any(is_open) && !arch::named_profiles().any(in_both)
+    /// Whether it names a target that only a compiler can place in the registry.
+    fn is_open(&self) -> bool {
+        self.targets.among.iter().any(|name| name == "host" || !is_selector(name))
+    }
+}
+
+/// The named profiles that a file covers, if that is certain without a compiler.
+pub struct Span(Option<Vec<(&'static arch::Architecture, &'static arch::NamedProfile)>>);
+
+impl Span {
+    pub fn of(targets: &[Condition]) -> Self {
+        let covered =
+            arch::named_profiles().filter(|&named| targets.iter().any(|own| own.covers(named)));
+        Self((!targets.iter().any(Condition::is_open)).then(|| covered.collect()))
+    }
+
+    /// Whether `condition` is certain to hold on none of them.
+    pub fn excludes(&self, condition: &Condition) -> bool {
+        let misses = |named: &Vec<_>| !named.iter().any(|&named| condition.covers(named));
+        !condition.is_open() && self.0.as_ref().is_some_and(misses)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads a file from top to bottom, and gives each run of check lines to the function below it.
 
-use super::condition::{self, Condition, Vocabulary};
+use super::condition::{self, Condition, Span, Vocabulary};
 use super::directives::{Directive, Setting, Written};
 use super::head::{self, Reach};
 use super::outline::{self, Line, Outline};
@@ -15,7 +15,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
-const MAX_REVISIONS: usize = 256;
+/// The most revisions, `targets` lines, or triples from outside the registry in one file.
+const MAX_LISTED: usize = 256;
+/// How much of a function an excerpt keeps, in lines and in bytes.
+const MAX_EXCERPT: (usize, usize) = (200, 16 << 10);
 
 impl OwnCase {
     pub fn parse(file: CaseFile, workspace: &Workspace) -> Result<Self, Problem> {
@@ -147,9 +150,8 @@ impl<'a> Parser<'a> {
             let help = format!("open it with `{marker}!` and a sentence that says what it proves");
             return Err((1, Mistake::new("the file states no claim", help)));
         }
-        if self.vocabulary.revisions.len() > MAX_REVISIONS {
-            let message = format!("the file has more than {MAX_REVISIONS} revisions");
-            return Err((1, Mistake::new(message, "split it")));
+        if self.vocabulary.revisions.len().max(self.vocabulary.triples.len()) > MAX_LISTED {
+            return Err((1, too_many()));
         }
         if let Some(line) = self.outline.crate_attribute {
             let message = "a crate attribute has no effect here, since the file becomes a module";
@@ -217,6 +219,9 @@ impl<'a> Parser<'a> {
     ) -> Result<(), Located> {
         match directive {
             Directive::Revisions => return Ok(()),
+            Directive::Targets(_) if self.targets.len() == MAX_LISTED => {
+                return Err((number, too_many()));
+            }
             Directive::Targets(targets) => {
                 self.targets.push(targets);
                 return Ok(());
@@ -253,16 +258,22 @@ impl<'a> Parser<'a> {
             return Ok(());
         };
         let excerpt = |first: usize, count: usize| -> Arc<str> {
-            let code = lines.iter().skip(first - 1).take(count).filter(|line| {
+            let code = lines.iter().skip(first - 1).take(count.min(MAX_EXCERPT.0)).filter(|line| {
                 line.has_code
                     || line.has_attribute
                     || !line.comment.is_some_and(super::is_check_line)
             });
-            code.map(|line| line.text).join("\n").into()
+            let mut size = 0;
+            let fits = |text: &&str| {
+                size += text.len();
+                size <= MAX_EXCERPT.1
+            };
+            code.map(|line| line.text).take_while(fits).join("\n").into()
         };
         match (block.named.take(), exported) {
             (Some((line, symbol, name)), _) => {
-                let paragraph = lines[number - 1..].iter().take_while(|line| line.has_code).count();
+                let code = lines[number - 1..].iter().take(MAX_EXCERPT.0);
+                let paragraph = code.take_while(|line| line.has_code).count();
                 self.add_subject(
                     block,
                     Some(&symbol),
@@ -326,13 +337,11 @@ impl<'a> Parser<'a> {
 
     /// A line that can never apply is a claim that nothing checks.
     fn check_liveness(&self) -> Result<(), Located> {
+        let span = Span::of(&self.targets);
         for subject in &self.subjects {
             let only = subject.only.iter().map(|only| (only, &subject.about.location));
             let lines = subject.lines.iter().map(|line| (&line.condition, &line.line.location));
-            let mut conditions = only.chain(lines);
-            if let Some((_, location)) =
-                conditions.find(|(own, _)| own.is_dead_within(&self.targets))
-            {
+            if let Some((_, location)) = only.chain(lines).find(|(own, _)| span.excludes(own)) {
                 let help = "add its target to `targets:`, or change the condition";
                 return Err((
                     location.line,
@@ -342,6 +351,10 @@ impl<'a> Parser<'a> {
         }
         Ok(())
     }
+}
+
+fn too_many() -> Mistake {
+    Mistake::new(format!("the file lists more than {MAX_LISTED} revisions or targets"), "split it")
 }
 
 /// A triple outside the registry is for the compiler to accept or refuse.

@@ -21,6 +21,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const MAX_REVISIONS: usize = 1024;
+/// The most text that all revisions together may have to read, in bytes.
+const MAX_REREAD: usize = 32 << 20;
 
 pub struct RustcCase {
     pub file: CaseFile,
@@ -63,6 +65,12 @@ impl RustcCase {
         let prefixes = read.iter().flat_map(|(_, flags)| &flags.prefixes).map(String::as_str);
         let known = ["CHECK"].into_iter().chain(names).chain(unused).chain(prefixes).unique();
         let known: Vec<_> = known.collect();
+        if known.len() > (MAX_REREAD / file.text.len().max(1)).max(MAX_REVISIONS / 8) {
+            return Err(file.problem(
+                1,
+                Mistake::new("the file has too many prefixes for its size", "split it"),
+            ));
+        }
         if read.iter().any(|(revision, _)| revision.can_run()) {
             slips::refuse(&file, &known)?;
         }
@@ -101,9 +109,10 @@ fn revision_names<'a>(
         match &line.directive {
             Directive::Revisions(more) => {
                 names.extend(more.iter().map(String::as_str));
-                let mistake = if names.len() > MAX_REVISIONS {
+                let most = MAX_REVISIONS.min(MAX_REREAD / file.text.len());
+                let mistake = if names.len() > most {
                     Mistake::new(
-                        format!("the file has more than {MAX_REVISIONS} revisions"),
+                        format!("a file of this size can have {most} revisions at most"),
                         "split it",
                     )
                 } else if let Some(name) = names.iter().duplicates().next() {
@@ -113,7 +122,9 @@ fn revision_names<'a>(
                 };
                 return Err(file.problem(line.number, mistake));
             }
-            Directive::UnusedRevisions(more) => unused.extend(more.iter().map(String::as_str)),
+            Directive::UnusedRevisions(more) => {
+                unused.extend(more.iter().map(String::as_str).take(MAX_REVISIONS - unused.len()));
+            }
             _ => {}
         }
     }
