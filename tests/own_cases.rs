@@ -102,10 +102,14 @@ fn rustcs_tree_is_read_as_compiletest_reads_it() {
          // CHECK: target triple = \"thumbv7em\n#![crate_type = \"lib\"]\n{no_core}\
          extern crate minicore;\nminicore::marker!();\n"
     );
+    write(folder, "Cargo.toml", "[workspace]\nmembers = [\"a-missing-submodule\"]\n");
+    let with_a_path = rustc_form("CHECK: ret") + "#[cfg(any())]\nuse libc::c_int;";
+    write(folder, "codegen-llvm/plain.rs", with_a_path);
     write(folder, "codegen-llvm/asm/ir.rs", &source);
     write(folder, "assembly-llvm/asm/not_ir.rs", &source);
     let output = test(folder, &["--format", "json"]).exits(1);
-    assert_eq!(output.ids("passed"), ["codegen-llvm/asm/ir@thumbv7em-none-eabi"]);
+    assert!(output.ids("passed").contains(&"codegen-llvm/asm/ir@thumbv7em-none-eabi".to_owned()));
+    assert_eq!(output.ids("passed").len(), 2);
     assert_eq!(names(&output, "failed"), ["assembly-llvm/asm/not_ir"]);
 }
 
@@ -194,6 +198,7 @@ fn drafts_cover_every_target_and_leave_the_rest_of_the_file_as_it_was() {
         ("s/asm sideeffect alignstack/asm sideeffect/", "block"),
         (r"s/memory\(inaccessiblemem: readwrite\)/memory(none)/", "block"),
         (r"s/(atomicrmw add .*) monotonic/\1 syncscope(\x22x\x22) monotonic/", "exchange"),
+        (r"s/lr\.w\.aq/lr.w/; s/cas4_acq_rel/cas4_acq/; s/lock\s+cmpxchg/cmpxchg/", "exchange"),
         (r"s/^( +)%.* = add i32 %fence.*/&\n\1fence acquire/", "plain"),
     ];
     for (damage, function) in damages {

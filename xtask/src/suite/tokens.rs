@@ -114,13 +114,3 @@ fn word_or_raw_string(text: &str) -> Scanned<'_> {
 pub fn code<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
     tokens.iter().copied().filter(|token| token.kind != TokenKind::LineComment).collect()
 }
-
-/// The names before `::` and after `use` or `extern crate`: every crate that the code could be using.
-pub fn crate_names<'a>(code: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
-    code.iter().enumerate().filter_map(|(index, token)| {
-        let (before, after) = (&code[..index], &code[index + 1..]);
-        let begins_path = matches!(after, [a, b, ..] if a.is(":") && b.is(":"));
-        let is_imported = before.last().is_some_and(|last| last.is("crate") || last.is("use"));
-        (token.kind == TokenKind::Word && (begins_path || is_imported)).then_some(token.text)
-    })
-}

@@ -1,16 +1,15 @@
 //! The crates of the cargo workspace around a suite, for the cases that name them.
 
-use super::tokens::{Token, crate_names};
+use super::tokens::{Token, TokenKind};
 use crate::model::Extern;
 use cargo_metadata::{DependencyKind, MetadataCommand, TargetKind};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-/// Words that begin paths in any program, so that they are no reason to ask cargo.
-const NEVER_CRATES: &str = "core alloc std self super crate minicore arch sync atomic mem ptr hint \
-    cell ops cmp slice str char bool num marker intrinsics ffi u8 u16 u32 u64 u128 usize i8 i16 i32 \
-    i64 i128 isize f32 f64";
+/// What begins paths in any program, and so is no reason to ask cargo.
+const BUILT_IN: &str = "core alloc std self super crate minicore clippy rustfmt diagnostic str char bool \
+    u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f16 f32 f64 f128";
 
 #[derive(Default)]
 pub struct Workspace {
@@ -29,17 +28,13 @@ impl Workspace {
     /// What must be built for `code`, if it names a library of the workspace or one that they use.
     pub fn used_by(&self, code: &[Token]) -> Option<Extern> {
         let manifest = self.manifest.as_ref()?;
-        let names: BTreeSet<_> = crate_names(code).collect();
-        let could_be_crate = |name: &&str| {
-            !name.starts_with(char::is_uppercase) && !NEVER_CRATES.split(' ').any(|n| n == *name)
-        };
-        if !names.iter().any(could_be_crate) {
+        let names = foreign_names(code);
+        if names.is_empty() {
             return None;
         }
         let known = self.crates.get_or_init(|| crates(manifest)).as_ref().ok()?;
-        let is_used =
-            |name: &&str| known.contains(*name) && !["core", "alloc", "std"].contains(name);
-        let crates: Vec<_> = names.into_iter().filter(is_used).map(str::to_owned).collect();
+        let crates: Vec<_> =
+            names.into_iter().filter(|name| known.contains(*name)).map(str::to_owned).collect();
         (!crates.is_empty()).then(|| Extern::Workspace { manifest: manifest.clone(), crates })
     }
 
@@ -62,4 +57,75 @@ fn crates(manifest: &Path) -> Result<BTreeSet<String>, String> {
         names.extend(dependencies.map(|d| d.rename.as_ref().unwrap_or(&d.name).replace('-', "_")));
     }
     Ok(names)
+}
+
+/// The names that begin a path and that the code neither declares nor imports.
+fn foreign_names<'a>(code: &[Token<'a>]) -> BTreeSet<&'a str> {
+    let (mut roots, mut local) = (BTreeSet::new(), BTreeSet::new());
+    // For each open brace, whether it groups the rest of a path, as in `use a::{b, c::d}`.
+    let mut braces = Vec::new();
+    let mut is_in_use = false;
+    for (index, token) in code.iter().enumerate() {
+        let (before, after) = (&code[..index], &code[index + 1..]);
+        let follows =
+            |words: &[&str]| before.last().is_some_and(|last| words.iter().any(|w| last.is(w)));
+        let precedes = |marks: &[&str]| {
+            after.len() >= marks.len() && after.iter().zip(marks).all(|(own, mark)| own.is(mark))
+        };
+        let continues_path = matches!(before, [.., owner, a, b] if a.is(":") && b.is(":")
+            && (owner.is(">") || (owner.kind == TokenKind::Word && !["use", "in", "as", "mut", "return"].contains(&owner.text))));
+        match (token.kind, token.text) {
+            (TokenKind::Mark, "{") => braces.push(continues_path),
+            (TokenKind::Mark, "}") => drop(braces.pop()),
+            (TokenKind::Mark, ";") => is_in_use = false,
+            (TokenKind::Word, "use") => is_in_use = true,
+            (TokenKind::Word, name) => {
+                let is_inner = continues_path || braces.last() == Some(&true);
+                let is_last = !precedes(&[":", ":"]) || precedes(&[":", ":", "{", "self"]);
+                if follows(&["mod"]) || (is_in_use && (follows(&["as"]) || (is_inner && is_last))) {
+                    local.insert(name);
+                } else if !is_inner
+                    && (follows(&["use", "crate"])
+                        || (precedes(&[":", ":"]) && !precedes(&[":", ":", "<"])))
+                {
+                    roots.insert((name, is_in_use));
+                }
+            }
+            _ => {}
+        }
+    }
+    // `use spin::spin;` imports a name that is also a crate's.
+    let roots =
+        roots.into_iter().filter(|(name, is_imported)| *is_imported || !local.contains(name));
+    let could_be_crate = |name: &&str| {
+        !name.starts_with(char::is_uppercase) && !BUILT_IN.split(' ').any(|own| own == *name)
+    };
+    roots.map(|(name, _)| name).filter(could_be_crate).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::suite::tokens::tokens;
+
+    #[test]
+    fn only_the_start_of_a_path_can_name_a_crate() {
+        for (code, expected) in [
+            ("use spin::mutex::spin;", &["spin"][..]),
+            (
+                "extern crate a; use b as x; use ::c::{d, e::f}; fn g() { x::h(::i::j()) }",
+                &["a", "b", "c", "i"],
+            ),
+            (
+                "use core::{time::Duration, sync::atomic::{self}}; fn f() { atomic::fence(); u8::MAX }",
+                &[],
+            ),
+            (
+                "mod log {} fn f(x: my_lock::Lock) { log::g(); size_of::<u8>(); \"no::path\" }",
+                &["my_lock"],
+            ),
+        ] {
+            assert_eq!(Vec::from_iter(foreign_names(&tokens(code))), expected, "{code}");
+        }
+    }
 }

@@ -100,8 +100,13 @@ fn edit(
                 ],
             }),
             _ if outcome.status() == Status::Skipped => {}
-            // It did not compile, which the run that follows reports.
-            _ => return Ok(None),
+            _ => {
+                progress::note(&format!(
+                    "{place}: not drafted, since {} has no code",
+                    outcome.id()
+                ));
+                return Ok(None);
+            }
         }
     }
     let lines = lines(&seen, &case.triples);

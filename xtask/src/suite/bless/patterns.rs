@@ -1,5 +1,7 @@
 //! The synchronising instructions and attributes of a function, as patterns free of registers and labels.
 
+use crate::arch::machine::{Class, Machine, locking_call};
+use crate::listing::asm::{self, Decoder, Symbols};
 use crate::listing::ir::{self, AsmCall, Atomic, Function};
 use crate::model::Target;
 use crate::model::meaning::Observation;
@@ -96,6 +98,44 @@ fn literal(text: &str) -> String {
     text.replace("{{", r"{{\{\{}}").replace("[[", r"{{\[\[}}")
 }
 
-pub fn of_asm(_text: &str, _target: &Target) -> Vec<String> {
-    Vec::new()
+/// Empty for a target whose instructions have no table.
+pub fn of_asm(text: &str, target: &Target) -> Vec<String> {
+    let Some(machine) = Machine::of(target) else { return Vec::new() };
+    let symbols = Symbols::of(target);
+    let mut decoder = Decoder::new(machine.instructions, symbols);
+    let sites = decoder.program(&asm::Function::parse(text, target)).sites;
+    let patterns = sites.iter().filter_map(|site| {
+        let (line, instruction) = (site.line.text, &site.instruction);
+        // The line that names a library function is not always the one that calls it.
+        let mut words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let library_function = words.find(|&word| {
+            locking_call(word).is_some() || decoder.helper(symbols.undecorated(word)).is_some()
+        });
+        if let Some(name) = library_function {
+            return Some(name.to_owned());
+        }
+        let words = line.split_whitespace();
+        let is_prefix = |word: &&str| machine.instructions.prefixes.contains(word);
+        let mnemonic = words.take_while_inclusive(is_prefix).join(" ");
+        match instruction.class {
+            _ if site.callee.is_some() => None,
+            // Its operands say what it orders, unless they are an address.
+            Class::Barrier(_) | Class::InstructionBarrier if !line.contains(['(', '[']) => {
+                // The spelling leaves out the registers among them.
+                let spelt = instruction.spelling.split([' ', ',']).collect_vec();
+                let operands =
+                    line.split_whitespace().skip(1).map(|word| match word.trim_end_matches(',') {
+                        bare if spelt.contains(&bare) => literal(word),
+                        _ => "{{[^ ]+}}".to_owned(),
+                    });
+                Some(std::iter::once(mnemonic).chain(operands).join(" "))
+            }
+            Class::Barrier(_)
+            | Class::ClearReservation
+            | Class::MaskInterrupts
+            | Class::RestoreInterrupts => Some(mnemonic),
+            class => (class.is_atomic() || !instruction.strength.is_empty()).then_some(mnemonic),
+        }
+    });
+    patterns.collect()
 }

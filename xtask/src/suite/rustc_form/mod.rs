@@ -20,6 +20,7 @@ use platform::Requirement;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+const SUITES: [&str; 2] = ["codegen-llvm", "assembly-llvm"];
 const MAX_REVISIONS: usize = 1024;
 /// The most text that all revisions together may have to read, in bytes.
 const MAX_REREAD: usize = 32 << 20;
@@ -90,7 +91,9 @@ impl RustcCase {
             excerpt: file.text.clone(),
             location: file.location(1, file.text.lines().next().unwrap_or_default()),
         };
-        let workspace = (library != Library::None).then(|| workspace.used_by(&code)).flatten();
+        // The workspace around rustc's tests is the compiler's own, which they never use.
+        let stands_alone = library == Library::None || enclosing(&file, &SUITES).is_some();
+        let workspace = if stands_alone { None } else { workspace.used_by(&code) };
         Ok(Self { about: Arc::new(about), library, workspace, revisions, file })
     }
 
@@ -269,7 +272,7 @@ fn enclosing<'a>(file: &'a CaseFile, names: &[&str]) -> Option<&'a Path> {
 
 /// Fills in `{{src-base}}`, the one variable of compiletest's that means the same here.
 fn expand(text: &str, file: &CaseFile) -> String {
-    let suite = enclosing(file, &["codegen-llvm", "assembly-llvm"]);
+    let suite = enclosing(file, &SUITES);
     match suite.or_else(|| file.path.as_deref()?.parent()) {
         Some(base) => text.replace("{{src-base}}", &base.to_string_lossy()),
         None => text.to_owned(),
