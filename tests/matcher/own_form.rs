@@ -214,6 +214,7 @@ fn a_slip_is_an_error_with_a_suggestion() {
         ("// IR[>=92]: a", "not a range"),
         ("// IR[>=1.92 <1.90]: a", "no release satisfies"),
         ("// IR[target_oss=linux]: a", "did you mean `target_os`?"),
+        ("// IR[target_pointer_width=46]: a", "16 32 64"),
         ("// IR:", "empty pattern"),
         ("// IR-NOT:\u{a0}fence", "U+00A0"),
         ("// IR-EMPTY: a", "takes no pattern"),

@@ -7,19 +7,20 @@ use rustc_hash::FxHashSet;
 use semver::Version;
 use std::sync::LazyLock;
 
-const CFG_KEYS: [&str; 12] = [
-    "panic",
-    "target_abi",
-    "target_arch",
-    "target_endian",
-    "target_env",
-    "target_family",
-    "target_feature",
-    "target_has_atomic",
-    "target_has_atomic_load_store",
-    "target_os",
-    "target_pointer_width",
-    "target_vendor",
+const ATOMIC_WIDTHS: &str = "8 16 32 64 128 ptr";
+/// Each key with its values, where they are a fixed set.
+const CFGS: [(&str, Option<&str>); 11] = [
+    ("panic", Some("abort unwind")),
+    ("target_abi", None),
+    ("target_endian", Some("big little")),
+    ("target_env", None),
+    ("target_family", Some("unix wasm windows")),
+    ("target_feature", None),
+    ("target_has_atomic", Some(ATOMIC_WIDTHS)),
+    ("target_has_atomic_load_store", Some(ATOMIC_WIDTHS)),
+    ("target_os", None),
+    ("target_pointer_width", Some("16 32 64")),
+    ("target_vendor", None),
 ];
 
 static SELECTORS: LazyLock<FxHashSet<&str>> =
@@ -113,10 +114,17 @@ impl Condition {
         if term.contains(['<', '>']) {
             return self.add_bound(term);
         } else if let Some((key, value)) = name.split_once('=') {
-            if !CFG_KEYS.contains(&key) {
-                return Err(Mistake::unknown("cfg", key, CFG_KEYS, "use a `target_…` key"));
+            let value = value.trim_matches('"');
+            let Some((_, values)) = CFGS.iter().find(|(own, _)| *own == key) else {
+                let help = "use a key such as `target_os`; name an architecture without one";
+                return Err(Mistake::unknown("cfg", key, CFGS.map(|(key, _)| key), help));
+            };
+            if let Some(values) = values.filter(|values| !values.split(' ').any(|own| own == value))
+            {
+                let help = format!("its values are: {values}");
+                return Err(Mistake::new(format!("`{key}` is never `{value}`"), help));
             }
-            self.cfgs.push((key.to_owned(), value.trim_matches('"').to_owned(), wanted));
+            self.cfgs.push((key.to_owned(), value.to_owned(), wanted));
         } else if vocabulary.revisions.iter().any(|revision| revision == name) {
             self.revisions.add(name, wanted);
         } else if is_selector(name) || vocabulary.triples.iter().any(|triple| triple == name) {
