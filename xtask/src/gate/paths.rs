@@ -20,6 +20,14 @@ pub struct Witness<'a> {
     pub events: Vec<&'a str>,
 }
 
+impl<'a> Witness<'a> {
+    /// An empty first event stands for the start.
+    fn of(pair: (&'a str, &'a str), of_new: &BTreeSet<(&str, &str)>) -> Self {
+        let events = [pair.0, pair.1].into_iter().filter(|event| !event.is_empty()).collect();
+        Self { is_new: of_new.contains(&pair), events }
+    }
+}
+
 /// A deterministic automaton. State 0 is the start, and every state accepts.
 pub struct Paths<'a> {
     states: Vec<BTreeMap<&'a str, usize>>,
@@ -79,15 +87,52 @@ impl<'a> Paths<'a> {
         pairs.collect()
     }
 
-    /// A coarser `difference`, which unrolling a loop does not disturb: an event that can directly
-    /// follow another on one side only.
-    pub fn other_succession(&self, new: &Self) -> Option<Witness<'a>> {
+    /// A coarser `difference`, which unrolling or skipping a loop does not disturb: an event that
+    /// occurs, or can come before another, on one side only.
+    pub fn other_order(&self, new: &Self) -> Result<Option<Witness<'a>>, TooLarge> {
+        let (before, after) = (self.precedences()?, new.precedences()?);
+        Ok(before.symmetric_difference(&after).next().map(|pair| Witness::of(*pair, &after)))
+    }
+
+    /// Two events between which a barrier must lie on one side only. `bare` is both sides without barriers.
+    pub fn other_guard(&self, new: &Self, bare: &[Self; 2]) -> Option<Witness<'a>> {
+        let neighbours = &bare[0].successions() & &bare[1].successions();
         let (before, after) = (self.successions(), new.successions());
-        let mut one_sided =
-            before.symmetric_difference(&after).filter(|(first, second)| first != second);
-        let &(first, second) = one_sided.next()?;
-        let events = [first, second].into_iter().filter(|event| !event.is_empty()).collect();
-        Some(Witness { is_new: after.contains(&(first, second)), events })
+        let mut unguarded =
+            before.symmetric_difference(&after).filter(|pair| neighbours.contains(pair));
+        // From the start, a path may just be skipping a loop of barriers.
+        let is_real = |(first, second): &&(&str, &str)| {
+            !first.is_empty() || neighbours.iter().any(|(other, _)| other == second)
+        };
+        unguarded.find(is_real).map(|pair| Witness::of(*pair, &after))
+    }
+
+    /// Each pair of different events of which the second can come some time after the first.
+    fn precedences(&self) -> Result<BTreeSet<(&'a str, &'a str)>, TooLarge> {
+        let mut starts = BTreeMap::from([("", vec![0])]);
+        self.states
+            .iter()
+            .flatten()
+            .for_each(|(&label, &state)| starts.entry(label).or_default().push(state));
+        if 10 * starts.len() * starts.values().map(Vec::len).sum::<usize>() > BUDGET {
+            return Err(TooLarge);
+        }
+        let mut pairs = BTreeSet::new();
+        for (first, mut pending) in starts {
+            let mut seen = FxHashSet::default();
+            while let Some(state) = pending.pop() {
+                if seen.insert(state) {
+                    pairs.extend(
+                        self.states[state]
+                            .keys()
+                            .filter(|&&later| later != first)
+                            .map(|&later| (first, later)),
+                    );
+                    pending.extend(self.states[state].values());
+                }
+            }
+        }
+        Ok(pairs)
     }
 
     /// `None` if `new` allows just the same sequences.

@@ -1,14 +1,14 @@
 //! One changed check as a reader sees it: the source, and the old code beside the new.
 
 use super::words;
-use crate::gate::{Change, Class, Comparison, Level, Pair, State, Verdict};
+use crate::gate::{Change, Class, Comparison, Level, Pair, Reason, State, Verdict};
 use crate::model::{Outcome, meaning};
 use itertools::{EitherOrBoth, Itertools};
 use similar::{Algorithm, DiffTag};
 
 /// Bounds the time that aligning two listings takes.
-const LONGEST_LISTING: usize = 3000;
-const CONTEXT: usize = 6;
+const LONGEST_LISTING: usize = 5000;
+const CONTEXT: usize = 8;
 
 pub struct Example<'a> {
     pub check: &'a Outcome,
@@ -17,6 +17,7 @@ pub struct Example<'a> {
     pub title: &'static str,
     pub old: String,
     pub new: String,
+    keywords: Vec<String>,
 }
 
 /// One line of the two columns.
@@ -46,33 +47,58 @@ impl<'a> Example<'a> {
         });
         let (title, old, new) = listings.unwrap_or_else(|| ("result", result(old), result(new)));
 
-        Self { check: change.example.pair.either(), source, title, old, new }
+        Self {
+            check: change.example.pair.either(),
+            source,
+            title,
+            old,
+            new,
+            keywords: keywords(&change.example.reason),
+        }
     }
 
-    /// At most about `limit` rows, around the lines that differ.
+    /// At most `limit` rows. Of a long listing, those around the first change that the cause speaks of.
     pub fn rows(&self, limit: usize) -> Vec<Row<'_>> {
         let (old, new) = (self.old.lines().collect_vec(), self.new.lines().collect_vec());
         let operations = similar::capture_diff_slices(Algorithm::Patience, &old, &new);
-        let context = if old.len().max(new.len()) <= limit { limit } else { CONTEXT };
-        let hunks = similar::group_diff_ops(operations, context).into_iter().map(|hunk| {
-            let rows = hunk.iter().flat_map(|operation| {
-                let (tag, before, after) = operation.as_tag_tuple();
-                old[before].iter().copied().zip_longest(new[after].iter().copied()).map(
-                    move |lines| match lines {
-                        EitherOrBoth::Both(line, _) if tag == DiffTag::Equal => Row::Same(line),
-                        lines => Row::Changed(lines.left(), lines.right()),
-                    },
-                )
-            });
-            rows.collect_vec()
+        let rows = operations.iter().flat_map(|operation| {
+            let (tag, before, after) = operation.as_tag_tuple();
+            old[before].iter().copied().zip_longest(new[after].iter().copied()).map(move |lines| {
+                match lines {
+                    EitherOrBoth::Both(line, _) if tag == DiffTag::Equal => Row::Same(line),
+                    lines => Row::Changed(lines.left(), lines.right()),
+                }
+            })
         });
-        let mut rows = Itertools::intersperse(hunks, vec![Row::Gap]).concat();
-        if rows.len() > limit {
-            rows.truncate(limit);
-            rows.push(Row::Gap);
+        let rows = rows.collect_vec();
+        if rows.len() <= limit {
+            return rows;
         }
-        rows
+        let first_change_with = |word: &str| {
+            let has = |line: &Option<&str>| line.is_some_and(|line| line.contains(word));
+            rows.iter()
+                .position(|row| matches!(row, Row::Changed(old, new) if has(old) || has(new)))
+        };
+        let mut words = self.keywords.iter().map(String::as_str).chain([""]);
+        let start = words.find_map(first_change_with).unwrap_or(0).saturating_sub(CONTEXT);
+        let end = rows.len().min(start + limit / 2);
+        let gap = |is_needed: bool| is_needed.then_some(Row::Gap);
+        gap(start > 0)
+            .into_iter()
+            .chain(rows[start..end].iter().copied())
+            .chain(gap(end < rows.len()))
+            .collect()
     }
+}
+
+/// What a cause and its detail quote, as a listing would spell it.
+fn keywords(reason: &Reason) -> Vec<String> {
+    let texts = [&reason.cause].into_iter().chain(&reason.detail);
+    let quoted = texts
+        .flat_map(|text| text.split('`').skip(1).step_by(2))
+        .map(|code| code.trim_end_matches('*'));
+    let (blocks, others): (Vec<_>, Vec<_>) = quoted.partition(|code| *code == "asm!");
+    others.into_iter().chain(blocks.first().map(|_| " asm ")).map(str::to_owned).collect()
 }
 
 /// A function's code, then that of the functions which it reaches.
@@ -124,8 +150,13 @@ pub fn counts(comparison: &Comparison) -> String {
     let targets = compared.map(|(pair, _)| &pair.either().profile.name).dedup().count();
     let [changed, cosmetic, left_out] = [State::Changed, State::Cosmetic, State::NotCompared]
         .map(|state| words::number(comparison.count(state)));
+    let in_gaps: usize = comparison.gaps.iter().map(|gap| gap.checks.len()).sum();
+    let in_part = match in_gaps - comparison.count(State::NotCompared) {
+        0 => String::new(),
+        some => format!(", {} only in part", words::number(some)),
+    };
     format!(
-        "{} compared on {}: {changed} changed, {cosmetic} cosmetic; {left_out} not compared",
+        "{} compared on {}: {changed} changed, {cosmetic} cosmetic; {left_out} not compared{in_part}",
         words::count(comparison.compared(), "check"),
         words::count(targets, "target"),
     )

@@ -62,7 +62,11 @@ impl<'a> Sides<'a> {
         let (old, new) = (Paths::new(self.old, &label)?, Paths::new(self.new, &label)?);
         match self.grain {
             Grain::Case => old.difference(&new),
-            Grain::Found => Ok(old.other_succession(&new)),
+            Grain::Found => {
+                let label = |event: &'a Event| label(event).filter(|_| event.role != Role::Barrier);
+                let bare = [Paths::new(self.old, label)?, Paths::new(self.new, label)?];
+                Ok(old.other_order(&new)?.or_else(|| old.other_guard(&new, &bare)))
+            }
         }
     }
 
@@ -107,7 +111,7 @@ impl<'a> Sides<'a> {
                 sentence.map(|sentence| (Role::Barrier, format!("the barrier {sentence}"))),
             );
         }
-        let others = [Role::Call, Role::Opaque, Role::Boundary].into_iter();
+        let others = [Role::Call, Role::Volatile, Role::Opaque, Role::Boundary].into_iter();
         for role in others.chain((!new_mechanism).then_some(Role::Plain)) {
             let (gone, come) = self.kinds_only_in(role);
             sentences.extend(gone.iter().map(|kind| (role, format!("{kind} is gone"))));
@@ -128,7 +132,7 @@ impl<'a> Sides<'a> {
                 (true, true) if role == Role::Atomic => {
                     format!("{kind} has another operation, width or form")
                 }
-                (true, true) => format!("{kind} has other contents or arguments"),
+                (true, true) => format!("{kind} has another text or width"),
                 (true, false) => format!("{kind} now also occurs as {}", and(come)),
                 (false, true) => format!("{kind} no longer occurs as {}", and(gone)),
                 (false, false) => format!("{kind} is {} instead of {}", and(come), and(gone)),

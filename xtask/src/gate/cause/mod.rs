@@ -57,7 +57,8 @@ pub enum Grain {
     /// A program written to show one thing: every call and every path counts.
     Case,
     /// A function found in a user's crate, which the optimiser inlines and unrolls at will. Only
-    /// atomics, barriers and `asm!` count, and of their paths only what can follow what.
+    /// atomics, barriers and `asm!` count, and of their paths only what can come before what,
+    /// and whether a barrier must lie between.
     Found,
 }
 
@@ -83,16 +84,18 @@ impl<'a> Analyst<'a> {
         let (old_ir, new_ir) = (IrMeaning::of(old), IrMeaning::of(new));
         // Elsewhere the optimiser moves, merges and splits ordinary accesses at will.
         let ignored: &[Role] = match grain {
-            Grain::Found => &[Role::Plain, Role::Call],
+            Grain::Found => &[Role::Plain, Role::Call, Role::Volatile],
             Grain::Case if old_ir.is_all_atomic && new_ir.is_all_atomic => &[],
             Grain::Case => &[Role::Plain],
         };
         if old.ir.is_empty() != new.ir.is_empty() {
             analysis.gap = Some(ONE_SIDED);
         } else {
-            analysis
-                .differences
-                .extend(signature::differences(&old_ir.signatures, &new_ir.signatures));
+            if grain == Grain::Case {
+                analysis
+                    .differences
+                    .extend(signature::differences(&old_ir.signatures, &new_ir.signatures));
+            }
             analysis.differences.extend(blocks::differences(&old_ir.blocks, &new_ir.blocks));
             let flows = [old_ir.flow, new_ir.flow].map(|flow| flow.without(ignored));
             events::compare(&flows, Level::Ir, grain, &mut analysis);

@@ -14,13 +14,14 @@ pub struct Event {
     pub promises: u8,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     /// An atomic access, or the call of a helper that performs one.
     Atomic,
     Barrier,
     Call,
-    /// An `asm!` block, a volatile access or an instruction that is in no table.
+    Volatile,
+    /// An `asm!` block, a system instruction, or one in a block that is in no table.
     Opaque,
     /// An ordinary load or store outside the stack frame.
     Plain,

@@ -112,7 +112,7 @@ impl IrMeaning {
             if opcode == "ret" {
                 effects.insert(instruction.line.as_ptr(), Effect::Return);
             } else if is_plain && operands.starts_with("volatile ") {
-                let event = Event::new(Role::Opaque, format!("a volatile {opcode}"));
+                let event = Event::new(Role::Volatile, format!("a volatile {opcode}"));
                 effects.insert(instruction.line.as_ptr(), Effect::Event(event));
             }
         }
@@ -184,12 +184,9 @@ fn call_effect(call: &Call) -> Effect {
     match intrinsic.split('.').next().unwrap_or_default() {
         routine @ ("memcpy" | "memmove" | "memset") => {
             let length = call.arguments().nth(2).and_then(|length| length.rsplit(' ').next());
-            let bytes = length.and_then(|length| length.parse::<u64>().ok());
-            let size = bytes.map(|bytes| format!(" of {bytes} bytes")).unwrap_or_default();
-            let event = Event::new(Role::Call, format!("a call of `{routine}`"));
-            match bytes {
+            match length.and_then(|length| length.parse().ok()) {
                 Some(..=LARGEST_MOVE) => Effect::Nothing,
-                _ => Effect::Event(event.exactly(format!("`{routine}`{size}"))),
+                _ => Effect::Call(routine.to_owned()),
             }
         }
         "lifetime" | "assume" | "experimental" | "donothing" | "trap" => Effect::Nothing,

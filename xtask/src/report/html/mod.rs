@@ -66,7 +66,7 @@ pub fn gate(comparison: &Comparison, repeat: &[String]) -> anyhow::Result<String
         comparison.gaps.iter().map(|gap| (&*gap.reason, Checks(gap.checks.clone()).extent(3)));
     let failing =
         Some(Checks(comparison.still_failing.clone())).filter(|checks| checks.count() > 0);
-    let failing = failing.map(|checks| ("`test` shows why", checks.extent(3)));
+    let failing = failing.map(|checks| (words::some_of(checks.topics(), 8), checks.extent(3)));
     let end = html! {
         (reasons("Stale entries", stale))
         (reasons("Failing on both sides", failing.into_iter()))
@@ -205,8 +205,8 @@ fn problems(problems: &[Problem]) -> Markup {
     )
 }
 
-fn reasons<'a>(title: &str, rows: impl Iterator<Item = (&'a str, String)>) -> Markup {
-    section(title, rows.map(|(reason, extent)| html! { p .reason { (prose(reason)) " " small { (text(&extent)) } } }))
+fn reasons(title: &str, rows: impl Iterator<Item = (impl AsRef<str>, String)>) -> Markup {
+    section(title, rows.map(|(reason, extent)| html! { p .reason { (prose(reason.as_ref())) " " small { (text(&extent)) } } }))
 }
 
 fn listing(title: &str, code: &str) -> Markup {

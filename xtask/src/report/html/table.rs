@@ -19,11 +19,11 @@ const LARGEST: usize = 3_000_000;
 type Legend = [(&'static str, &'static str)];
 
 const RUN_STATES: &Legend =
-    &[("skipped", "quiet"), ("passed", "good"), ("known bug", "notice"), ("failed", "bad")];
+    &[("passed", "good"), ("skipped", "quiet"), ("known bug", "notice"), ("failed", "bad")];
 const GATE_STATES: &Legend = &[
-    ("not compared", "quiet"),
     ("same", "same"),
     ("cosmetic", "cosmetic"),
+    ("not compared", "quiet"),
     ("accepted", "accepted"),
     ("fixed", "good"),
     ("review", "notice"),
