@@ -84,7 +84,8 @@ pub struct Snippets {
     pub wreck_flags: Option<WreckFlags>,
     /// Overwrites every register that `clobber_abi("C")` gives up. `None` where rustc lacks it.
     pub wreck_registers: Option<String>,
-    /// The registers that the allocator reaches for first: as an operand names them, and as a template does.
+    /// The register of a function's result, then two more that the allocator is quick to choose:
+    /// as an operand names them, and as a template does.
     pub named_registers: [(&'static str, &'static str); 3],
     /// Whether floats are compared by an instruction.
     pub hard_float: bool,
@@ -109,9 +110,10 @@ impl WreckFlags {
 pub const FILLED_BYTES: u32 = 320;
 
 /// Whether the target's code can run as a Linux process: its objects are ELF, and it expects
-/// nothing of another system.
+/// nothing of another system or of a sanitizer's library.
 pub fn suits_linux(target: &Target) -> bool {
-    target.has_cfg("target_os", "linux") || target.has_cfg("target_os", "none")
+    (target.has_cfg("target_os", "linux") || target.has_cfg("target_os", "none"))
+        && target.cfg_values("sanitize").next().is_none()
 }
 
 /// `pattern` once for each of `values`, which stand in for its `@`; every line is ended.

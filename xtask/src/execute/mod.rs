@@ -189,8 +189,9 @@ impl Session<'_> {
             "the installed qemu-user lacks an extension of the profile, which a later QEMU may have",
         );
         let result = match self.observe(&self.build(OptLevel::O3), &[&*trial]) {
-            // It does not even know the CPU that has them.
-            Err(error) if error.is::<DoesNotStart>() => return Ok(Some(lacking)),
+            Err(error) if error.downcast_ref().is_some_and(DoesNotStart::lacks_cpu) => {
+                return Ok(Some(lacking));
+            }
             results => results?.remove(0),
         };
         Ok(match result {

@@ -17,8 +17,8 @@ pub trait Probe: Sync {
     /// The function under test, called `self.symbol()`.
     fn function(&self) -> String;
 
-    /// How many parameters the function has.
-    fn arity(&self) -> usize;
+    /// The type of a pointer to the function, as far as it cannot be inferred.
+    fn pointer_type(&self) -> String;
 
     fn adapter(&self) -> Adapter;
 
@@ -84,11 +84,14 @@ pub struct Mismatch {
     pub actual: String,
 }
 
-/// One fault for each headline among `mismatches`, which come with the index of their sample.
+/// One fault for each rule and headline among `mismatches`, which come with the index of their sample.
 pub fn faults(probe: &dyn Probe, mismatches: Vec<(usize, Mismatch)>) -> Vec<Fault> {
     let mut kinds: Vec<(Mismatch, Vec<usize>)> = Vec::new();
     for (sample, mismatch) in mismatches {
-        match kinds.iter_mut().find(|(kind, _)| kind.headline == mismatch.headline) {
+        match kinds
+            .iter_mut()
+            .find(|(kind, _)| (kind.rule, kind.headline) == (mismatch.rule, mismatch.headline))
+        {
             Some((_, samples)) => samples.push(sample),
             None => kinds.push((mismatch, vec![sample])),
         }

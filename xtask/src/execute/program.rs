@@ -104,12 +104,13 @@ static GREETING: [u8; {}] = {GREETING:?};
 fn repeat() {{ unsafe {{
     #[repr(C, align(16))]
     struct Aligned<T>(T);
-    let probe = core::ptr::read_volatile(&({} as unsafe extern \"C\" fn({}) -> _));
+    let probe: {} = {};
+    let probe = core::ptr::read_volatile(&probe); // Keeps the call from being inlined.
     {}
 }} }}
 ",
+                probe.pointer_type(),
                 probe.symbol(),
-                vec!["_"; probe.arity()].join(", "),
                 probe.assertion(sample)
             );
         }
@@ -118,5 +119,51 @@ fn repeat() {{ unsafe {{
             body: body.into(),
             command: self.reproducer_command.clone(),
         }
+    }
+}
+
+#[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
+mod tests {
+    use super::*;
+    use crate::toolchain::{Settings, Toolchain, process};
+
+    /// Reproducers are judged by `assert_eq!` and not by asmgate, so this is a second opinion too.
+    #[test]
+    fn the_test_in_a_reproducer_runs_and_rejects_a_wrong_function() {
+        let toolchain = Toolchain::locate(None, &Settings::default()).unwrap();
+        let target = toolchain.target(&crate::arch::base_profile(&toolchain.info.host)).unwrap();
+        let runtime = crate::execute::runtime(&target).unwrap();
+        let build = Build::new(&target, &runtime, &toolchain.info, OptLevel::O0);
+        let wanted = ["/i8/", "/bool/", "/ptr/", "asm/flags/", "asm/clobber-abi/", "asm/operands/"];
+        let mut source = build.reproducer_header.to_string();
+        for probe in crate::execute::probes(&target, &runtime) {
+            if wanted.iter().any(|part| probe.name().contains(part)) {
+                let body = build.reproducer(&*probe, Some(probe.samples().count() - 1)).body;
+                source += &format!("mod {}_test {{ use super::*;\n{body}}}\n", probe.symbol());
+            }
+        }
+        let source = source.replace("a.fetch_nand(x, SeqCst)", "a.fetch_and(x, SeqCst)");
+
+        let (folder, limit) = (toolchain.scratch().unwrap(), toolchain.settings.timeout);
+        std::fs::write(folder.path().join("all.rs"), source).unwrap();
+        let flags = build.reproducer_command[1..].iter();
+        let flags =
+            flags.filter(|flag| !["--crate-type=lib", "--emit=asm"].contains(&flag.as_str()));
+        let mut rustc = toolchain.rustc();
+        process::stdout(
+            rustc.current_dir(folder.path()).args(flags).args(["--test", "all.rs"]),
+            limit,
+        )
+        .unwrap();
+        let finished =
+            process::run(&mut std::process::Command::new(folder.path().join("all")), limit)
+                .unwrap();
+        let printed = String::from_utf8(finished.stdout).unwrap();
+        let failed =
+            printed.lines().filter(|line| line.ends_with("... FAILED")).sorted().collect_vec();
+        let expected = ["bool", "i8"]
+            .map(|name| format!("test fetch_nand_{name}_argument_test::repeat ... FAILED"));
+        assert_eq!(failed, expected, "{printed}");
+        assert!(printed.matches("... ok").count() > 100, "{printed}");
     }
 }

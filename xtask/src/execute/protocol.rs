@@ -50,6 +50,13 @@ pub enum StopKind {
 #[derive(Debug)]
 pub struct DoesNotStart(pub String);
 
+impl DoesNotStart {
+    /// Whether QEMU refused the value of `-cpu`.
+    pub fn lacks_cpu(&self) -> bool {
+        self.0.contains("unable to find CPU model")
+    }
+}
+
 impl std::fmt::Display for DoesNotStart {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "the probe program does not start: {}", self.0)

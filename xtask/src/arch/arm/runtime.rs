@@ -19,11 +19,13 @@ asmgate_system_call:
     pop {r7, pc}";
 
 pub fn runtime(target: &Target) -> Option<Runtime> {
-    // Before v6 every atomic is a call into the runtime library or the kernel.
-    if !suits_linux(target) || !target.has_feature("v6") || target.endian() == Endian::Big {
+    let microcontroller = target.has_feature("mclass");
+    let thumb = microcontroller || target.has_feature("thumb-mode");
+    // Before v6, and in its Thumb state, atomics are calls into the runtime library or the kernel.
+    let inline_atomics = microcontroller || target.has_feature(if thumb { "v6t2" } else { "v6" });
+    if !suits_linux(target) || !inline_atomics || target.endian() == Endian::Big {
         return None;
     }
-    let thumb = target.has_feature("thumb-mode") || target.has_feature("mclass");
     let hard_float = target.has_cfg("target_abi", "eabihf");
     let doubles = match (hard_float, target.has_feature("d32")) {
         (false, _) => Vec::new(),

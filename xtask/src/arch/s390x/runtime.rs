@@ -48,7 +48,7 @@ pub fn runtime(target: &Target) -> Option<Runtime> {
             wreck_registers: Some(
                 each("lghi %r@, -3", (0..6).chain([14])) + &each("sar %a@, %r0", 2..16) + &floats,
             ),
-            named_registers: [("r0", "%r0"), ("r1", "%r1"), ("r2", "%r2")],
+            named_registers: [("r2", "%r2"), ("r3", "%r3"), ("r0", "%r0")],
             hard_float,
         },
     })

@@ -63,7 +63,7 @@ fn snippets(target: &Target, wide: bool) -> Snippets {
         fill_stack: format!(".rept {pushes}\npush {{junk}}\n.endr\nadd {pointer}, {FILLED_BYTES}"),
         wreck_flags: WreckFlags::new("cmp {x}, {y}"),
         wreck_registers: Some(wreck_registers(wide)),
-        named_registers: if wide { ["rax", "rcx", "rdx"] } else { ["eax", "ecx", "edx"] }
+        named_registers: if wide { ["rax", "rdi", "rcx"] } else { ["eax", "ecx", "edx"] }
             .map(|name| (name, name)),
         hard_float: !target.has_feature("soft-float"),
     }

@@ -9,6 +9,8 @@ use crate::execute::rules;
 use crate::model::Rule;
 use crate::model::atomic::{Operation, ValueKind};
 
+const SWAPPED: &str = "it takes the two halves of the atomic in the wrong order";
+
 pub fn judge(probe: &AtomicProbe, report: &[u8]) -> Vec<Fault> {
     let inputs = probe.inputs();
     let mut mismatches = Vec::new();
@@ -46,7 +48,11 @@ fn compare(probe: &AtomicProbe, call: &Call, seen: [u128; 5], mut found: impl Fn
 
     let stored = middle >> call.shift(value, probe.layout) & all_ones(value.width);
     if stored != effect.stored {
-        let headline = wrong_store(probe, call, effect.succeeds, stored);
+        let headline = if is_swapped(probe, call, stored) {
+            SWAPPED
+        } else {
+            wrong_store(probe, call, effect.succeeds, stored)
+        };
         let [expected, actual] = [effect.stored, stored].map(|bits| show(probe, bits));
         differs(&rules::STORED_VALUE, headline, "the atomic afterwards", expected, actual);
     }
@@ -64,12 +70,27 @@ fn compare(probe: &AtomicProbe, call: &Call, seen: [u128; 5], mut found: impl Fn
     if returned != widened {
         let headline = if (returned ^ widened) & all_ones(value.width) == 0 {
             "it returns the previous value with wrong bits above it"
+        } else if swap_halves(probe, call.old) == Some(returned) {
+            SWAPPED
         } else {
             "it returns something other than the previous value"
         };
         let (expected, actual) = (format!("{widened:#x}"), format!("{returned:#x}"));
         differs(&rules::RETURNED_VALUE, headline, "the result, widened", expected, actual);
     }
+}
+
+/// `None` unless the value takes two registers.
+fn swap_halves(probe: &AtomicProbe, bits: u128) -> Option<u128> {
+    let (width, half) = (probe.value.width, probe.value.width.bits() / 2);
+    (width > probe.layout.pointer).then(|| (bits << half | bits >> half) & all_ones(width))
+}
+
+/// Whether `stored` is right but for the order in which the halves are loaded and stored.
+fn is_swapped(probe: &AtomicProbe, call: &Call, stored: u128) -> bool {
+    let [x, y] = call.operands;
+    let result = |old| effect(probe.operation, probe.value, old, x, y).stored;
+    swap_halves(probe, call.old).and_then(|old| swap_halves(probe, result(old))) == Some(stored)
 }
 
 /// A maximum or minimum that compares badly still stores one of its two values. The state of the
@@ -169,6 +190,22 @@ mod tests {
         assert_only(max(0xffff_ffe7, 0x77_e777), "top bit set");
         assert_only(max(1, 0x77_0177), "small positive");
         assert_only(max(0x101, 0x77_0277), "leaves a wrong value");
+    }
+
+    #[test]
+    fn swapped_halves_are_named() {
+        let probe = AtomicProbe {
+            operation: Operation::FetchAdd,
+            value: ValueType::unsigned(Width::W64),
+            shape: Shape::Argument,
+            layout: Layout { endian: Endian::Big, pointer: Width::W32 },
+            inputs: Default::default(),
+        };
+        let call = Call { old: 5, operands: [2, 0], arguments: [2, 0], offset: 0, neighbours: 0 };
+        let mut headlines = Vec::new();
+        let seen = [GUARD, 0x2_0000_0005, GUARD, 0x5_0000_0000, 2];
+        compare(&probe, &call, seen, |mismatch| headlines.push(mismatch.headline));
+        assert_eq!(headlines, [SWAPPED; 2]);
     }
 
     #[test]

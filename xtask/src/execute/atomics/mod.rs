@@ -133,9 +133,9 @@ impl Probe for AtomicProbe {
         source::function(self)
     }
 
-    fn arity(&self) -> usize {
-        // The atomic, the operands, and the place for the outcome.
-        1 + self.operand_count() + usize::from(self.operation.has_failure_ordering())
+    fn pointer_type(&self) -> String {
+        let outcome = if self.operation.has_failure_ordering() { ", &mut bool" } else { "" };
+        format!(r#"extern "C" fn(_{}{outcome}) -> _"#, ", _".repeat(self.operand_count()))
     }
 
     fn adapter(&self) -> Adapter {

@@ -153,8 +153,8 @@ impl Probe for AsmProbe {
         )
     }
 
-    fn arity(&self) -> usize {
-        2
+    fn pointer_type(&self) -> String {
+        r#"unsafe extern "C" fn(_, _)"#.to_owned()
     }
 
     /// The output starts as a pattern that no model expects, so a word that is not written is wrong.

@@ -26,14 +26,17 @@ impl Writer<'_> {
     }
 
     /// A block over the inputs `a` and `b`. Its output `p` goes to word `first`, and `others` follow.
-    /// It is a function of its own, whose calling convention draws the operands to certain registers.
+    /// It is a function of its own, so `p` is drawn to the register of the result. An empty block
+    /// draws `a` there too, and the allocator will share it if it thinks that it may.
     fn scope(&self, lines: &[String], operands: &str, first: usize, others: &[&str]) -> String {
         let block = block(&lines.join("\n"), &format!("{operands}, options(nomem, nostack)"));
+        let (result, _) = self.0.named_registers[0];
         let stores =
             others.iter().zip(first + 1..).map(|(name, at)| format!("output[{at}] = {name};\n"));
         format!(
             "#[inline(never)]
-unsafe extern \"C\" fn inner{first}(a: usize, b: usize, output: &mut [usize; {WORDS}]) -> usize {{
+unsafe extern \"C\" fn inner{first}(mut a: usize, b: usize, output: &mut [usize; {WORDS}]) -> usize {{
+asm!(\"\", inout({result:?}) a, options(nomem, nostack));
 let (p, q): (usize, usize);
 {block}
 {}p
