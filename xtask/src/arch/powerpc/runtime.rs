@@ -82,7 +82,7 @@ pub fn runtime(target: &Target) -> Option<Runtime> {
 fn wreck_registers(target: &Target) -> String {
     let vectors = if target.has_feature("altivec") { 0..20 } else { 0..0 };
     each("li @, -3", [0].into_iter().chain(3..13))
-        + &format!("mtcrf {SCRATCH_FIELDS}, 3\nmtxer 3\n")
+        + &format!("mtcrf {SCRATCH_FIELDS}, 3\nmtxer 3\nmtctr 3\nmtlr 3\n")
         + &each("fsub @, @, @", 0..14)
         + &each("vspltisb @, -3", vectors)
 }
