@@ -3,7 +3,7 @@
 use crate::cmd;
 use crate::model::Exit;
 use crate::toolchain::{process, progress};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
 
 /// Checks what rustc makes of asm! and atomics
@@ -27,6 +27,12 @@ enum Command {
     Bisect(cmd::bisect::Args),
     /// Merge saved runs and report on them
     Report(cmd::report::Args),
+    /// Print the source, IR, assembly and rules of one check
+    Show(cmd::show::Args),
+    /// Write the reference pages, or check that they are fresh
+    Docs(cmd::docs::Args),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
     /// Measure each command beside its baseline
     Bench(cmd::bench::Args),
     /// Show what is installed, missing and cached
@@ -49,6 +55,9 @@ pub fn main() -> ExitCode {
         Command::Gate(args) => cmd::gate::run(args),
         Command::Bisect(args) => cmd::bisect::run(args),
         Command::Report(args) => cmd::report::run(args),
+        Command::Show(args) => cmd::show::run(args),
+        Command::Docs(args) => cmd::docs::run(args),
+        Command::Completions { shell } => completions(shell),
         Command::Bench(args) => cmd::bench::run(args),
         Command::Doctor(args) => cmd::doctor::run(args),
         Command::Clean => cmd::clean::run(),
@@ -59,4 +68,12 @@ pub fn main() -> ExitCode {
         Exit::Incomplete
     });
     ExitCode::from(exit as u8)
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<Exit> {
+    // `generate` panics on a closed pipe, so it writes to memory.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "cargo-asmgate", &mut script);
+    crate::report::print(|out| out.write_all(&script))?;
+    Ok(Exit::Success)
 }

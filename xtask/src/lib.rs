@@ -29,6 +29,8 @@ pub mod pipeline;
 #[doc(hidden)]
 pub mod plan;
 #[doc(hidden)]
+pub mod reference;
+#[doc(hidden)]
 pub mod report;
 #[doc(hidden)]
 pub mod suite;

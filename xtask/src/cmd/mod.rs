@@ -3,9 +3,11 @@
 pub mod bench;
 pub mod bisect;
 pub mod clean;
+pub mod docs;
 pub mod doctor;
 pub mod gate;
 pub mod new;
 pub mod options;
 pub mod report;
+pub mod show;
 pub mod test;

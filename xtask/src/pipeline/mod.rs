@@ -1,6 +1,7 @@
 //! Drives the stages for one compiler.
 
 mod batch;
+mod catalog;
 mod user_crate;
 mod work;
 
@@ -16,6 +17,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
+pub use catalog::{Catalog, Entry};
 use work::Work;
 
 /// Building a `core` takes about as long as compiling this many profiles.

@@ -3,7 +3,7 @@
 use super::batch;
 use crate::compile::{peers, ui};
 use crate::judge::known_bugs;
-use crate::model::{BugNote, Case, CompilerInfo, Detail, FrontEnd, Outcome, Target};
+use crate::model::{BugNote, Case, Check, CompilerInfo, Detail, FrontEnd, Outcome, Target};
 use crate::plan::{self, Batch, Extent};
 use crate::suite::Suite;
 use crate::toolchain::Toolchain;
@@ -92,15 +92,26 @@ impl Work {
         Ok(Self { target, compilers })
     }
 
+    /// The checks that come from cases, which those under `ui/` and `run/` do not.
+    pub fn checks(&self) -> impl Iterator<Item = &Check> {
+        let cases = self.jobs().flat_map(|job| match job {
+            Job::Batch(cases) => &cases[..],
+            Job::Skipped(case) => std::slice::from_ref(case),
+            Job::Ui(_) | Job::Probes(_) => &[],
+        });
+        cases.flat_map(|case| &case.checks)
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &Arc<str>> {
-        self.compilers.iter().flat_map(|assignment| &assignment.jobs).flat_map(|job| {
-            let (cases, names) = match job {
-                Job::Batch(cases) => (&cases[..], &[][..]),
-                Job::Skipped(case) => (std::slice::from_ref(case), &[][..]),
-                Job::Ui(names) | Job::Probes(names) => (&[][..], &names[..]),
-            };
-            cases.iter().flat_map(|case| &case.checks).map(|check| &check.name).chain(names)
-        })
+        let others = self.jobs().flat_map(|job| match job {
+            Job::Ui(names) | Job::Probes(names) => &names[..],
+            Job::Batch(_) | Job::Skipped(_) => &[],
+        });
+        self.checks().map(|check| &check.name).chain(others)
+    }
+
+    fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.compilers.iter().flat_map(|assignment| &assignment.jobs)
     }
 
     pub fn run(self, toolchain: &Toolchain, detail: Detail) -> Done {
