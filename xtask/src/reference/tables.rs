@@ -57,16 +57,19 @@ pub fn without_compare_exchange(catalog: &Catalog) -> Result<String> {
 
 /// Each entry, with a reproducer and its output if it reproduces on this compiler.
 pub fn known_bugs(catalog: &Catalog) -> Result<String> {
-    let entries = known_bugs::entries();
-    let index = entries.iter().map(|bug| [format!("[{}](#{})", bug.title, bug.name), markdown::codes(&bug.targets), bug.affected()]);
+    let entries = known_bugs::all();
+    let index = entries.iter().map(|bug| {
+        let targets = bug.symptoms.iter().flat_map(|symptom| &symptom.targets).unique();
+        [format!("[{}](#{})", bug.title, bug.name), markdown::codes(targets), format!("`{}`", bug.releases)]
+    });
     let sections = entries.par_iter().map(|bug| section(bug, catalog).with_context(|| format!("in the known bug {}", bug.name)));
     Ok(markdown::table(&["Bug", "Targets", "Releases"], index) + &sections.collect::<Result<String>>()?)
 }
 
-fn section(bug: &known_bugs::Entry, catalog: &Catalog) -> Result<String> {
+fn section(bug: &known_bugs::KnownBug, catalog: &Catalog) -> Result<String> {
     let report = bug.link.as_ref().map_or("No upstream report is known.".to_owned(), |link| format!("Upstream: <{link}>"));
     let mut text = format!("\n## {}\n\n**{}.** {}\n\n{report}\n\n", bug.name, bug.title.trim_end_matches('.'), bug.explanation.trim());
-    if !bug.is_live_in(&catalog.toolchain.info) {
+    if !bug.releases.matches(&catalog.toolchain.info.release) {
         return Ok(text + &format!("It shows in `{}` on the releases above.\n", bug.example));
     }
     let entry = inserts::entry(&bug.example, catalog)?;
