@@ -10,10 +10,23 @@ fn show(query: &str) -> common::Output {
 
 #[test]
 fn plain_words_give_source_listings_and_rule() {
-    let output = show("compare_exchange u32 AcqRel Acquire --target riscv32imac-unknown-none-elf").exits(0);
-    let parts = [".compare_exchange(", "cmpxchg ptr", "acq_rel acquire", "lr.w.aq", "sc.w.rl", "riscv-ordering", "RISC-V Atomics ABI", "passed"];
+    let output =
+        show("compare_exchange u32 AcqRel Acquire --target riscv32imac-unknown-none-elf").exits(0);
+    let parts = [
+        ".compare_exchange(",
+        "cmpxchg ptr",
+        "acq_rel acquire",
+        "lr.w.aq",
+        "sc.w.rl",
+        "riscv-ordering",
+        "RISC-V Atomics ABI",
+        "passed",
+    ];
     parts.into_iter().fold(output, common::Output::says);
-    show("asm pure readonly --target riscv32imac").exits(0).says("options(pure, readonly)").says("Rust Reference");
+    show("asm pure readonly --target riscv32imac")
+        .exits(0)
+        .says("options(pure, readonly)")
+        .says("Rust Reference");
 }
 
 #[test]
@@ -25,13 +38,21 @@ fn an_id_gives_its_claim_and_check_lines() {
 #[test]
 fn targets_stand_side_by_side() {
     let output = show("store SeqCst --target aarch64-none --target riscv32imac").exits(0);
-    assert!(output.stdout.lines().any(|line| line.contains("stlr") && line.contains("fence")), "{}", output.stdout);
-    show("swap Relaxed --target thumbv6m --target thumbv7m").exits(0).says("no such check here").says("strex");
+    assert!(
+        output.stdout.lines().any(|line| line.contains("stlr") && line.contains("fence")),
+        "{}",
+        output.stdout
+    );
+    show("swap Relaxed --target thumbv6m --target thumbv7m")
+        .exits(0)
+        .says("no such check here")
+        .says("strex");
 }
 
 #[test]
 fn an_unclear_query_shows_no_guess() {
-    let output = show("load u32 --target riscv32imac").exits(2).says("atomics/load/u32/Acquire/used/O3");
+    let output =
+        show("load u32 --target riscv32imac").exits(2).says("atomics/load/u32/Acquire/used/O3");
     assert!(output.stdout.is_empty());
     show("swap Relaxed --target thumbv6m").exits(2).says("no check");
 }
@@ -41,7 +62,10 @@ fn an_unclear_query_shows_no_guess() {
 fn broken_output_is_shown_as_failed() {
     let folder = tempfile::tempdir().unwrap();
     let compiler = common::damaging_compiler(folder.path(), r"s/\.aq//");
-    run(asmgate(["show", "swap", "Acquire", "--target", "riscv32imac", "--toolchain"]).arg(compiler)).exits(1).says("failed");
+    run(asmgate(["show", "swap", "Acquire", "--target", "riscv32imac", "--toolchain"])
+        .arg(compiler))
+    .exits(1)
+    .says("failed");
 }
 
 #[test]
@@ -54,7 +78,9 @@ fn completions_name_the_commands_and_options() {
 #[test]
 fn docs_finds_stale_pages_and_keeps_other_files() {
     // The known-bugs page runs its reproducers.
-    if common::optional_program(&["qemu-mipsel"]).is_none() || common::optional_program(&["clang-22"]).is_none() {
+    if common::optional_program(&["qemu-mipsel"]).is_none()
+        || common::optional_program(&["clang-22"]).is_none()
+    {
         return;
     }
     let folder = tempfile::tempdir().unwrap();

@@ -28,7 +28,10 @@ pub fn run(args: Args) -> Result<Exit> {
     let folder = args.folder.map_or_else(folder_in_checkout, Ok)?;
     let locate = |name| Toolchain::locate(name, &args.compiling.settings());
     let toolchain = match args.toolchain.as_deref() {
-        None => locate(None).ok().filter(|default| default.info.version() == RELEASE).map_or_else(|| locate(Some(RELEASE)), Ok)?,
+        None => locate(None)
+            .ok()
+            .filter(|default| default.info.version() == RELEASE)
+            .map_or_else(|| locate(Some(RELEASE)), Ok)?,
         name => locate(name)?,
     };
     let pages = reference::pages(&Catalog::new(&toolchain, &Suite::built_in(), true))?;
@@ -40,36 +43,57 @@ pub fn run(args: Args) -> Result<Exit> {
         if held != page.text {
             stale += 1;
             if args.check {
-                let difference = similar::TextDiff::from_lines(&held, &page.text).unified_diff().context_radius(1).to_string();
-                progress::note(&format!("{} is stale:\n{}", path.display(), crate::report::words::excerpt(&difference, 20)));
+                let difference = similar::TextDiff::from_lines(&held, &page.text)
+                    .unified_diff()
+                    .context_radius(1)
+                    .to_string();
+                progress::note(&format!(
+                    "{} is stale:\n{}",
+                    path.display(),
+                    crate::report::words::excerpt(&difference, 20)
+                ));
             } else {
-                anyhow::ensure!(held.is_empty() || reference::is_generated(&held), "{} was not written by `docs`; move it away", path.display());
+                anyhow::ensure!(
+                    held.is_empty() || reference::is_generated(&held),
+                    "{} was not written by `docs`; move it away",
+                    path.display()
+                );
                 files::write_atomically(&path, page.text.as_bytes())?;
             }
         }
     }
     let is_left_over = |path: &PathBuf| {
-        !pages.iter().any(|page| path.ends_with(&page.file)) && files::read_text(path).is_ok_and(|text| reference::is_generated(&text))
+        !pages.iter().any(|page| path.ends_with(&page.file))
+            && files::read_text(path).is_ok_and(|text| reference::is_generated(&text))
     };
     for path in files_starting_with(&folder, &[""]).into_iter().filter(is_left_over) {
         stale += 1;
         if args.check {
             progress::note(&format!("{} is no longer generated", path.display()));
         } else {
-            std::fs::remove_file(&path).with_context(|| format!("cannot delete {}", path.display()))?;
+            std::fs::remove_file(&path)
+                .with_context(|| format!("cannot delete {}", path.display()))?;
         }
     }
     if args.check && stale > 0 {
         progress::note("run `cargo xtask docs` and commit the result");
         return Ok(Exit::Failed);
     }
-    progress::note(&format!("{} pages in {} are up to date; {stale} changed", pages.len(), folder.display()));
+    progress::note(&format!(
+        "{} pages in {} are up to date; {stale} changed",
+        pages.len(),
+        folder.display()
+    ));
     Ok(Exit::Success)
 }
 
 fn folder_in_checkout() -> Result<PathBuf> {
     let metadata = cargo_metadata::MetadataCommand::new().no_deps().exec().ok();
-    let is_ours = |metadata: &cargo_metadata::Metadata| metadata.packages.iter().any(|package| package.name.as_str() == env!("CARGO_PKG_NAME"));
-    let checkout = metadata.filter(is_ours).context("this is not asmgate's checkout; say where the pages go with --folder")?;
+    let is_ours = |metadata: &cargo_metadata::Metadata| {
+        metadata.packages.iter().any(|package| package.name.as_str() == env!("CARGO_PKG_NAME"))
+    };
+    let checkout = metadata
+        .filter(is_ours)
+        .context("this is not asmgate's checkout; say where the pages go with --folder")?;
     Ok(checkout.workspace_root.join("docs/reference").into())
 }

@@ -1,6 +1,6 @@
 //! `doctor`: what is installed, missing and cached. It fetches and builds nothing.
 
-use crate::arch;
+use crate::arch::{self, Architecture, NamedProfile};
 use crate::model::{Exit, Target};
 use crate::report;
 use crate::toolchain::cache::Area;
@@ -10,6 +10,7 @@ use bytesize::ByteSize;
 use comfy_table::{Table, presets};
 use itertools::Itertools;
 use rayon::prelude::*;
+use std::sync::Arc;
 use strum::VariantArray;
 
 #[derive(clap::Args)]
@@ -25,10 +26,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let settings = Settings { installer: Some(Installer::None), ..Settings::default() };
     let toolchain = Toolchain::locate(args.toolchain.as_deref(), &settings)?;
+    let described = describe(&toolchain)?;
     let tables = [
         compiler(&toolchain, args.installer),
-        profiles(&toolchain)?,
-        programs(&toolchain)?,
+        profiles(&toolchain, &described),
+        programs(&toolchain, &described)?,
         cache(&toolchain),
     ];
     report::print(|out| writeln!(out, "{}", tables.iter().map(Table::trim_fmt).join("\n\n")))?;
@@ -68,24 +70,27 @@ fn compiler(toolchain: &Toolchain, installer: Option<Installer>) -> Table {
     ])
 }
 
-fn profiles(toolchain: &Toolchain) -> Result<Table> {
+/// A profile has no target if the compiler does not have its triple.
+type Described = (&'static Architecture, &'static NamedProfile, Option<Arc<Target>>);
+
+fn describe(toolchain: &Toolchain) -> Result<Vec<Described>> {
     let triples = toolchain.triples()?;
-    let rows = arch::named_profiles().collect_vec().into_par_iter().map(|(architecture, named)| {
-        let Some(triple) = named.known_triple(&triples) else {
-            return Ok(row([
-                named.name,
-                architecture.family,
-                named.triple,
-                "not in this compiler",
-            ]));
-        };
-        let target = toolchain.target(&named.profile(triple))?;
-        let flags = target.profile.flags().join(" ").replacen("--target=", "", 1);
-        Ok(row([named.name, architecture.family, &flags, core(toolchain, &target)]))
+    let described =
+        arch::named_profiles().collect_vec().into_par_iter().map(|(architecture, named)| {
+            let target =
+                named.known_triple(&triples).map(|triple| toolchain.target(&named.profile(triple)));
+            Ok((architecture, named, target.transpose()?))
+        });
+    described.collect()
+}
+
+fn profiles(toolchain: &Toolchain, profiles: &[Described]) -> Table {
+    let rows = profiles.iter().map(|(architecture, named, target)| {
+        let flags = named.profile(named.triple).description();
+        let core = target.as_ref().map_or("not in this compiler", |target| core(toolchain, target));
+        row([named.name, architecture.family, &flags, core])
     });
-    Ok(table(
-        [vec![row(["Profile", "Family", "Target", "core"])], rows.collect::<Result<_>>()?].concat(),
-    ))
+    table(std::iter::once(row(["Profile", "Family", "Target", "core"])).chain(rows))
 }
 
 fn core(toolchain: &Toolchain, target: &Target) -> &'static str {
@@ -98,13 +103,24 @@ fn core(toolchain: &Toolchain, target: &Target) -> &'static str {
     }
 }
 
-fn programs(toolchain: &Toolchain) -> Result<Table> {
+fn programs(toolchain: &Toolchain, profiles: &[Described]) -> Result<Table> {
+    let runtimes = profiles
+        .iter()
+        .filter_map(|(architecture, _, target)| (architecture.runtime)(target.as_deref()?));
+    let emulators = runtimes.map(|runtime| runtime.emulator.program).unique();
     let mut rows = vec![row(["Optional program", ""])];
     for program in peers::ALL {
         let found = toolchain
             .peer(program)?
             .map(|peer| format!("{} ({})", peer.path.display(), peer.info.release));
         rows.push(row([program.name, &found.unwrap_or_else(|skip| skip.reason)]));
+    }
+    for emulator in emulators {
+        let found = which::which(emulator).map(|path| path.display().to_string());
+        rows.push(row([
+            emulator,
+            &found.unwrap_or("missing; `apt-get install qemu-user` installs it".to_owned()),
+        ]));
     }
     Ok(table(rows))
 }

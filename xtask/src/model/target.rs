@@ -30,6 +30,11 @@ impl Profile {
         triple.ends_with(".json")
     }
 
+    /// The triple, followed by any flags.
+    pub fn description(&self) -> String {
+        self.flags().join(" ").replacen("--target=", "", 1)
+    }
+
     /// The rustc flags that select this profile.
     pub fn flags(&self) -> Vec<String> {
         let mut flags = vec![format!("--target={}", self.triple)];

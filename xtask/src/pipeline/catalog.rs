@@ -33,13 +33,27 @@ impl<'a> Catalog<'a> {
     /// The profiles that `--target` would select, less those that the compiler does not have.
     pub fn profiles(&self, selectors: &[String]) -> Result<Vec<Profile>> {
         let scope = Scope { targets: selectors.to_vec(), ..Scope::default() };
-        let wanted = if selectors.is_empty() { self.suite.profiles(&self.toolchain.info) } else { Vec::new() };
+        let wanted = if selectors.is_empty() {
+            self.suite.profiles(&self.toolchain.info)
+        } else {
+            Vec::new()
+        };
         let chosen = plan::choose(&scope, &self.toolchain.triples()?, &wanted, self.is_built_in)?;
-        Ok(chosen.by_triple.into_iter().flatten().filter(|chosen| chosen.is_known).map(|chosen| chosen.profile).collect())
+        Ok(chosen
+            .by_triple
+            .into_iter()
+            .flatten()
+            .filter(|chosen| chosen.is_known)
+            .map(|chosen| chosen.profile)
+            .collect())
     }
 
     /// The names on `profile` that `wanted` accepts. Builds no case.
-    pub fn names(&self, profile: &Profile, wanted: &dyn Fn(&str) -> bool) -> Result<BTreeSet<String>> {
+    pub fn names(
+        &self,
+        profile: &Profile,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Result<BTreeSet<String>> {
         let names = RefCell::new(BTreeSet::new());
         let record = |name: &str| {
             if wanted(name) {
@@ -52,7 +66,11 @@ impl<'a> Catalog<'a> {
     }
 
     /// What the checks on `profile` whose names `wanted` accepts expect. Compiles nothing.
-    pub fn expectations(&self, profile: &Profile, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Expectation>> {
+    pub fn expectations(
+        &self,
+        profile: &Profile,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<Expectation>> {
         Ok(self.plan(profile, wanted)?.checks().map(|check| check.expectation.clone()).collect())
     }
 
@@ -60,10 +78,15 @@ impl<'a> Catalog<'a> {
     pub fn entries(&self, profile: &Profile, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Entry>> {
         let work = self.plan(profile, wanted)?;
         let target = work.target.clone();
-        let mut expectations: FxHashMap<_, _> = work.checks().map(|check| (check.name.clone(), check.expectation.clone())).collect();
+        let mut expectations: FxHashMap<_, _> =
+            work.checks().map(|check| (check.name.clone(), check.expectation.clone())).collect();
         let done = work.run(self.toolchain, Detail::Everything);
         done.errors.into_iter().next().map_or(Ok(()), Err)?;
-        let entry = |outcome: Outcome| Entry { target: target.clone(), expectation: expectations.remove(&outcome.name), outcome };
+        let entry = |outcome: Outcome| Entry {
+            target: target.clone(),
+            expectation: expectations.remove(&outcome.name),
+            outcome,
+        };
         Ok(done.outcomes.into_iter().map(entry).collect())
     }
 

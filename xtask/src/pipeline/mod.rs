@@ -12,12 +12,12 @@ use crate::plan::{self, Chosen, Extent, Share};
 use crate::suite::Suite;
 use crate::toolchain::{Toolchain, progress};
 use anyhow::{Result, bail};
+pub use catalog::{Catalog, Entry};
 use indicatif::ProgressBar;
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
-pub use catalog::{Catalog, Entry};
 use work::Work;
 
 /// Building a `core` takes about as long as compiling this many profiles.

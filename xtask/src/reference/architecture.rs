@@ -1,7 +1,7 @@
 //! The page of one architecture: what each ordering requires, and what the compiler emits.
 
 use super::{explain, markdown};
-use crate::arch::machine::{Class, Machine, Mapping};
+use crate::arch::machine::{Access, Class, Machine, Mapping};
 use crate::arch::{self, Architecture, Coverage};
 use crate::listing::asm::{Decoder, Function, Place, Symbols};
 use crate::model::atomic::{AtomicClaim, Operation, OptLevel, Ordering, Shape, ValueType, Width};
@@ -33,18 +33,34 @@ struct Sample {
 
 impl Sample {
     fn all(catalog: &Catalog, architecture: &Architecture) -> Result<Vec<Self>> {
-        let named = architecture.profiles.iter().filter(|named| named.coverage == Coverage::Full).collect_vec();
+        let named = architecture
+            .profiles
+            .iter()
+            .filter(|named| named.coverage == Coverage::Full)
+            .collect_vec();
         let samples = named.par_iter().map(|named| {
-            let Some(triple) = named.known_triple(&catalog.toolchain.triples()?) else { return Ok(None) };
+            let Some(triple) = named.known_triple(&catalog.toolchain.triples()?) else {
+                return Ok(None);
+            };
             let target = catalog.toolchain.target(&named.profile(triple))?;
             let Some(machine) = Machine::of(&target) else { return Ok(None) };
             let widths = target.load_store_widths();
-            let usual = widths.iter().copied().filter(|&width| width <= Width::W32).max().unwrap_or(Width::W32);
-            let claims = itertools::iproduct!(OPERATIONS, Ordering::ALL, widths).map(|(operation, ordering, width)| claim(operation, ordering, width).to_string());
+            let usual = widths
+                .iter()
+                .copied()
+                .filter(|&width| width <= Width::W32)
+                .max()
+                .unwrap_or(Width::W32);
+            let claims = itertools::iproduct!(OPERATIONS, Ordering::ALL, widths)
+                .map(|(operation, ordering, width)| claim(operation, ordering, width).to_string());
             let names: rustc_hash::FxHashSet<_> = claims.collect();
             let entries = catalog.entries(&target.profile, &|name| names.contains(name))?;
             let failed = entries.iter().find(|entry| entry.outcome.status() == Status::Failed);
-            ensure!(failed.is_none(), "{} fails", failed.map(|entry| entry.outcome.id()).unwrap_or_default());
+            ensure!(
+                failed.is_none(),
+                "{} fails",
+                failed.map(|entry| entry.outcome.id()).unwrap_or_default()
+            );
             Ok(Some(Self { target, machine, usual, entries }))
         });
         Ok(samples.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
@@ -61,18 +77,38 @@ impl Sample {
         let rows = |cells: &dyn Fn(Operation) -> Vec<Option<String>>| {
             let rows = OPERATIONS.into_iter().map(|operation| (operation, cells(operation)));
             let rows = rows.filter(|(_, cells)| cells.iter().any(Option::is_some));
-            let row = |(operation, cells): (Operation, Vec<Option<String>>)| std::iter::once(format!("`{operation}`")).chain(cells.into_iter().map(Option::unwrap_or_default));
+            let row = |(operation, cells): (Operation, Vec<Option<String>>)| {
+                std::iter::once(format!("`{operation}`"))
+                    .chain(cells.into_iter().map(Option::unwrap_or_default))
+            };
             rows.map(row).collect_vec()
         };
-        let header = |first: String, rest: Vec<String>| std::iter::once(first).chain(rest).collect_vec();
-        let orderings = header(self.usual.to_string(), Ordering::ALL.map(|ordering| ordering.to_string()).to_vec());
-        let by_ordering = rows(&|operation| Ordering::ALL.map(|ordering| self.cell(operation, ordering, self.usual)).to_vec());
+        let header =
+            |first: String, rest: Vec<String>| std::iter::once(first).chain(rest).collect_vec();
+        let orderings = header(
+            self.usual.to_string(),
+            Ordering::ALL.map(|ordering| ordering.to_string()).to_vec(),
+        );
+        let by_ordering = rows(&|operation| {
+            Ordering::ALL.map(|ordering| self.cell(operation, ordering, self.usual)).to_vec()
+        });
 
         let mut widths = self.target.load_store_widths();
         widths.retain(|&width| width != self.usual && width != Width::W16);
-        let by_width = rows(&|operation| widths.iter().map(|&width| self.cell(operation, Ordering::SeqCst, width).filter(|_| !operation.is_fence())).collect());
+        let by_width = rows(&|operation| {
+            widths
+                .iter()
+                .map(|&width| {
+                    self.cell(operation, Ordering::SeqCst, width).filter(|_| !operation.is_fence())
+                })
+                .collect()
+        });
         let widths = header("SeqCst".to_owned(), widths.iter().map(Width::to_string).collect());
-        format!("{}\n{}", markdown::table(&orderings, by_ordering), markdown::table(&widths, by_width))
+        format!(
+            "{}\n{}",
+            markdown::table(&orderings, by_ordering),
+            markdown::table(&widths, by_width)
+        )
     }
 }
 
@@ -98,37 +134,63 @@ pub fn page(catalog: &Catalog, architecture: &Architecture) -> Result<Option<Str
     if samples.is_empty() {
         return Ok(None);
     }
-    let mut text = format!("# Atomics on {}\n\n## What each ordering requires\n\n", architecture.title);
+    let mut text =
+        format!("# Atomics on {}\n\n## What each ordering requires\n\n", architecture.title);
     text += "Every row that applies must hold on every path, and stronger code passes. A compare-exchange that succeeds is a\n\
              read-modify-write; one that fails is a load with the failure ordering. What has no row needs only the plain instruction.\n";
-    for (requirements, profiles) in grouped(&samples, |sample| requirements(sample.machine.mapping)) {
-        text += &format!("\nOn {}:\n\n{requirements}", markdown::codes(profiles.iter().map(|sample| sample.target.name())));
+    for (requirements, profiles) in grouped(&samples, |sample| requirements(sample.machine.mapping))
+    {
+        text += &format!(
+            "\nOn {}:\n\n{requirements}",
+            markdown::codes(profiles.iter().map(|sample| sample.target.name()))
+        );
     }
     text += "\n## What rustc emits\n\n\
              A cell lists, in the order of the listing, the instructions that touch the atomic or order memory; † marks a\n\
              [known bug](known-bugs.md). `compare_exchange` has the failure ordering that its column implies. For a whole function, run\n\
              `cargo asmgate show compare_exchange u8 Release Relaxed --target PROFILE`.\n";
     for (tables, profiles) in grouped(&samples, Sample::tables) {
-        let flags = profiles.iter().map(|sample| sample.target.profile.flags().join(" ").replacen("--target=", "", 1));
-        text += &format!("\n### {}\n\n{}\n\n{tables}", profiles.iter().map(|sample| sample.target.name()).join(", "), markdown::codes(flags));
+        let flags = profiles.iter().map(|sample| sample.target.profile.description());
+        text += &format!(
+            "\n### {}\n\n{}\n\n{tables}",
+            profiles.iter().map(|sample| sample.target.name()).join(", "),
+            markdown::codes(flags)
+        );
     }
     text += "\n## Rules\n\nThese add to the [rules for every architecture](atomics.md#rules-for-every-architecture).\n\n";
     Ok(Some(text + &markdown::rules(samples.iter().flat_map(|sample| sample.machine.rules()))))
 }
 
 pub fn links() -> String {
-    let has_page = |architecture: &&&Architecture| architecture.profiles.iter().any(|named| named.coverage == Coverage::Full);
-    arch::ALL.iter().filter(has_page).map(|architecture| format!("[{}]({})", architecture.title, file(architecture))).join(", ")
+    let has_page = |architecture: &&&Architecture| {
+        architecture.profiles.iter().any(|named| named.coverage == Coverage::Full)
+    };
+    arch::ALL
+        .iter()
+        .filter(has_page)
+        .map(|architecture| format!("[{}]({})", architecture.title, file(architecture)))
+        .join(", ")
 }
 
 /// Each operation with SeqCst and, where that differs, with the strongest ordering below it.
 pub fn seq_cst_costs(catalog: &Catalog) -> Result<String> {
-    let columns = [(Operation::Load, Ordering::Acquire), (Operation::Store, Ordering::Release), (Operation::FetchAdd, Ordering::AcqRel), (Operation::Fence, Ordering::AcqRel)];
+    let columns = [
+        (Operation::Load, Ordering::Acquire),
+        (Operation::Store, Ordering::Release),
+        (Operation::FetchAdd, Ordering::AcqRel),
+        (Operation::Fence, Ordering::AcqRel),
+    ];
     let cells = |sample: &Sample| {
-        columns.map(|(operation, weaker)| match [Ordering::SeqCst, weaker].map(|ordering| sample.cell(operation, ordering, sample.usual)) {
-            [Some(seq_cst), Some(other)] if seq_cst != other => format!("**{seq_cst}** instead of {other}"),
-            [Some(same), _] => same,
-            [None, _] => "does not exist".to_owned(),
+        columns.map(|(operation, weaker)| {
+            match [Ordering::SeqCst, weaker]
+                .map(|ordering| sample.cell(operation, ordering, sample.usual))
+            {
+                [Some(seq_cst), Some(other)] if seq_cst != other => {
+                    format!("**{seq_cst}** instead of {other}")
+                }
+                [Some(same), _] => same,
+                [None, _] => "does not exist".to_owned(),
+            }
         })
     };
     let mut rows = Vec::new();
@@ -148,7 +210,10 @@ pub fn sequence(entry: &Entry) -> String {
     let flow = Decoder::new(machine.instructions, Symbols::of(&entry.target)).flow(&function);
     let matters = flow.nodes.iter().filter(|node| match node.class {
         Class::Load | Class::Store | Class::Update => node.place == Some(Place::Pointer),
-        Class::Barrier(_) | Class::InstructionBarrier | Class::MaskInterrupts | Class::RestoreInterrupts => true,
+        Class::Barrier(_)
+        | Class::InstructionBarrier
+        | Class::MaskInterrupts
+        | Class::RestoreInterrupts => true,
         class => class.is_atomic(),
     });
     let sites = matters.filter_map(|node| node.site).sorted().dedup();
@@ -161,8 +226,18 @@ fn requirements(mapping: &Mapping) -> String {
     if mapping.requirements.is_empty() {
         return "No ordering needs more than the plain instruction.\n".to_owned();
     }
+    let access = |access: &Access| match access {
+        Access::Load => "load",
+        Access::Store => "store",
+        Access::Rmw => "read-modify-write",
+        Access::Fence => "fence",
+    };
     let rows = mapping.requirements.iter().map(|requirement| {
-        [requirement.accesses.iter().join(", "), requirement.orderings.iter().join(", "), mapping.words(requirement)]
+        [
+            requirement.accesses.iter().map(access).join(", "),
+            requirement.orderings.iter().join(", "),
+            mapping.words(requirement),
+        ]
     });
     markdown::table(&["Access", "Orderings", "Needs"], rows)
 }

@@ -2,12 +2,12 @@
 
 use crate::arch::machine::Machine;
 use crate::compile::ui;
+use crate::execute;
+use crate::judge::{self, inline_asm::rules as asm_rules};
 use crate::model::checks::About;
 use crate::model::inline_asm::AsmClaim;
 use crate::model::{Expectation, Rule};
 use crate::pipeline::Entry;
-use crate::judge::{self, inline_asm::rules as asm_rules};
-use crate::execute;
 
 #[derive(Default)]
 pub struct Explanation {
@@ -20,26 +20,47 @@ pub fn explain(entry: &Entry) -> Explanation {
     match &entry.expectation {
         Some(Expectation::Atomic(claim)) => {
             let machine = Machine::of(&entry.target);
-            let requirements = machine.iter().flat_map(|machine| machine.mapping.describe_claim(claim)).collect();
+            let requirements =
+                machine.iter().flat_map(|machine| machine.mapping.describe_claim(claim)).collect();
             let is_plain = !claim.operation.reads_and_writes();
-            let particular = machine.iter().flat_map(Machine::rules).take(if is_plain { 1 } else { usize::MAX });
+            let particular =
+                machine.iter().flat_map(Machine::rules).take(if is_plain { 1 } else { usize::MAX });
             Explanation { requirements, rules: particular.collect() }
         }
         Some(Expectation::InlineAsm(claim)) => {
             let rules = match claim {
-                AsmClaim::Operands(_) => vec![&asm_rules::EARLY_CLOBBER, &asm_rules::DISTINCT_REGISTERS],
+                AsmClaim::Operands(_) | AsmClaim::ReturnedOutput => {
+                    vec![&asm_rules::EARLY_CLOBBER, &asm_rules::DISTINCT_REGISTERS]
+                }
                 AsmClaim::Options { abi: Some(_), .. } => vec![&asm_rules::ABI_CLOBBERS],
-                AsmClaim::Options { .. } => vec![&asm_rules::SIDE_EFFECT, &asm_rules::MEMORY, &asm_rules::STACK, &asm_rules::FLAGS, &asm_rules::NOTHING_NEEDLESS],
+                AsmClaim::Options { .. } => vec![
+                    &asm_rules::SIDE_EFFECT,
+                    &asm_rules::MEMORY,
+                    &asm_rules::STACK,
+                    &asm_rules::FLAGS,
+                    &asm_rules::NOTHING_NEEDLESS,
+                ],
             };
             Explanation { rules, ..Explanation::default() }
         }
         Some(Expectation::Text(claim)) => {
-            let lines = claim.sequences.iter().flat_map(|sequence| &sequence.lines).map(|line| line.written.as_str());
-            let paragraphs = [&*claim.about.claim, &claim.about.comment, &lines.collect::<Vec<_>>().join("\n")];
-            let requirements = paragraphs.iter().filter(|text| !text.is_empty()).map(|text| text.trim().to_owned()).collect();
+            let lines = claim
+                .sequences
+                .iter()
+                .flat_map(|sequence| &sequence.lines)
+                .map(|line| line.written.as_str());
+            let paragraphs =
+                [&*claim.about.claim, &claim.about.comment, &lines.collect::<Vec<_>>().join("\n")];
+            let requirements = paragraphs
+                .iter()
+                .filter(|text| !text.is_empty())
+                .map(|text| text.trim().to_owned())
+                .collect();
             Explanation { requirements, rules: vec![&judge::text::CHECK_LINE] }
         }
-        None if entry.outcome.name.starts_with("ui/") => Explanation { rules: vec![&ui::DIAGNOSTICS], ..Explanation::default() },
+        None if entry.outcome.name.starts_with("ui/") => {
+            Explanation { rules: vec![&ui::DIAGNOSTICS], ..Explanation::default() }
+        }
         None => Explanation { rules: execute::RULES.to_vec(), ..Explanation::default() },
     }
 }
@@ -53,12 +74,15 @@ pub fn about(entry: &Entry) -> Option<&About> {
 
 /// The function of a written case, or the whole of a generated one.
 pub fn source(entry: &Entry) -> &str {
-    let generated = || entry.outcome.evidence.as_ref().map_or("", |evidence| &evidence.reproducer.body);
+    let generated =
+        || entry.outcome.evidence.as_ref().map_or("", |evidence| &evidence.reproducer.body);
     about(entry).map_or_else(generated, |about| &about.excerpt).trim()
 }
 
 /// The cleaned IR and assembly; empty where there is none.
 pub fn listings(entry: &Entry) -> [&str; 2] {
-    let observation = entry.outcome.evidence.as_ref().and_then(|evidence| evidence.observation.as_ref());
-    observation.map_or(["", ""], |observation| [observation.ir.trim_end(), observation.asm.trim_end()])
+    let observation =
+        entry.outcome.evidence.as_ref().and_then(|evidence| evidence.observation.as_ref());
+    observation
+        .map_or(["", ""], |observation| [observation.ir.trim_end(), observation.asm.trim_end()])
 }

@@ -3,9 +3,22 @@
 use crate::model::Rule;
 use itertools::Itertools;
 
-pub fn table<Cell: AsRef<str>>(header: &[impl AsRef<str>], rows: impl IntoIterator<Item = impl IntoIterator<Item = Cell>>) -> String {
-    let rows = rows.into_iter().map(|row| format!("| {} |\n", row.into_iter().map(|cell| cell.as_ref().replace('|', "\\|")).join(" | ")));
-    format!("| {} |\n|{}\n{}", header.iter().map(AsRef::as_ref).join(" | "), "---|".repeat(header.len()), rows.collect::<String>())
+pub fn table<Cell: AsRef<str>>(
+    header: &[impl AsRef<str>],
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = Cell>>,
+) -> String {
+    let rows = rows.into_iter().map(|row| {
+        format!(
+            "| {} |\n",
+            row.into_iter().map(|cell| cell.as_ref().replace('|', "\\|")).join(" | ")
+        )
+    });
+    format!(
+        "| {} |\n|{}\n{}",
+        header.iter().map(AsRef::as_ref).join(" | "),
+        "---|".repeat(header.len()),
+        rows.collect::<String>()
+    )
 }
 
 pub fn block(language: &str, text: &str) -> String {
@@ -18,6 +31,12 @@ pub fn codes(items: impl IntoIterator<Item = impl std::fmt::Display>) -> String 
 }
 
 pub fn rules<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> String {
-    let row = |rule: &Rule| [format!("`{}`", rule.name), rule.meaning.to_owned(), format!("{} ({})", rule.source, rule.basis)];
+    let row = |rule: &Rule| {
+        [
+            format!("`{}`", rule.name),
+            rule.meaning.to_owned(),
+            format!("{} ({})", rule.source, rule.basis),
+        ]
+    };
     table(&["Rule", "Meaning", "Source"], rules.into_iter().unique_by(|rule| rule.name).map(row))
 }

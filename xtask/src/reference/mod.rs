@@ -17,7 +17,8 @@ use rayon::prelude::*;
 /// The compiler whose output the checked-in pages show.
 pub const RELEASE: &str = "1.95.0";
 
-const BANNER: &str = "<!-- Written by `cargo xtask docs` from xtask/src/reference/; do not edit. -->\n";
+const BANNER: &str =
+    "<!-- Written by `cargo xtask docs` from xtask/src/reference/; do not edit. -->\n";
 
 /// Prose with inserts; `inserts` lists them.
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/xtask/src/reference/pages");
@@ -38,8 +39,12 @@ pub fn pages(catalog: &Catalog) -> Result<Vec<Page>> {
         let text = architecture::page(catalog, architecture).transpose()?;
         Some(text.map(|text| (text, architecture::file(architecture))))
     });
-    let footer = format!("\n---\nOutput is that of {}. [All pages](README.md)\n", catalog.toolchain.info);
-    let page = |(text, file): (String, String)| Page { file, text: format!("{BANNER}{}\n{footer}", text.trim_end()) };
+    let footer =
+        format!("\n---\nOutput is that of {}. [All pages](README.md)\n", catalog.toolchain.info);
+    let page = |(text, file): (String, String)| Page {
+        file,
+        text: format!("{BANNER}{}\n{footer}", text.trim_end()),
+    };
     written.chain(architectures).map(|made| made.map(page)).collect()
 }
 
