@@ -42,9 +42,9 @@ static MAPPING: Mapping = Mapping {
     ],
     barriers: &[(Orders::ACQUIRE, "`dmb ishld`"), (Orders::FULL, "`dmb ish`")],
     marks: &[
-        (Strength::WEAK_ACQUIRE, "acquire (`ldar` or `ldapr`)"),
-        (Strength::ACQUIRE, "acquire (`ldar`, `ldaxr` or the `a` suffix)"),
-        (Strength::RELEASE, "release (`stlr`, `stlxr` or the `l` suffix)"),
+        (Strength::WEAK_ACQUIRE, "acquire (as `ldapr`)"),
+        (Strength::ACQUIRE, "acquire (as `ldar`)"),
+        (Strength::RELEASE, "release (as `stlr`)"),
     ],
 };
 

@@ -94,6 +94,8 @@ pub struct Row {
     pub condition: Option<Condition>,
     /// Reads what a barrier orders from its operands.
     pub orders: Option<fn(&str) -> Option<Orders>>,
+    /// Gives the result when all inputs are known numbers.
+    pub exact: Option<Exact>,
     pub sets_flags: bool,
     pub delay: Delay,
     /// The extension that an atomic instruction belongs to, if a target can lack it.
@@ -103,6 +105,8 @@ pub struct Row {
     /// The most machine instructions that a pseudo-instruction stands for.
     pub length: u8,
 }
+
+pub type Exact = fn(&[i64]) -> Option<i64>;
 
 /// When the instruction after a branch runs before the branch takes effect.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -124,6 +128,7 @@ pub const fn row(mnemonic: &'static str, class: Class, roles: &'static str) -> R
         strength: Strength::NONE,
         condition: None,
         orders: None,
+        exact: None,
         sets_flags: false,
         delay: Delay::Never,
         extension: None,
@@ -161,6 +166,10 @@ impl Row {
 
     pub const fn orders(self, read: fn(&str) -> Option<Orders>) -> Self {
         Self { orders: Some(read), ..self }
+    }
+
+    pub const fn exact(self, result: Exact) -> Self {
+        Self { exact: Some(result), ..self }
     }
 
     pub const fn flags(self) -> Self {

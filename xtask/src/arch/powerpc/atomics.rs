@@ -21,9 +21,10 @@ static MAPPING: Mapping = Mapping {
     rule: &ORDERING,
     requirements: &[
         need(&[Load, Rmw], ACQUIRING, &[After(Orders::ACQUIRE), BranchThenBarrier]),
-        need(&[Load, Rmw], SEQ_CST, &[BeforeRead(Orders::FULL)]),
+        need(&[Load], SEQ_CST, &[BeforeRead(Orders::FULL)]),
         need(&[Store, Rmw], RELEASING, &[BeforeWrite(Orders::RELEASE)]),
-        need(&[Store], SEQ_CST, &[BeforeWrite(Orders::FULL)]),
+        // If `stwcx.` succeeds, the value was still there after any `sync` that followed `lwarx`.
+        need(&[Store, Rmw], SEQ_CST, &[BeforeWrite(Orders::FULL)]),
         need(&[Fence], ACQUIRING, &[Barrier(Orders::ACQUIRE)]),
         need(&[Fence], RELEASING, &[Barrier(Orders::RELEASE)]),
         need(&[Fence], SEQ_CST, &[Barrier(Orders::FULL)]),

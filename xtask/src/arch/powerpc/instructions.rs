@@ -28,6 +28,10 @@ const ROWS: &[Row] = &[
 
     compute(r"mr(?<f>\.)?", Move, "out in"),
     compute("li", Move, "out imm"),
+    // Unoptimised code moves the outcome of `stwcx.` to a register and picks the "equal" bit out.
+    compute("mfocrf", Move, "out _ imm=0x20000000 else=zero").with(", 128$").when(Condition::EQ),
+    compute("srwi", Shift, "out in imm").exact(shift_right),
+    compute("rlwinm", Shift, "out in imm imm imm").exact(rotate_and_mask),
     compute("lis|mflr|mfo?cr(f)?|setn?bcr?", Other, "out .."),
     compute(r"(?<op>add|sub|and|andc|or|orc|xor|nand|nor)(?<f>\.)?", Other, "out in in"),
     compute(r"(?<op>add|and|or|xor)i(?<f>\.)?", Other, "out in imm"),
@@ -98,6 +102,18 @@ pub static INSTRUCTIONS: InstructionSet = InstructionSet {
     arguments: &["3", "4", "5"],
     ..InstructionSet::new(ROWS, operand)
 };
+
+fn shift_right(inputs: &[i64]) -> Option<i64> {
+    let &[value, count] = inputs else { return None };
+    (value as u32).checked_shr(count as u32).map(i64::from)
+}
+
+/// Bits are numbered from the most significant.
+fn rotate_and_mask(inputs: &[i64]) -> Option<i64> {
+    let &[value, count, first @ 0..32, last @ 0..32] = inputs else { return None };
+    let mask = (u32::MAX >> first) & (u32::MAX << (31 - last));
+    (first <= last).then(|| ((value as u32).rotate_left(count as u32) & mask).into())
+}
 
 fn operand(text: &str) -> Operand {
     let name = text.trim_start_matches(['%', 'r']);

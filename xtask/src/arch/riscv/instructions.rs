@@ -31,6 +31,8 @@ const ROWS: &[Row] = &[
     compute(r"(c\.)?(?<op>add|sub|and|or|xor)i?w?", Other, "out in in|inout in"),
     compute("not", Not, "out in"),
     compute("negw?", Negate, "out in"),
+    // Without Zbb, a shift up and back extends a byte or a halfword.
+    compute("s(ll|rl|ra)i", Extend, "out in _").with(", (48|56)$").exact(|_| None),
     compute(r"(c\.)?s(ll|rl|ra)i?w?", Shift, "out in in|inout in"),
     compute(r"sext\.w|zext\.b", Extend, "out in"),
     compute("slti?", Move, "out test test in=one else=zero").when(Condition::LT),

@@ -125,7 +125,8 @@ fn matching(pair: &Pair, report: &mut Report) {
     let reloads = |&node: &usize| {
         flow.nodes[node].class == Class::Load && flow.nodes[node].place == Some(Place::Stack)
     };
-    if pair.between.iter().any(reloads) {
+    let is_copy = pair.stores.iter().all(|&store| flow.nodes[store].has_reserved_address);
+    if is_copy || pair.between.iter().any(reloads) {
         return;
     }
     let mut on_the_way =

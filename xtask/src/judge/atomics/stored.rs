@@ -64,7 +64,7 @@ pub fn fault(
             [Move, And, Or, Xor].into_iter().any(|one| accepted.has(one) && fits(one))
         }
         Effect::General if expected.claim.shape.has_zero_operand() => {
-            fits(expected.operator) || only(&[Shift, And, AndNot])
+            fits(expected.operator) || only(&[Shift, And, AndNot, Not])
         }
         Effect::General => fits(expected.operator),
     };

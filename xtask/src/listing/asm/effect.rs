@@ -5,7 +5,11 @@ use super::instruction::Instruction;
 use super::registers::Registers;
 use super::value::{Known, Traits, Value};
 use crate::arch::machine::{Class, Condition, Operand, Operator, Register, Relation, Status};
+use itertools::Itertools;
 use smallvec::SmallVec;
+
+/// Holds a copy of the address that the latest load-linked used.
+const RESERVATION: Operand = Operand::Register(Register::named("reservation"));
 
 /// An instruction about to run.
 pub struct Effect<'i, 'a> {
@@ -29,6 +33,17 @@ impl Effect<'_, '_> {
             (false, false) => Place::Pointer,
         };
         Some((place, traits.contains(Traits::MASKED)))
+    }
+
+    pub fn has_reserved_address(&self, registers: &Registers) -> bool {
+        let family = |operand| Some(registers.get(operand).family).filter(|&family| family != 0);
+        self.bare_address().and_then(family).is_some_and(|own| family(RESERVATION) == Some(own))
+    }
+
+    /// The register, if the address is one register and no more.
+    fn bare_address(&self) -> Option<Operand> {
+        let address = self.instruction.address.as_ref().filter(|address| !address.has_offset)?;
+        address.registers.iter().copied().exactly_one().ok()
     }
 
     /// The difference that the condition looks at.
@@ -100,6 +115,12 @@ impl Effect<'_, '_> {
         {
             registers.enrol(source, self.families);
         }
+        if instruction.class == Class::LoadLinked {
+            registers.outdate_reads();
+            let address = self.bare_address().unwrap_or(Operand::Other);
+            registers.enrol(address, self.families + 1);
+            registers.set(RESERVATION, registers.get(address));
+        }
         let loaded = match (self.place, &instruction.address) {
             (Some(Place::Stack), Some(address)) if instruction.outputs.len() <= 1 => {
                 registers.get(Operand::Register(Registers::slot(address)))
@@ -111,7 +132,7 @@ impl Effect<'_, '_> {
         let inputs: SmallVec<[Value; 3]> = instruction.inputs.iter().map(value).collect();
         let has_memory_operand = instruction.inputs.contains(&Operand::Memory);
         let is_repeated = matches!(instruction.inputs[..], [a @ Operand::Register(_), b] if a == b);
-        let result = match (instruction.class, instruction.operator) {
+        let mut result = match (instruction.class, instruction.operator) {
             (Class::Call, _) => return registers.forget(),
             (Class::Load, _) if !has_memory_operand => loaded,
             (Class::LoadLinked | Class::Rmw, _) => Value::read(),
@@ -120,6 +141,11 @@ impl Effect<'_, '_> {
             (_, Operator::Nor) if is_repeated => Value::compute(Operator::Not, &inputs[..1]),
             (_, operator) => Value::compute(operator, &inputs),
         };
+        if let Some(exact) = instruction.row.exact {
+            let numbers: Option<SmallVec<[i64; 4]>> = inputs.iter().map(Value::constant).collect();
+            result.known =
+                numbers.and_then(|numbers| exact(&numbers)).map_or(Known::Nothing, Known::Constant);
+        }
         self.pop(registers);
         self.write(registers, result);
         if let (Class::Store | Class::Update, Some(Place::Stack), Some(address)) =

@@ -174,7 +174,8 @@ impl Explorer<'_, '_> {
                 point.learnt = learnt.or(point.learnt);
             }
             if holds == condition.holds {
-                self.run(&effect, node.clone(), point, registers, &mut steps);
+                let node = Node { learnt: point.learnt, ..node.clone() };
+                self.run(&effect, node, point, registers, &mut steps);
             } else {
                 effect.skip(&mut registers);
                 let skipped = if instruction.delay() == Delay::Annulled { 2 } else { 1 };
@@ -199,6 +200,7 @@ impl Explorer<'_, '_> {
         if node.class.accesses_memory() {
             node.stored = effect.stored(&registers);
         }
+        node.has_reserved_address = effect.has_reserved_address(&registers);
         if node.class.can_fail() {
             for succeeds in [true, false] {
                 let mut registers = registers.clone();

@@ -32,6 +32,8 @@ pub struct Node {
     pub place: Option<Place>,
     /// Whether bits of the address were cleared first, as for the word around a narrower value.
     pub masked_address: bool,
+    /// Whether the address is a copy of the one that the latest load-linked used.
+    pub has_reserved_address: bool,
     /// What a write puts in memory, or the operand of a read-modify-write.
     pub stored: Value,
     /// What the path has found out about the latest value read, before this node.
@@ -72,6 +74,7 @@ impl Node {
             succeeds: None,
             place: None,
             masked_address: false,
+            has_reserved_address: false,
             stored: Value::default(),
             learnt: None,
             depends_on_read: false,

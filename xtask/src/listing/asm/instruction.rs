@@ -38,6 +38,7 @@ pub struct Address<'a> {
     /// As written, less an offset of zero.
     pub parts: SmallVec<[&'a str; 2]>,
     pub registers: Operands,
+    pub has_offset: bool,
     /// Whether it names a symbol, as a static, a constant pool or the GOT does.
     pub symbolic: bool,
 }

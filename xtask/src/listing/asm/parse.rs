@@ -144,7 +144,7 @@ impl<'a> Parser<'a> {
                 self.push(LineKind::Directive, line, "");
             }
             _ if self.inline => self.push(LineKind::Directive, line, ""),
-            ".insn" | ".inst" | ".inst.n" | ".inst.w" => {
+            ".insn" | ".inst" | ".inst.n" | ".inst.w" if !operands.is_empty() => {
                 self.push(LineKind::Directive, line, "");
                 self.has_code = self.open.is_some();
             }

@@ -122,7 +122,8 @@ fn emits_code(directive: &str) -> bool {
         ".ins", ".byte", ".2byte", ".4byte", ".8byte", ".short", ".half", ".hword", ".word",
         ".long",
     ];
-    DATA.iter().any(|start| directive.starts_with(start))
+    let (name, operands) = first_word(directive);
+    !operands.is_empty() && DATA.iter().any(|start| name.starts_with(start))
 }
 
 /// The sites at which each label is defined. Only a numeric label has several.

@@ -79,6 +79,18 @@ impl Registers {
         }
     }
 
+    /// A new reservation makes "the value read" mean another one.
+    pub fn outdate_reads(&mut self) {
+        for (_, value) in &mut self.values {
+            *value = Value {
+                from_read: false,
+                operators: Default::default(),
+                comparison: None,
+                ..*value
+            };
+        }
+    }
+
     /// After a call, only frame pointers are trusted.
     pub fn forget(&mut self) {
         self.values.retain(|(_, value)| value.traits.contains(Traits::STACK_ADDRESS));

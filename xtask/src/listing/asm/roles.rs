@@ -108,6 +108,8 @@ fn assign<'a>(
             Operand::Top(_) => address.registers.push(operand),
             _ => address.registers.extend(registers_in(set, text)),
         }
+        address.has_offset |= words(text)
+            .any(|word| word != "0" && !matches!((set.operand)(word), Operand::Register(_)));
         address.symbolic |= is_symbolic(set, text);
     }
     Some(())

@@ -106,7 +106,7 @@ impl Value {
         Self { from_read: true, ..Self::default() }
     }
 
-    fn constant(&self) -> Option<i64> {
+    pub(super) fn constant(&self) -> Option<i64> {
         if let Known::Constant(value) = self.known { Some(value) } else { None }
     }
 
@@ -171,6 +171,12 @@ impl Value {
             {
                 Self::applied(Not, &[*value])
             }
+            // -x - 1 is !x.
+            (Add, [value, one]) if has(value, Traits::NEGATED) && is(one, -1) => {
+                let operators = value.operators.without(Operators::of(&[Negate]));
+                Self::applied(Not, &[Self { operators, ..*value }])
+            }
+            (AndNot, [_, inverted]) if inverted.from_read => Self::applied(Nand, inputs),
             (Add, [a, b]) if has(a, Traits::NEGATED) != has(b, Traits::NEGATED) => {
                 Self::applied(Sub, inputs)
             }
@@ -216,6 +222,7 @@ impl Value {
                 (Add, Known::Constant(a @ 0..64), Known::Constant(b @ 0..64)) => {
                     Known::Constant(a + b)
                 }
+                (Or, Known::Constant(a), Known::Constant(b)) => Known::Constant(a | b),
                 (Or, Known::NonZero, _) | (Or, _, Known::NonZero) => Known::NonZero,
                 (Xor | Sub, ..) => a.compared_with(b, false).known,
                 _ => Known::Nothing,
