@@ -94,17 +94,18 @@ impl<'a> Paths<'a> {
         Ok(before.symmetric_difference(&after).next().map(|pair| Witness::of(*pair, &after)))
     }
 
-    /// Two events between which a barrier must lie on one side only. `bare` is both sides without barriers.
-    pub fn other_guard(&self, new: &Self, bare: &[Self; 2]) -> Option<Witness<'a>> {
+    /// The pairs of events that can meet with no barrier between them on one side only.
+    /// `bare` is both sides without their barriers.
+    pub fn other_guards(&self, new: &Self, bare: &[Self; 2]) -> Vec<Witness<'a>> {
         let neighbours = &bare[0].successions() & &bare[1].successions();
         let (before, after) = (self.successions(), new.successions());
-        let mut unguarded =
+        let unguarded =
             before.symmetric_difference(&after).filter(|pair| neighbours.contains(pair));
         // From the start, a path may just be skipping a loop of barriers.
         let is_real = |(first, second): &&(&str, &str)| {
             !first.is_empty() || neighbours.iter().any(|(other, _)| other == second)
         };
-        unguarded.find(is_real).map(|pair| Witness::of(*pair, &after))
+        unguarded.filter(is_real).map(|pair| Witness::of(*pair, &after)).collect()
     }
 
     /// Each pair of different events of which the second can come some time after the first.

@@ -2,9 +2,12 @@
 
 use super::words;
 use crate::gate::{Change, Class, Comparison, Level, Pair, Reason, State, Verdict};
+use crate::listing::ir::readable_name;
 use crate::model::{Outcome, meaning};
 use itertools::{EitherOrBoth, Itertools};
+use regex::{Captures, Regex};
 use similar::{Algorithm, DiffTag};
+use std::sync::LazyLock;
 
 /// Bounds the time that aligning two listings takes.
 const LONGEST_LISTING: usize = 5000;
@@ -114,7 +117,14 @@ pub fn listing(outcome: &Outcome, level: Level) -> Option<String> {
             Level::Asm => text.extend([&callee.name, ":\n", &callee.asm]),
         }
     }
-    Some(words::excerpt(&text, LONGEST_LISTING))
+    let text = words::excerpt(&text, LONGEST_LISTING);
+    Some(if level == Level::Asm { demangled(&text) } else { text })
+}
+
+fn demangled(assembly: &str) -> String {
+    static SYMBOL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)\b_?_(ZN|R)[\w$.]{8,}").expect("the pattern is valid"));
+    SYMBOL.replace_all(assembly, |found: &Captures| readable_name(&found[0])).into_owned()
 }
 
 /// What a side said of a check, in words.

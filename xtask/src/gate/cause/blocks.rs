@@ -2,6 +2,7 @@
 
 use super::{Difference, Level, quoted};
 use crate::listing::meaning::Block;
+use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Blocks that come or go show in the flow instead.
@@ -32,8 +33,17 @@ pub fn differences(old: &BTreeSet<Block>, new: &BTreeSet<Block>) -> Vec<Differen
     }
     sentences
         .into_iter()
-        .map(|sentence| Difference::new(Level::Ir, sentence, String::new()))
+        .map(|sentence| Difference::new(Level::Ir, abridged(&sentence), sentence))
         .collect()
+}
+
+/// Keeps the first few and the last two of a long list of registers.
+fn abridged(sentence: &str) -> String {
+    let items: Vec<_> = sentence.split(", `").collect();
+    match items.len() {
+        ..8 => sentence.to_owned(),
+        count => format!("{}, {} more, `{}", items[..4].join(", `"), count - 5, items[count - 1]),
+    }
 }
 
 /// The shortest account among the first candidates; looking at all would be quadratic.
@@ -49,8 +59,14 @@ fn changes(old: &Block, new: &Block) -> Vec<String> {
     for lost in old.attributes.difference(&new.attributes) {
         sentences.push(format!("`asm!` blocks lose the attribute `{lost}`"));
     }
-    let gained = quoted(new.clobbers.difference(&old.clobbers));
-    let lost = quoted(old.clobbers.difference(&new.clobbers));
+    // By length first, so that `v10` comes after `v9`.
+    let [gained, lost] = [(new, old), (old, new)].map(|(a, b)| {
+        quoted(
+            a.clobbers
+                .difference(&b.clobbers)
+                .sorted_by_key(|name| (name.trim_end_matches(char::is_numeric), name.len())),
+        )
+    });
     match (gained.is_empty(), lost.is_empty()) {
         (true, true) => {}
         (false, true) => sentences.push(format!("`asm!` blocks now also clobber {gained}")),

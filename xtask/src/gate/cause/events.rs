@@ -1,14 +1,11 @@
 //! Changes in the barriers, atomics and calls along a function's paths, from the coarsest to the finest.
 
-use super::{Analysis, Difference, Grain, Level, TOO_LARGE, and, capitalised};
+use super::{Analysis, Difference, Grain, Level, TOO_LARGE, and, capitalised, placement};
 use crate::gate::paths::{Paths, TooLarge, Witness};
 use crate::listing::meaning::flow::{Event, Flow, Role};
 
 use itertools::Itertools;
 use std::collections::BTreeSet;
-
-/// How many kinds of event are tried as the one that moved.
-const SUSPECTS: usize = 16;
 
 pub fn compare([old, new]: &[Flow; 2], level: Level, grain: Grain, analysis: &mut Analysis) {
     if old == new {
@@ -28,34 +25,36 @@ pub fn compare([old, new]: &[Flow; 2], level: Level, grain: Grain, analysis: &mu
     sentences.extend(sides.changed_details());
     // Another mechanism brings its own barriers and loops.
     if witness.is_some() && sides.kinds_only_in(Role::Atomic) == Default::default() {
-        sentences.extend(sides.moved(sentences.is_empty()));
+        sentences.extend(placement::sentences(&sides, sentences.is_empty()));
     }
     let particulars = sides.particulars();
     for (role, sentence) in sentences {
         // A call or a block shows at both levels, and is one cause.
         let is_of_ir = level == Level::Ir && !matches!(role, Role::Call | Role::Opaque);
+        let weakens =
+            is_of_ir && (sides.promises_less(role) || sentence.ends_with(placement::LOST));
         let sentence =
             if is_of_ir { format!("In the IR, {sentence}") } else { capitalised(sentence) };
         analysis.differences.push(Difference {
             detail: witness.as_ref().map(describe),
-            weakens: is_of_ir && sides.promises_less(role),
+            weakens,
             ..Difference::new(level, sentence, particulars.clone())
         });
     }
 }
 
-struct Sides<'a> {
-    old: &'a Flow,
-    new: &'a Flow,
+pub struct Sides<'a> {
+    pub old: &'a Flow,
+    pub new: &'a Flow,
     grain: Grain,
-    before: BTreeSet<&'a Event>,
-    after: BTreeSet<&'a Event>,
+    pub before: BTreeSet<&'a Event>,
+    pub after: BTreeSet<&'a Event>,
 }
 
-type Names<'a> = BTreeSet<&'a str>;
+pub type Names<'a> = BTreeSet<&'a str>;
 
 impl<'a> Sides<'a> {
-    fn difference(
+    pub fn difference(
         &self,
         label: impl Fn(&'a Event) -> Option<&'a str>,
     ) -> Result<Option<Witness<'a>>, TooLarge> {
@@ -65,7 +64,7 @@ impl<'a> Sides<'a> {
             Grain::Found => {
                 let label = |event: &'a Event| label(event).filter(|_| event.role != Role::Barrier);
                 let bare = [Paths::new(self.old, label)?, Paths::new(self.new, label)?];
-                Ok(old.other_order(&new)?.or_else(|| old.other_guard(&new, &bare)))
+                Ok(old.other_order(&new)?.or_else(|| old.other_guards(&new, &bare).into_iter().next()))
             }
         }
     }
@@ -89,7 +88,7 @@ impl<'a> Sides<'a> {
         (&before - &after, &after - &before)
     }
 
-    fn kinds_only_in(&self, role: Role) -> (Names<'a>, Names<'a>) {
+    pub fn kinds_only_in(&self, role: Role) -> (Names<'a>, Names<'a>) {
         self.only_in(|event| (event.role == role).then_some(&event.kind))
     }
 
@@ -142,52 +141,8 @@ impl<'a> Sides<'a> {
         sentences.collect()
     }
 
-    fn both_have(&self, kind: &str) -> bool {
+    pub fn both_have(&self, kind: &str) -> bool {
         [&self.before, &self.after].iter().all(|side| side.iter().any(|event| event.kind == kind))
-    }
-
-    /// What is left when the events that came, went or changed are set aside.
-    fn moved(&self, is_only_change: bool) -> Option<(Role, String)> {
-        let shared: Names = self
-            .before
-            .iter()
-            .map(|event| &*event.kind)
-            .filter(|kind| self.both_have(kind))
-            .collect();
-        let (gone, come) = self.kinds_only_in(Role::Barrier);
-        let is_swap = !gone.is_empty() && !come.is_empty();
-        let differ_without = |ignored: &str| {
-            let label = |event: &'a Event| match &*event.kind {
-                kind if kind == ignored => None,
-                _ if is_only_change => Some(&*event.exact),
-                kind if shared.contains(kind) => Some(kind),
-                _ => (is_swap && event.role == Role::Barrier).then_some("a replaced barrier"),
-            };
-            self.difference(label) != Ok(None)
-        };
-        if !differ_without("") {
-            return None;
-        }
-        // Seen from an access, it is the barrier that moved.
-        let suspects = self.before.iter().filter(|event| event.role != Role::Boundary);
-        let suspects = suspects.sorted_by_key(|event| event.role == Role::Atomic);
-        let mut suspects = suspects.unique_by(|event| &event.kind).take(SUSPECTS);
-        let Some(Event { role, kind, .. }) = suspects.find(|event| !differ_without(&event.kind))
-        else {
-            return Some((
-                Role::Atomic,
-                "the same instructions and calls run in another order".to_owned(),
-            ));
-        };
-        let [before, after] =
-            [self.old, self.new].map(|flow| flow.events().filter(|e| e.kind == *kind).count());
-        let sentence = match role {
-            Role::Barrier => format!("the barrier {kind} stands at other places or on other paths"),
-            Role::Call if after < before => format!("{kind} is gone"),
-            Role::Call if after > before => format!("{kind} is new"),
-            _ => format!("{kind} stands at other places or on other paths"),
-        };
-        Some((*role, sentence))
     }
 
     /// Both sides' orderings and successions, which no operation or width changes.

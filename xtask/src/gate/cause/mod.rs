@@ -2,6 +2,7 @@
 
 mod blocks;
 mod events;
+mod placement;
 mod signature;
 
 use crate::listing::meaning::flow::Role;

@@ -99,11 +99,8 @@ fn effect(node: &Node, site: &Site) -> Effect {
     let spelling = format!("`{}`", instruction.spelling);
     let width = instruction.width.map(|width| format!(" ({width})")).unwrap_or_default();
     let atomic = |kind: &str| {
-        let outcome = node
-            .succeeds
-            .map_or("", |succeeds| if succeeds { " that succeeds" } else { " that fails" });
         let event = site.callee.map_or_else(|| Event::new(Role::Atomic, kind), Event::helper);
-        event.ordered(ordering(instruction.strength)).exactly(format!("{spelling}{width}{outcome}"))
+        event.ordered(ordering(instruction.strength)).exactly(format!("{spelling}{width}"))
     };
     let plain = |kind: &str| Event::new(Role::Plain, kind).exactly(format!("{kind}{width}"));
     let is_ordered = !instruction.strength.is_empty();

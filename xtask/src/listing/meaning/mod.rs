@@ -10,6 +10,7 @@ pub use from_ir::{Block, IrMeaning};
 use super::{Listing, ir};
 use crate::model::Target;
 use crate::model::meaning::{Callee, Observation};
+use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::{BuildHasher, Hash};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
@@ -69,15 +70,34 @@ impl<'a> Observer<'a> {
     }
 
     fn called_by(&self, symbol: &str) -> Vec<&'a str> {
-        let Some(module) = &self.listing.ir else { return Vec::new() };
-        let Some(function) = module.function(symbol).filter(|f| f.body.contains('@')) else {
-            return Vec::new();
+        let others = |names: &mut dyn Iterator<Item = &'a str>| {
+            names.filter(|&name| name != symbol).unique().collect()
         };
-        let mut seen = FxHashSet::default();
-        let callees = function.calls().filter_map(|call| call.callee);
-        callees
-            .filter(|&name| name != symbol && seen.insert(name) && module.function(name).is_some())
-            .collect()
+        match self.listing {
+            Listing { ir: Some(module), .. } => {
+                let function =
+                    module.function(symbol).filter(|function| function.body.contains('@'));
+                let callees = function
+                    .iter()
+                    .flat_map(|function| function.calls())
+                    .filter_map(|call| call.callee);
+                others(&mut callees.filter(|name| module.function(name).is_some()))
+            }
+            // A call can take several instructions, so any mention of a function counts.
+            Listing { asm: Some(module), .. } => {
+                let lines = module
+                    .function(symbol)
+                    .into_iter()
+                    .flat_map(|function| function.instructions());
+                let is_separator = |c: char| !c.is_alphanumeric() && !"_.$".contains(c);
+                let words = lines.flat_map(|line| line.text.split(is_separator).skip(1));
+                let names = words
+                    .filter(|word| !word.is_empty())
+                    .map(|word| module.symbols.undecorated(word));
+                others(&mut names.filter(|name| module.defines(name)))
+            }
+            _ => Vec::new(),
+        }
     }
 }
 
