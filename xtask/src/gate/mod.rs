@@ -141,10 +141,11 @@ impl<'a> Comparison<'a> {
         let profiles = by_profile(old)
             .merge_join_by(by_profile(new), |a, b| a[0].profile.name.cmp(&b[0].profile.name));
         let profiles = profiles.map(|sides| sides.or(&[], &[])).collect_vec();
+        let ir_memory = cause::IrMemory::default();
         let parts: Vec<_> = profiles
             .into_par_iter()
             .with_max_len(1)
-            .map(|sides| profile::compare((old, new), sides))
+            .map(|sides| profile::compare((old, new), sides, &ir_memory))
             .collect();
         let problems = coverage::problems(old, new, &parts);
 

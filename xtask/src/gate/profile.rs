@@ -1,6 +1,6 @@
 //! Pairs up and compares the checks of one profile.
 
-use super::cause::{Analysis, Analyst, Grain};
+use super::cause::{Analysis, Analyst, Grain, IrMemory};
 use super::{Member, Pair, Reason, State, check};
 use crate::model::meaning::Observation;
 use crate::model::{Outcome, Run, Status, Target};
@@ -18,9 +18,9 @@ pub struct Part<'a> {
     pub still_failing: Vec<&'a Outcome>,
 }
 
-struct Comparer<'a> {
+struct Comparer<'a, 'm> {
     runs: (&'a Run, &'a Run),
-    analyst: Analyst<'a>,
+    analyst: Analyst<'a, 'm>,
     /// Observations are shared, so their addresses tell whether a pair was seen before.
     known: FxHashMap<(*const Observation, *const Observation), Arc<CodeChange>>,
     part: Part<'a>,
@@ -33,7 +33,11 @@ struct CodeChange {
 }
 
 /// One of `sides` may be empty.
-pub fn compare<'a>(runs: (&'a Run, &'a Run), sides: (&'a [Outcome], &'a [Outcome])) -> Part<'a> {
+pub fn compare<'a>(
+    runs: (&'a Run, &'a Run),
+    sides: (&'a [Outcome], &'a [Outcome]),
+    ir_memory: &IrMemory,
+) -> Part<'a> {
     let target = |run: &'a Run, side: &[Outcome]| {
         let name = &side.first()?.profile.name;
         run.targets.iter().map(|target| &**target).find(|target| target.name() == name)
@@ -46,7 +50,7 @@ pub fn compare<'a>(runs: (&'a Run, &'a Run), sides: (&'a [Outcome], &'a [Outcome
         .flat_map(|old| &old.findings)
         .filter_map(|finding| finding.known_bug.as_ref())
         .collect();
-    let analyst = Analyst::new(targets.0, targets.1);
+    let analyst = Analyst::new(targets.into(), ir_memory);
     let mut comparer =
         Comparer { runs, analyst, known: FxHashMap::default(), part: Part::default() };
     for both in sides.0.iter().merge_join_by(sides.1, |old, new| old.name.cmp(&new.name)) {
@@ -89,12 +93,11 @@ pub fn compare<'a>(runs: (&'a Run, &'a Run), sides: (&'a [Outcome], &'a [Outcome
     comparer.part
 }
 
-impl<'a> Comparer<'a> {
+impl<'a> Comparer<'a, '_> {
     fn both(&mut self, old: &'a Outcome, new: &'a Outcome) {
         let pair = Pair { old: Some(old), new: Some(new) };
         let seen = |side: &'a Outcome| side.evidence.as_ref()?.observation.as_deref();
-        let texts =
-            seen(old).zip(seen(new)).filter(|(old, new)| !std::ptr::eq(*old, *new) && old != new);
+        let texts = seen(old).zip(seen(new)).filter(|(old, new)| old != new);
         let grain = check::grain(new);
         let code = texts.map(|(old, new)| self.code_change(old, new, grain));
         let unchanged = CodeChange::default();
@@ -131,7 +134,7 @@ impl<'a> Comparer<'a> {
         grain: Grain,
     ) -> Arc<CodeChange> {
         let analyse = || {
-            let analysis = self.analyst.compare(old, new, grain);
+            let analysis = self.analyst.compare([old, new], grain);
             let reasons = analysis
                 .differences
                 .iter()

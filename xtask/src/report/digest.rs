@@ -1,10 +1,14 @@
 //! A run grouped for reading: failures by cause, known bugs by entry, skips by reason.
 
-use super::words;
-use crate::model::meaning::source;
+use super::{example, words};
+use crate::gate::Level;
+use crate::model::meaning::{Observation, source};
 use crate::model::{BugNote, Exit, Finding, Outcome, Run, Skip, SkipKind, Summary};
 use itertools::Itertools;
 use std::collections::BTreeMap;
+
+/// How many lines stand before the one that a finding points at.
+const LEAD_IN: usize = 12;
 
 pub struct Digest<'a> {
     pub run: &'a Run,
@@ -76,7 +80,7 @@ impl<'a> Digest<'a> {
                     .entry((place, &finding.rule, finding.headline()))
                     .or_insert_with(first);
                 failure.checks.add(outcome);
-                if code(outcome).len() < code(failure.example).len() {
+                if size(outcome) < size(failure.example) {
                     (failure.example, failure.finding) = (outcome, finding);
                 }
             }
@@ -147,18 +151,45 @@ pub fn topic(outcome: &Outcome) -> &str {
     file.unwrap_or(&outcome.name[..end.copied().unwrap_or(outcome.name.len())])
 }
 
-/// The assembly of a check, or its IR where no assembly was captured.
-pub fn code(outcome: &Outcome) -> &str {
-    let observation = outcome.evidence.as_ref().and_then(|evidence| evidence.observation.as_ref());
-    observation.map_or("", |seen| if seen.asm.is_empty() { &seen.ir } else { &seen.asm })
+fn observation(outcome: &Outcome) -> Option<&Observation> {
+    outcome.evidence.as_ref()?.observation.as_deref()
+}
+
+fn size(outcome: &Outcome) -> usize {
+    observation(outcome).map_or(0, |seen| seen.asm.len() + seen.ir.len())
+}
+
+/// The assembly of a check, or its IR where no assembly was captured. If a finding quotes an
+/// instruction, this starts shortly before it, even if it is in a function that the check calls.
+pub fn code(outcome: &Outcome) -> String {
+    let Some(seen) = observation(outcome) else { return String::new() };
+    let text = example::listing(outcome, if seen.asm.is_empty() { Level::Ir } else { Level::Asm })
+        .unwrap_or_default();
+    let details =
+        main_finding(outcome).into_iter().flat_map(|finding| finding.message.lines().skip(1));
+    let mut quotes = details.flat_map(|line| line.split('`').skip(1).step_by(2));
+    let words = |text| str::split_whitespace(text);
+    let quoted =
+        quotes.find_map(|quote| text.lines().position(|line| words(line).eq(words(quote))));
+    match quoted.filter(|&line| line > 2 * LEAD_IN) {
+        Some(line) => ["..."]
+            .into_iter()
+            .chain(text.lines().skip(line - LEAD_IN).take(2 * LEAD_IN))
+            .chain(["..."])
+            .join("\n"),
+        None => text,
+    }
 }
 
 /// The source, IR and assembly that were kept for a check, each with its title.
-pub fn listings(outcome: &Outcome) -> Vec<(&'static str, &str)> {
-    let Some(evidence) = &outcome.evidence else { return Vec::new() };
-    let mut listings = vec![("source", source(outcome))];
-    if let Some(seen) = &evidence.observation {
-        listings.extend([("LLVM IR", &*seen.ir), ("assembly", &*seen.asm)]);
+pub fn listings(outcome: &Outcome) -> Vec<(&'static str, String)> {
+    let mut listings = vec![("source", source(outcome).to_owned())];
+    match observation(outcome) {
+        Some(seen) if seen.asm.is_empty() => listings.push(("LLVM IR", code(outcome))),
+        Some(seen) => {
+            listings.extend([("LLVM IR", seen.ir.to_string()), ("assembly", code(outcome))])
+        }
+        None => {}
     }
     listings.retain(|(_, text)| !text.trim().is_empty());
     listings

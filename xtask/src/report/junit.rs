@@ -30,7 +30,7 @@ fn status(digest: &Digest, outcome: &Outcome) -> TestCaseStatus {
     match (digest::main_finding(outcome), gap, skip) {
         (Some(finding), ..) if outcome.status() == Status::Failed => {
             let messages = outcome.findings.iter().map(|finding| &finding.message).join("\n");
-            let code = words::excerpt(digest::code(outcome), 60);
+            let code = words::excerpt(&digest::code(outcome), 60);
             let details = format!("{messages}\n\n{code}\n\n{}", digest.repeat(outcome));
             let mut status = with_message(failure(), finding.headline());
             status.set_type(printable(&finding.rule)).set_description(printable(&details));

@@ -27,7 +27,7 @@ pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
     for Failure { example, finding, .. } in digest.failures.iter().take(IN_FULL) {
         details(out, &example.id(), |out| {
             code(out, "text", &finding.message, LISTING_LINES)?;
-            code(out, "text", digest::code(example), LISTING_LINES)?;
+            code(out, "text", &digest::code(example), LISTING_LINES)?;
             code(out, "sh", &digest.repeat(example), LISTING_LINES)
         })?;
     }

@@ -64,7 +64,9 @@ impl<'a> Sides<'a> {
             Grain::Found => {
                 let label = |event: &'a Event| label(event).filter(|_| event.role != Role::Barrier);
                 let bare = [Paths::new(self.old, label)?, Paths::new(self.new, label)?];
-                Ok(old.other_order(&new)?.or_else(|| old.other_guards(&new, &bare).into_iter().next()))
+                Ok(old
+                    .other_order(&new)?
+                    .or_else(|| old.other_guards(&new, &bare).into_iter().next()))
             }
         }
     }

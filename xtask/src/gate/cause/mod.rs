@@ -10,7 +10,9 @@ use crate::listing::meaning::{AsmReader, IrMeaning};
 use crate::model::Target;
 use crate::model::meaning::Observation;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// One way in which two versions of a function really differ.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -53,7 +55,7 @@ const TOO_LARGE: &str =
     "the function has too many paths to follow; only its sets of instructions were compared";
 
 /// How closely two functions are compared.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Grain {
     /// A program written to show one thing: every call and every path counts.
     Case,
@@ -63,66 +65,111 @@ pub enum Grain {
     Found,
 }
 
+/// What two versions of the IR say, of themselves and of how to read the assembly.
+#[derive(Default)]
+struct IrChange {
+    analysis: Analysis,
+    is_all_atomic: bool,
+    diverging: BTreeSet<String>,
+}
+
+/// Texts are shared, so the addresses of two stand for the pair.
+type Addresses = [usize; 2];
+
+/// Most targets get the same IR, so what was found in it is kept for all of them.
+#[derive(Default)]
+pub struct IrMemory(Mutex<FxHashMap<(Addresses, Grain), Arc<IrChange>>>);
+
 /// Compares the functions of one target.
-pub struct Analyst<'a> {
+pub struct Analyst<'a, 'm> {
     targets: [Option<&'a Target>; 2],
     /// Made on first use, since the tables take time to load.
     readers: Option<[Option<AsmReader<'a>>; 2]>,
+    ir_memory: &'m IrMemory,
+    asm_memory: FxHashMap<(Addresses, Grain, bool), Analysis>,
 }
 
-impl<'a> Analyst<'a> {
-    pub fn new(old_target: Option<&'a Target>, new_target: Option<&'a Target>) -> Self {
-        Self { targets: [old_target, new_target], readers: None }
+impl<'a, 'm> Analyst<'a, 'm> {
+    pub fn new(targets: [Option<&'a Target>; 2], ir_memory: &'m IrMemory) -> Self {
+        Self { targets, readers: None, ir_memory, asm_memory: FxHashMap::default() }
     }
 
-    pub fn compare(
+    pub fn compare(&mut self, sides: [&'a Observation; 2], grain: Grain) -> Analysis {
+        let is_leaf = sides.iter().all(|seen| seen.callees.is_empty());
+        let key = (sides.map(|seen| seen.ir.as_ptr().addr()), grain);
+        let memory = || self.ir_memory.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = memory().get(&key).filter(|_| is_leaf).cloned();
+        let ir = known.unwrap_or_else(|| {
+            let change = Arc::new(compare_ir(sides, grain));
+            memory().extend(is_leaf.then(|| (key, change.clone())));
+            change
+        });
+
+        let key = (sides.map(|seen| seen.asm.as_ptr().addr()), grain, ir.is_all_atomic);
+        let is_leaf = is_leaf && ir.diverging.is_empty();
+        let asm = self.asm_memory.get(&key).filter(|_| is_leaf).cloned().unwrap_or_else(|| {
+            let analysis = self.compare_asm(sides, grain, &ir);
+            self.asm_memory.extend(is_leaf.then(|| (key, analysis.clone())));
+            analysis
+        });
+        let differences = ir.analysis.differences.iter().cloned().chain(asm.differences).collect();
+        Analysis { differences, gap: ir.analysis.gap.or(asm.gap) }
+    }
+
+    fn compare_asm(
         &mut self,
-        old: &'a Observation,
-        new: &'a Observation,
+        [old, new]: [&'a Observation; 2],
         grain: Grain,
+        ir: &IrChange,
     ) -> Analysis {
         let mut analysis = Analysis::default();
-        let (old_ir, new_ir) = (IrMeaning::of(old), IrMeaning::of(new));
-        // Elsewhere the optimiser moves, merges and splits ordinary accesses at will.
-        let ignored: &[Role] = match grain {
-            Grain::Found => &[Role::Plain, Role::Call, Role::Volatile],
-            Grain::Case if old_ir.is_all_atomic && new_ir.is_all_atomic => &[],
-            Grain::Case => &[Role::Plain],
-        };
-        if old.ir.is_empty() != new.ir.is_empty() {
-            analysis.gap = Some(ONE_SIDED);
-        } else {
-            if grain == Grain::Case {
-                analysis
-                    .differences
-                    .extend(signature::differences(&old_ir.signatures, &new_ir.signatures));
-            }
-            analysis.differences.extend(blocks::differences(&old_ir.blocks, &new_ir.blocks));
-            let flows = [old_ir.flow, new_ir.flow].map(|flow| flow.without(ignored));
-            events::compare(&flows, Level::Ir, grain, &mut analysis);
-        }
         if old.asm.is_empty() != new.asm.is_empty() {
             analysis.gap = Some(ONE_SIDED);
         } else if !old.asm.is_empty() && !assembly(old).eq(assembly(new)) {
-            let diverging: BTreeSet<_> = old_ir.diverging.union(&new_ir.diverging).collect();
             match self
                 .readers
                 .get_or_insert_with(|| self.targets.map(|target| AsmReader::new(target?)))
             {
                 [Some(old_reader), Some(new_reader)] => {
                     let flows =
-                        [old_reader.flow(old, &diverging), new_reader.flow(new, &diverging)];
-                    events::compare(
-                        &flows.map(|flow| flow.without(ignored)),
-                        Level::Asm,
-                        grain,
-                        &mut analysis,
-                    );
+                        [old_reader.flow(old, &ir.diverging), new_reader.flow(new, &ir.diverging)];
+                    let flows = flows.map(|flow| flow.without(grain.ignores(ir.is_all_atomic)));
+                    events::compare(&flows, Level::Asm, grain, &mut analysis);
                 }
                 _ => analysis.gap = Some(NO_TABLES),
             }
         }
         analysis
+    }
+}
+
+fn compare_ir(sides: [&Observation; 2], grain: Grain) -> IrChange {
+    let mut change = IrChange::default();
+    if sides[0].ir.is_empty() != sides[1].ir.is_empty() {
+        change.analysis.gap = Some(ONE_SIDED);
+        return change;
+    }
+    let [old, new] = sides.map(IrMeaning::of);
+    let analysis = &mut change.analysis;
+    if grain == Grain::Case {
+        analysis.differences.extend(signature::differences(&old.signatures, &new.signatures));
+    }
+    analysis.differences.extend(blocks::differences(&old.blocks, &new.blocks));
+    let flows = [old.flow, new.flow].map(|flow| flow.without(grain.ignores(false)));
+    events::compare(&flows, Level::Ir, grain, analysis);
+    change.is_all_atomic = old.is_all_atomic && new.is_all_atomic;
+    change.diverging = &old.diverging | &new.diverging;
+    change
+}
+
+impl Grain {
+    fn ignores(self, is_all_atomic: bool) -> &'static [Role] {
+        match self {
+            Self::Found => &[Role::Plain, Role::Call, Role::Volatile],
+            Self::Case if is_all_atomic => &[],
+            // The optimiser moves, merges and splits ordinary accesses at will.
+            Self::Case => &[Role::Plain],
+        }
     }
 }
 

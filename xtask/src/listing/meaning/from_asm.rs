@@ -29,7 +29,7 @@ impl<'a> AsmReader<'a> {
     }
 
     /// Assembly does not say that a call never returns, so `diverging` names the functions that do not.
-    pub fn flow(&mut self, observation: &'a Observation, diverging: &BTreeSet<&String>) -> Flow {
+    pub fn flow(&mut self, observation: &'a Observation, diverging: &BTreeSet<String>) -> Flow {
         let mut body = |name: &str, text: &'a str| {
             let decoder = &mut self.decoder;
             let mut steps = self

@@ -7,45 +7,77 @@ mod from_ir;
 pub use from_asm::AsmReader;
 pub use from_ir::{Block, IrMeaning};
 
-use super::{Listing, ir};
+use super::{Listing, asm, ir};
 use crate::model::Target;
 use crate::model::meaning::{Callee, Observation};
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use std::hash::{BuildHasher, Hash};
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 /// How many functions one observation follows. Calls of any others are compared by name.
 const MOST_CALLEES: usize = 48;
 
+/// What an observation calls its own function, so that equal functions have equal texts.
+const OWN_NAME: &str = "self";
+
 /// Observes the functions of one listing, sharing the work between equal ones.
 pub struct Observer<'a> {
     listing: &'a Listing<'a>,
+    /// By the `define` line around the name, and the body.
+    ir_texts: FxHashMap<[&'a str; 3], Arc<str>>,
+    asm_texts: FxHashMap<&'a str, Arc<str>>,
     callees: FxHashMap<&'a str, (Callee, Vec<&'a str>)>,
+    /// Of the functions that call none, by the addresses of their texts.
+    leaves: FxHashMap<[*const u8; 2], Arc<Observation>>,
 }
 
 impl<'a> Observer<'a> {
     pub fn new(listing: &'a Listing<'a>, _target: &'a Target) -> Self {
-        Self { listing, callees: FxHashMap::default() }
+        let (ir_texts, asm_texts, callees, leaves) = Default::default();
+        Self { listing, ir_texts, asm_texts, callees, leaves }
     }
 
     /// `None` stands for the whole output.
     pub fn observe(&mut self, symbol: Option<&str>) -> Arc<Observation> {
-        let (ir, asm) = self.texts(symbol);
-        let callees = symbol.map(|symbol| self.reached_from(symbol)).unwrap_or_default();
-        OBSERVATIONS.share(Arc::new(Observation { ir, asm, callees }))
+        let Some(symbol) = symbol else {
+            let ir = shared(self.listing.ir.as_ref().map(ir::Module::text));
+            let asm = shared(self.listing.asm.as_ref().map(asm::Module::text));
+            return Arc::new(Observation { ir, asm, callees: Vec::new() });
+        };
+        let ir = self.own_ir(symbol).unwrap_or_default();
+        let asm = self.own_asm(symbol).unwrap_or_default();
+        let callees = self.reached_from(symbol);
+        if !callees.is_empty() {
+            return Arc::new(Observation { ir, asm, callees });
+        }
+        let leaf = self.leaves.entry([ir.as_ptr(), asm.as_ptr()]);
+        leaf.or_insert_with(|| Arc::new(Observation { ir, asm, callees })).clone()
     }
 
-    fn texts(&self, symbol: Option<&str>) -> (Arc<str>, Arc<str>) {
-        let Listing { ir, asm } = self.listing;
-        let ir = ir
-            .as_ref()
-            .and_then(|ir| symbol.map_or_else(|| Some(ir.text()), |s| ir.function_text(s)));
-        let asm = asm
-            .as_ref()
-            .and_then(|asm| symbol.map_or_else(|| Some(asm.text()), |s| asm.function_text(s)));
-        let share = |text: Option<String>| TEXTS.share(text.unwrap_or_default().into());
-        (share(ir), share(asm))
+    fn own_ir(&mut self, symbol: &str) -> Option<Arc<str>> {
+        let function = self.listing.ir.as_ref()?.function(symbol)?;
+        let (before, after) = function.header.split_once('@').unwrap_or((function.header, ""));
+        let key = [before, after.strip_prefix(function.defined_as).unwrap_or(after), function.body];
+        let clean = || {
+            let mut renamed = function;
+            renamed.name = OWN_NAME;
+            shared(Some(renamed.text()))
+        };
+        Some(self.ir_texts.entry(key).or_insert_with(clean).clone())
+    }
+
+    fn own_asm(&mut self, symbol: &str) -> Option<Arc<str>> {
+        let module = self.listing.asm.as_ref()?;
+        let unnamed = |text: String| match text
+            .strip_prefix("    .functype ")
+            .and_then(|rest| rest.strip_prefix(symbol))
+        {
+            Some(rest) => format!("    .functype {OWN_NAME}{rest}"),
+            None => text,
+        };
+        let text = self.asm_texts.entry(module.function(symbol)?.name);
+        Some(text.or_insert_with(|| shared(module.function_text(symbol).map(unnamed))).clone())
     }
 
     /// The functions of this listing that `symbol` calls, directly or not, nearest first.
@@ -54,7 +86,10 @@ impl<'a> Observer<'a> {
         let mut reached = Vec::new();
         while let Some(&next) = queue.get(reached.len()).filter(|_| reached.len() < MOST_CALLEES) {
             if !self.callees.contains_key(next) {
-                let (ir, asm) = self.texts(Some(next));
+                let ir =
+                    shared(self.listing.ir.as_ref().and_then(|module| module.function_text(next)));
+                let asm =
+                    shared(self.listing.asm.as_ref().and_then(|module| module.function_text(next)));
                 let callee = Callee { name: ir::readable_name(next).into(), ir, asm };
                 self.callees.insert(next, (callee, self.called_by(next)));
             }
@@ -102,26 +137,14 @@ impl<'a> Observer<'a> {
 }
 
 /// Both sides of a gate and most targets produce the same texts, so one copy of each is kept.
-static TEXTS: LazyLock<Pool<str>> = LazyLock::new(Pool::default);
-static OBSERVATIONS: LazyLock<Pool<Observation>> = LazyLock::new(Pool::default);
-
-/// In shards, so that threads seldom wait for each other.
-struct Pool<T: ?Sized>([Mutex<FxHashSet<Arc<T>>>; 32]);
-
-impl<T: ?Sized> Default for Pool<T> {
-    fn default() -> Self {
-        Self(Default::default())
-    }
-}
-
-impl<T: ?Sized + Eq + Hash> Pool<T> {
-    fn share(&self, value: Arc<T>) -> Arc<T> {
-        // Bits that the set itself does not use to place a value.
-        let shard = (FxBuildHasher.hash_one(&value) >> 32) as usize % self.0.len();
-        let mut shard = self.0[shard].lock().unwrap_or_else(PoisonError::into_inner);
-        shard.get(&value).cloned().unwrap_or_else(|| {
-            shard.insert(value.clone());
-            value
-        })
-    }
+fn shared(text: Option<String>) -> Arc<str> {
+    // In shards, so that threads seldom wait for each other.
+    static POOL: LazyLock<[Mutex<FxHashSet<Arc<str>>>; 32]> = LazyLock::new(Default::default);
+    let text = text.unwrap_or_default();
+    let mut shard = POOL[text.len() % POOL.len()].lock().unwrap_or_else(PoisonError::into_inner);
+    shard.get(&*text).cloned().unwrap_or_else(|| {
+        let text = Arc::<str>::from(text);
+        shard.insert(text.clone());
+        text
+    })
 }

@@ -27,7 +27,7 @@ pub fn run(digest: &Digest) -> anyhow::Result<String> {
                 p { code { (text(&at.file)) ":" (at.line) ": " (text(&at.text)) } }
             }
             (listing(&failure.example.id(), &failure.finding.message))
-            @for (title, code) in digest::listings(failure.example) { (listing(title, code)) }
+            @for (title, code) in digest::listings(failure.example) { (listing(title, &code)) }
             (listing("repeat", &digest.repeat(failure.example)))
         };
         entry("bad", "failed", failure.finding.headline(), &failure.checks.extent(3), body)

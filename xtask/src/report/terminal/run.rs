@@ -46,7 +46,7 @@ fn in_full(out: &mut dyn Write, digest: &Digest, failure: &Failure) -> io::Resul
     for (title, text) in digest::listings(example) {
         // The snippet above has already led the reader to the file.
         if title != "source" || location.is_none() {
-            listing(out, title, text)?;
+            listing(out, title, &text)?;
         }
     }
     field(out, "repeat", &digest.repeat(example))?;

@@ -1,0 +1,152 @@
+//! Regressions, fixes and what was not compared.
+
+use crate::runs::*;
+use asmgate::gate::{Comparison, Policy, Verdict};
+use asmgate::model::{Exit, Problem, Run, SkipKind, Target};
+use std::sync::Arc;
+
+fn judge(old: &Run, new: &Run) -> (Verdict, Exit) {
+    let comparison = Comparison::new(old, new, Policy::default());
+    (comparison.verdict(), comparison.exit())
+}
+
+#[test]
+fn a_known_bug_that_is_new_is_a_regression_and_its_end_a_fix() {
+    let good = run("1.90.0", [passed("a@x86"), passed("b@arm")]);
+    let bad = run("1.91.0", [known("a@x86", "bug"), known("b@arm", "bug")]);
+    assert_eq!(causes(&good, &bad), ["regression: Title of bug"]);
+    assert_eq!(judge(&good, &bad), (Verdict::Fail, Exit::Failed));
+    assert_eq!(causes(&bad, &good), ["fixed: Title of bug"]);
+    assert_eq!(judge(&bad, &good), (Verdict::Pass, Exit::Success));
+    assert_eq!(causes(&bad, &bad), [""; 0]);
+}
+
+#[test]
+fn a_second_fault_in_a_failing_check_is_a_regression() {
+    let mut worse = known("a@x86", "bug");
+    worse.findings.extend(failed("a@x86", "another fault").findings);
+    let (old, new) = (run("1.90.0", [known("a@x86", "bug")]), run("1.91.0", [worse]));
+    assert_eq!(causes(&old, &new), ["regression: Another fault"]);
+}
+
+#[test]
+fn a_fault_is_not_fixed_by_no_longer_compiling() {
+    let mut refused =
+        failed("a@x86", "it does not compile\nerror[E0599]: no method named `swap` found");
+    refused.findings[0].rule = "compiles".into();
+    let (old, new) = (run("1.90.0", [known("a@x86", "bug")]), run("1.91.0", [refused]));
+    assert_eq!(
+        causes(&old, &new),
+        ["regression: It does not compile: error[E0599]: no method named … found"]
+    );
+}
+
+#[test]
+fn a_failure_on_both_sides_is_named_and_is_no_regression() {
+    let both = run("1.90.0", [failed("case/f@x86", "wrong\non line 1")]);
+    Folder::with(&[("r", &both)])
+        .asmgate("gate r r")
+        .exits(0)
+        .says("Failing on both sides")
+        .says("in case");
+}
+
+#[test]
+fn what_one_side_skipped_is_neither_fixed_nor_passed() {
+    let old = run("1.90.0", [passed("a@x86"), failed("b@x86", "wrong"), passed("gone@x86")]);
+    let new =
+        run("1.91.0", [passed("a@x86"), skipped("b@x86", SkipKind::MissingProgram, "no emulator")]);
+    let folder = Folder::with(&[("old", &old), ("new", &new)]);
+    let report = folder.asmgate("gate old new --format json").exits(0).json();
+    assert_eq!((&report["compared"], &report["changes"]), (&1.into(), &serde_json::json!([])));
+    assert_eq!(report["not_compared"][0]["reason"], "only OLD ran it: no emulator");
+    assert_eq!(report["not_compared"][1]["ids"][0], "gone@x86");
+    assert_eq!(
+        folder.asmgate("gate old new --strict --format json").exits(2).json()["verdict"],
+        "fail"
+    );
+}
+
+#[test]
+fn a_target_with_nothing_compared_is_an_error_unless_a_default_one_that_a_compiler_lacks() {
+    let new = run("1.91.0", [passed("a@x86"), passed("a@arm")]);
+    let lacks_it = run(
+        "1.90.0",
+        [passed("a@x86"), skipped("target@arm", SkipKind::OldCompiler, "no such target")],
+    );
+    let no_emulator =
+        run("1.90.0", [passed("a@x86"), skipped("a@arm", SkipKind::MissingProgram, "no emulator")]);
+    let absent = run("1.90.0", [passed("a@x86")]);
+    let folder = Folder::with(&[
+        ("lacks", &lacks_it),
+        ("skips", &no_emulator),
+        ("absent", &absent),
+        ("new", &new),
+    ]);
+    folder.asmgate("gate lacks new").exits(0).says("no such target");
+    for arguments in ["gate skips new", "gate absent new", "gate new absent"] {
+        folder.asmgate(arguments).exits(2).says("nothing could be compared on arm");
+    }
+    folder
+        .asmgate("gate lacks new --target x86 --target arm")
+        .exits(2)
+        .says("nothing could be compared on arm");
+    folder.asmgate("gate new new --target x86 --target mips").exits(2).says("`mips`");
+    folder.asmgate("gate new new no-such-check").exits(2).says("nothing was compared");
+}
+
+#[test]
+fn a_saved_run_that_covers_less_than_the_selection_does_not_pass() {
+    let whole = run("1.91.0", [passed("fence@x86"), passed("load@x86")]);
+    let mut filtered = run("1.90.0", [passed("fence@x86")]);
+    filtered.scope.filters = vec!["fence".to_owned()];
+    let mut skipping = run("1.90.0", [passed("fence@x86")]);
+    skipping.scope.skips = vec!["load".to_owned()];
+    let mut share = whole.clone();
+    share.scope.partition = "1/2".parse().ok();
+    let folder = Folder::with(&[
+        ("filtered", &filtered),
+        ("share", &share),
+        ("skipping", &skipping),
+        ("whole", &whole),
+    ]);
+    folder.asmgate("gate filtered whole").exits(2).says("saved with `fence`");
+    folder
+        .asmgate("gate filtered whole fence load")
+        .exits(2)
+        .says("leave out 1 of the checks, such as load@x86");
+    folder.asmgate("gate skipping whole").exits(2).says("saved with `--skip load`");
+    folder.asmgate("gate skipping whole --skip lo").exits(0);
+    folder.asmgate("gate skipping whole --skip load@arm").exits(2).says("such as load@x86");
+    folder.asmgate("gate share whole").exits(2).says("only partition 1/2");
+    folder.asmgate("gate filtered whole fence").exits(0).says("1 check compared");
+}
+
+#[test]
+fn a_problem_of_either_run_makes_the_gate_incomplete() {
+    let good = run("1.90.0", [passed("a@x86")]);
+    let troubled = Run { problems: vec![Problem::new("no core")], ..good.clone() };
+    assert_eq!(judge(&troubled, &good), (Verdict::Fail, Exit::Incomplete));
+    assert_eq!(judge(&good, &troubled), (Verdict::Fail, Exit::Incomplete));
+}
+
+#[test]
+fn a_target_that_withdraws_a_width_regresses() {
+    let old = run("1.90.0", [passed("fence@x86"), passed("swap@x86")]);
+    let mut new = run("1.91.0", [passed("fence@x86")]);
+    let profile = new.targets[0].profile.clone();
+    new.targets =
+        vec![Arc::new(Target::new(profile, "target_arch=\"x86\"", &serde_json::Value::Null))];
+    assert!(
+        causes(&old, &new)[0].starts_with("regression: The target no longer has 32-bit atomics")
+    );
+}
+
+#[test]
+fn a_review_fails_only_when_denied() {
+    let [old, new] =
+        ["fence acquire", "fence seq_cst"].map(|body| run("1.90.0", [with_ir("a@x86", body)]));
+    let folder = Folder::with(&[("old", &old), ("new", &new)]);
+    assert_eq!(folder.asmgate("gate old new --format json").exits(0).json()["verdict"], "review");
+    folder.asmgate("gate old new --deny review").exits(1).says("[[accept]]");
+}
