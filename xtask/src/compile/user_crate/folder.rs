@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use tempfile::TempDir;
 
-/// Past this size, the folders that were used longest ago are dropped.
+/// Past this size or number, the folders that were used longest ago are dropped.
 const LIMIT: u64 = 8 << 30;
+const MOST_FOLDERS: usize = 128;
 
 const LOCK: &str = "lock";
 /// The local sources of the last build with their digests.
@@ -92,9 +93,9 @@ fn trim(area: &Path, limit: u64) {
         path.with_extension(LOCK).metadata().and_then(|facts| facts.modified()).ok()
     });
     let mut kept = 0;
-    for folder in folders.iter().rev() {
+    for (newer, folder) in folders.iter().rev().enumerate() {
         kept += files::size_of(folder);
-        if kept > limit
+        if (kept > limit || newer >= MOST_FOLDERS)
             && let Ok(lock) = File::open(folder.with_extension(LOCK))
             && lock.try_lock().is_ok()
         {

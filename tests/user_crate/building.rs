@@ -1,0 +1,212 @@
+//! The crate is built as cargo would build it, and is left as it was.
+
+use crate::common::{asmgate, run};
+use crate::{Project, RISCV, atomic, names, source};
+
+const USES_DEPENDENCY: &str = "[dependencies]\ndependency.path = '../dependency'\n";
+
+#[test]
+fn every_function_with_an_atomic_is_found_or_named_as_unseen() {
+    let items = format!(
+        "{}#[inline] {}
+        pub fn plain(n: u32) -> u32 {{ n + 1 }}
+        pub fn pause() {{ unsafe {{ asm!(\"nop\") }} }}
+        pub fn instance(lock: &dependency::Lock<AtomicBool>) {{ lock.release() }}
+        pub fn generic<T>(a: &AtomicU8) -> u8 {{ a.load(Acquire) }}",
+        atomic("leaf"),
+        atomic("inline")
+    );
+    let project = Project::new(USES_DEPENDENCY, &items);
+    let dependency = format!(
+        "#[inline(never)] {}
+        pub struct Lock<T>(AtomicBool, T);
+        impl<T> Lock<T> {{ #[inline(never)] pub fn release(&self) {{ self.0.store(false, Release) }} }}",
+        atomic("outlined")
+    );
+    project.library("dependency", "", &dependency);
+    let before = project.files();
+    let expected = [
+        "dependency/dependency::outlined",
+        "own/<dependency::Lock<core::sync::atomic::AtomicBool>>::release",
+        "own/generic",
+        "own/own::inline",
+        "own/own::leaf",
+        "own/own::pause",
+    ];
+    assert_eq!(project.names(&[]), expected);
+    let report = project.run(&["test", "--format=json"]).exits(0).says("generic or always inlined");
+    assert!(report.ids("skipped").iter().any(|id| id.starts_with("own/generic@")));
+    project.run(&["test", "--strict"]).exits(2);
+    assert_eq!(project.names(&["leaf"]), ["own/own::leaf"]);
+    assert_eq!(project.files(), before);
+}
+
+#[test]
+fn features_profiles_and_the_configuration_are_followed() {
+    let manifest = "[features]\ndefault = ['usual']\nusual = []\nextra = []\n";
+    let conditions = [
+        ("feature = \"usual\"", "usual"),
+        ("feature = \"extra\"", "extra"),
+        ("debug_assertions", "checked"),
+        ("all(configured, target_feature = \"zbb\")", "configured"),
+        ("from_the_shell", "shell"),
+    ];
+    let items = conditions.map(|(condition, name)| format!("#[cfg({condition})] {}", atomic(name)));
+    let profile = "[profile.checked]\ninherits = 'release'\ndebug-assertions = true\n";
+    let project = Project::new(&format!("{manifest}{profile}"), &items.concat());
+    assert_eq!(project.names(&[]), ["own/own::usual"]);
+    let options = ["--no-default-features", "--features=extra", "--profile=checked"];
+    assert_eq!(project.names(&options), ["own/own::checked", "own/own::extra"]);
+
+    let config = format!(
+        "[build]\ntarget = '{RISCV}'\nrustc-wrapper = 'missing'\nrustflags = ['--cfg=configured', '-Ctarget-feature=+zbb']"
+    );
+    project.write("own/.cargo/config.toml", &config);
+    project.write("own/rust-toolchain.toml", "[toolchain]\nchannel = 'missing'\n");
+    let mut command = project.command(&["test", "--list"]);
+    command.env("RUSTFLAGS", "--cfg=from_the_shell").env("RUSTC_WRAPPER", "missing");
+    let listed =
+        run(&mut command).exits(0).says("ignoring RUSTFLAGS").says("ignoring RUSTC_WRAPPER");
+    assert_eq!(listed.stdout, "own/own::configured@riscv32imac\nown/own::usual@riscv32imac\n");
+    // A profile's features join the configured flags.
+    assert_eq!(
+        project.names(&["--target=riscv32-zalrsc"]),
+        ["own/own::configured", "own/own::usual"]
+    );
+}
+
+#[test]
+fn a_build_script_finds_core_and_no_nightly() {
+    let items = ["has_core", "is_nightly"].map(|name| format!("#[cfg({name})] {}", atomic(name)));
+    let project = Project::new("", &items.concat());
+    let script = r##"
+        use std::{env::var, process::Command};
+        fn probe(name: &str, code: &str) {
+            let out = var("OUT_DIR").unwrap();
+            std::fs::write(format!("{out}/{name}.rs"), code).unwrap();
+            let arguments = ["--crate-type=lib", "--out-dir", &out, "--target", &var("TARGET").unwrap()];
+            let mut rustc = Command::new(var("RUSTC").unwrap());
+            if rustc.args(arguments).arg(format!("{out}/{name}.rs")).status().unwrap().success() {
+                println!("cargo:rustc-cfg={name}");
+            }
+        }
+        fn main() {
+            assert!(var("RUSTC_BOOTSTRAP").is_err());
+            probe("has_core", "#![no_std] extern crate alloc;");
+            probe("is_nightly", "#![no_std] #![feature(never_type)]");
+        }"##;
+    project.write("own/build.rs", script);
+    let mut expected = vec!["own/own::has_core"];
+    let version = run(std::process::Command::new("rustc").arg("-V")).stdout;
+    expected.extend(version.contains("nightly").then_some("own/own::is_nightly"));
+    assert_eq!(project.names(&["--target", RISCV]), expected);
+}
+
+#[test]
+fn a_program_is_optimised_whole_and_never_linked() {
+    let manifest =
+        format!("{USES_DEPENDENCY}macros.path = '../macros'\n[profile.release]\nlto = true\n");
+    let project = Project::new(&manifest, "");
+    project.library("dependency", "", &format!("#[inline(never)] {}", atomic("swap")));
+    project.library("macros", "[lib]\nproc-macro = true\n", "");
+    let macros =
+        "#[proc_macro] pub fn same(t: proc_macro::TokenStream) -> proc_macro::TokenStream { t }";
+    project.write("macros/src/lib.rs", macros);
+    let main = "#![no_std]\n#![no_main]
+        #[panic_handler] fn halt(_: &core::panic::PanicInfo) -> ! { loop {} }
+        extern \"C\" { fn only_the_linker_script_has_this(a: u32); }
+        #[no_mangle] unsafe fn _start(a: &own::AtomicU32) {
+            only_the_linker_script_has_this(macros::same!(dependency::swap(a)))
+        }";
+    project.write("own/src/main.rs", main);
+    let expected = ["bin:own/dependency::swap", "dependency/dependency::swap"];
+    assert_eq!(project.names(&["--target", RISCV]), expected);
+}
+
+#[test]
+fn a_stale_lockfile_is_left_stale() {
+    let project = Project::new(USES_DEPENDENCY, &atomic("own"));
+    project.library("dependency", "", "");
+    project.write(
+        "own/Cargo.lock",
+        "version = 3\n\n[[package]]\nname = \"own\"\nversion = \"0.1.0\"\n",
+    );
+    let before = project.files();
+    assert_eq!(project.names(&[]), ["own/own::own"]);
+    assert_eq!(project.files(), before);
+}
+
+#[test]
+fn an_edit_is_seen_even_if_its_time_is_old() {
+    let project = Project::new("", &atomic("first"));
+    project.write(
+        "own/Cargo.lock",
+        "version = 3\n\n[[package]]\nname = \"own\"\nversion = \"0.1.0\"\n",
+    );
+    assert_eq!(project.names(&[]), ["own/own::first"]);
+    assert_eq!(project.names(&[]), ["own/own::first"]);
+    let path = project.write("own/src/lib.rs", &source(&atomic("other")));
+    let file = std::fs::File::options().write(true).open(path).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30)).unwrap();
+    assert_eq!(project.names(&[]), ["own/own::other"]);
+    assert!(!project.path().join("own/target").exists());
+}
+
+#[test]
+fn a_package_is_chosen_from_a_workspace() {
+    let project = Project::new("[workspace]\nmembers = ['member']\n", &atomic("root"));
+    project.library("member", "", &atomic("member"));
+    std::fs::rename(project.path().join("member"), project.path().join("own/member")).unwrap();
+    assert_eq!(project.names(&[]), ["own/own::root"]);
+    assert_eq!(project.names(&["-p", "member"]), ["member/member::member"]);
+    project.run(&["test", "-p", "stranger"]).exits(2).says("stranger");
+}
+
+#[test]
+fn what_cannot_be_judged_is_an_error_with_its_cause() {
+    let project = Project::new("", "pub fn plain() {}");
+    project.run(&["test"]).exits(2).says("holds an atomic or an `asm!`");
+    project.write("own/src/lib.rs", &source("pub fn broken() -> u8 { true }"));
+    project.run(&["test"]).exits(2).says("mismatched types").says("src/lib.rs:3");
+    project.write("own/Cargo.toml", "[package\n");
+    project.run(&["test"]).exits(2).says("Cargo.toml:1");
+    run(&mut asmgate(["test", "--manifest-path", "nowhere/Cargo.toml"])).exits(2).says("nowhere");
+}
+
+#[test]
+fn inline_functions_that_do_not_compile_are_named() {
+    let items = format!(
+        "#[inline(never)] {}#[inline] pub fn bad() {{ unsafe {{ asm!(\"nonsense\") }} }}",
+        atomic("good")
+    );
+    let project = Project::new("", &items);
+    assert_eq!(
+        names(&mut project.command(&["test", "--list"])),
+        ["own/inline-functions", "own/own::good"]
+    );
+}
+
+#[test]
+fn a_case_uses_the_workspace_as_it_is_now() {
+    let project = Project::new(
+        "[dependencies]\nrenamed = { path = '../dependency', package = 'dependency' }\n",
+        "",
+    );
+    let library = |ordering: &str| {
+        let items = format!("pub fn set<T>(a: &AtomicU32) {{ a.store(renamed::ONE, {ordering}) }}");
+        project.write("own/src/lib.rs", &source(&items));
+    };
+    project.library("dependency", "", "extern crate alloc; pub const ONE: u32 = 1;");
+    let case = "//! Setting releases.\n//@ targets: riscv32imac\n
+        // IR: store atomic i32 1, ptr %a release
+        #[no_mangle]
+        pub fn set(a: &renamed::AtomicU32) { own::set::<u8>(a) }";
+    project.write("own/cases/set.rs", case);
+    let test = || run(asmgate(["test", "--suite", "own/cases"]).current_dir(project.path()));
+    library("Release");
+    let before = project.files();
+    test().exits(0).says("1 passed");
+    assert_eq!(project.files(), before);
+    library("Relaxed");
+    test().exits(1).says("monotonic");
+}
