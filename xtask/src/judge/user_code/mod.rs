@@ -7,7 +7,7 @@ use super::Verdict;
 use crate::listing::Listing;
 use crate::listing::ir::{self, SourceLine};
 use crate::model::{Skip, SkipKind, Target};
-pub use names::stable_name;
+pub use names::{is_compiled_by, stable_name};
 use regex::Regex;
 use rustc_hash::FxHashSet;
 use std::sync::LazyLock;

@@ -2,6 +2,7 @@
 
 use crate::listing::ir::readable_name;
 use regex::{Captures, Regex};
+use rustc_hash::FxHashSet;
 use std::sync::LazyLock;
 
 /// The path of `symbol` with its generic arguments, and with no hash.
@@ -37,6 +38,21 @@ pub fn is_written_in(symbol: &str, name: &str) -> bool {
     }
 }
 
+/// Whether one of `crates` defined or instantiated `symbol`. LTO also brings in the code that was
+/// compiled with the standard library, whose source is another in every release.
+pub fn is_compiled_by(symbol: &str, crates: &FxHashSet<&str>) -> bool {
+    static ROOTS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"Cs[0-9a-zA-Z]*_(\d+)_?").expect("the pattern is valid"));
+    let mut roots = ROOTS
+        .captures_iter(symbol)
+        .filter_map(|root| symbol[root.get(0)?.end()..].get(..root[1].parse().ok()?));
+    // A name that is not ASCII is spelt in Punycode, which is not worth decoding here.
+    let is_unmangled = || rustc_demangle::try_demangle(symbol).is_err();
+    roots.any(|root| crates.contains(root))
+        || is_unmangled()
+        || crates.iter().any(|name| !name.is_ascii())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -52,6 +68,15 @@ mod tests {
             stable_name("f<core::sync::atomic::Atomic<*mut core::sync::atomic::Atomic<bool>>>"),
             "f<core::sync::atomic::AtomicPtr<core::sync::atomic::AtomicBool>>"
         );
+    }
+
+    #[test]
+    fn precompiled_code_is_told_from_instances_of_it() {
+        let crates = ["a"].into_iter().collect();
+        let instance = "_RINvNtNtCs54tgE0qq4eT_4core4sync6atomic12atomic_storemECs2Hk9JLe8Hyt_1a";
+        assert!(is_compiled_by(instance, &crates) && is_compiled_by("SysTick", &crates));
+        assert!(!is_compiled_by("_RNvNtCs27Vx93FoQ6z_4core9panicking9panic_fmt", &crates));
+        assert!(!is_compiled_by("_ZN4core9panicking9panic_fmt17h896a0727a1a943f9E", &crates));
     }
 
     #[test]

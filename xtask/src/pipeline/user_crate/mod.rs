@@ -138,6 +138,7 @@ impl Job<'_> {
             detail: self.detail,
             is_selected: &|name| scope.selects(name, &asked.name) && share.holds(name),
             has_partner: &|name| request.partners.contains(&format!("{name}@{}", asked.name)),
+            crates: build.units.iter().map(|unit| &*unit.name).collect(),
             libraries: selected()
                 .filter(|unit| unit.kind == "lib")
                 .map(|unit| &*unit.name)

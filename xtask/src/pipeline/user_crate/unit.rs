@@ -20,6 +20,8 @@ pub struct Context<'a> {
     pub is_selected: &'a (dyn Fn(&str) -> bool + Sync),
     /// Whether the other compiler of a gate had it.
     pub has_partner: &'a (dyn Fn(&str) -> bool + Sync),
+    /// The names of all the crates.
+    pub crates: FxHashSet<&'a str>,
     /// The names of the selected libraries.
     pub libraries: FxHashSet<&'a str>,
 }
@@ -124,10 +126,13 @@ impl Surveyor<'_> {
         if !self.context.libraries.is_empty() {
             self.survey.seen.extend(ir.subprograms().filter(is_of_library).map(Seen::of).unique());
         }
-        let functions = match only_of {
+        let mut functions = match only_of {
             Some(name) => user_code::functions_of(&listing, name),
             None => user_code::functions(&listing),
         };
+        if self.unit.kind != "lib" {
+            functions.retain(|found| user_code::is_compiled_by(found.symbol, &self.context.crates));
+        }
         let (mut judge, mut observer) =
             (Judge::new(&listing, target), Observer::new(&listing, target));
         for (name, symbol) in self.name(functions, ir) {
