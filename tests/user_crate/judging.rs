@@ -1,1 +1,79 @@
-//! x
+//! What `test` and `gate` say of a crate's functions.
+
+use crate::common::damaging_compiler;
+use crate::{Project, RISCV, atomic};
+
+/// An increment by hand, with `inside` between the reservation and the store.
+fn increment(name: &str, inside: &str) -> String {
+    format!(
+        "pub unsafe fn {name}(p: *mut u32) {{\n\
+         asm!(\"2: lr.w {{t}}, ({{p}})\", \"{inside}\", \"sc.w {{t}}, {{t}}, ({{p}})\", \"bnez {{t}}, 2b\", p = in(reg) p, t = out(reg) _)\n}}\n"
+    )
+}
+
+#[test]
+fn a_broken_loop_written_by_hand_fails_at_its_line() {
+    let global = "core::arch::global_asm!(\".attribute arch, \\\"rv32imac\\\"\", \".globl bare\", \"bare:\", \
+        \"2: lr.w t0, (a0)\", \"lw t1, 4(a0)\", \"sc.w t0, t1, (a0)\", \"bnez t0, 2b\", \"ret\");";
+    let items = increment("sound", "addi {t}, {t}, 1") + &increment("broken", "sw {t}, 4({p})");
+    let project = Project::new("", &(items + global));
+    let report = project.run(&["test", "--target", RISCV, "--format=json"]).exits(1);
+    assert_eq!(report.ids("failed"), ["own/bare@riscv32imac", "own/own::broken@riscv32imac"]);
+    assert_eq!(report.ids("passed"), ["own/own::sound@riscv32imac"]);
+    let report = project.run(&["test", "--target", RISCV]).exits(1);
+    report.says("between the load-linked and the store-conditional").says("own/src/lib.rs:7");
+}
+
+#[test]
+fn a_barrier_lost_in_the_assembly_is_a_regression() {
+    let items = atomic("swap") + "pub fn unlock(a: &AtomicU32) {\n    a.store(0, Release)\n}";
+    let project = Project::new("", &items);
+    let gate = |new: &str| project.run(&["gate", "rustc-as-it-is", new, "--target", RISCV]);
+    std::fs::rename(
+        damaging_compiler(project.path(), "s/^$//"),
+        project.path().join("rustc-as-it-is"),
+    )
+    .unwrap();
+    gate("rustc-as-it-is").exits(0).says("2 checks compared");
+    damaging_compiler(project.path(), "/fence.rw, w/d");
+    let report = gate("damaging-rustc").exits(1).says("own::unlock").says("own/src/lib.rs:");
+    assert!(!report.stdout.contains("own::swap"), "{}", report.stdout);
+}
+
+#[test]
+fn a_function_that_loses_its_only_atomic_is_still_compared() {
+    let items = atomic("swap") + "pub fn peek(a: &AtomicU32) -> u32 { a.load(Acquire) }";
+    let project = Project::new("", &items);
+    project.run(&["test", "--save", "old.run"]).exits(0).says("2 passed");
+    damaging_compiler(project.path(), "s/load atomic (.*) acquire/load \\1/");
+    project.run(&["gate", "old.run", "damaging-rustc", "--deny=review"]).exits(1).says("own::peek");
+}
+
+#[test]
+fn a_call_that_takes_a_lock_fails() {
+    let project = Project::new("", &atomic("swap"));
+    let compiler = damaging_compiler(project.path(), "s/amoswap.*/call __atomic_exchange_4/");
+    let arguments = ["test", "--target", RISCV, "--toolchain", compiler.to_str().unwrap()];
+    project.run(&arguments).exits(1).says("__atomic_exchange_4").says("own::swap");
+}
+
+#[test]
+fn merged_functions_keep_their_own_lines() {
+    let project = Project::new(
+        "",
+        &(increment("first", "lw {t}, 4({p})") + &increment("twin", "lw {t}, 4({p})")),
+    );
+    let test = |name| project.run(&["test", name, "--target", RISCV]).exits(1).stdout;
+    assert!(["lib.rs:3", "lib.rs:4"].iter().any(|line| test("first").contains(line)));
+    assert!(["lib.rs:6", "lib.rs:7"].iter().any(|line| test("twin").contains(line)));
+}
+
+#[test]
+fn an_operation_that_goes_wrong_only_when_run_is_named() {
+    let items = "pub fn narrow(a: &AtomicU8, n: u8) -> u8 { a.fetch_max(n, Relaxed) }
+        pub fn wide(a: &AtomicU32, n: u32) -> u32 { a.fetch_max(n, Relaxed) }";
+    let project = Project::new("", items);
+    let report = project.run(&["test", "--target=powerpc64le-linux", "--format=json"]).exits(0);
+    assert_eq!(report.ids("known-bug"), ["own/own::narrow@powerpc64le-linux"]);
+    assert_eq!(report.ids("passed"), ["own/own::wide@powerpc64le-linux"]);
+}

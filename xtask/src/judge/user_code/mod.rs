@@ -3,14 +3,23 @@
 mod names;
 pub mod unseen;
 
-use super::Verdict;
+use super::known_bugs::{self, KnownBug};
+use super::{Verdict, atomics};
 use crate::listing::Listing;
 use crate::listing::ir::{self, SourceLine};
-use crate::model::{Skip, SkipKind, Target};
+use crate::model::{Basis, BugNote, CompilerInfo, Finding, Location, Outcome, Rule, Target};
+use itertools::Itertools;
 pub use names::{is_compiled_by, stable_name};
 use regex::Regex;
 use rustc_hash::FxHashSet;
 use std::sync::LazyLock;
+
+pub static EXPOSURE: Rule = Rule {
+    name: "known-bug-exposure",
+    meaning: "A crate uses no operation that this compiler is known to get wrong at run time.",
+    basis: Basis::Observed,
+    source: "The probes that the entries of codegen/known-bugs.toml name",
+};
 
 /// A function of a listing.
 pub struct Found<'a> {
@@ -77,16 +86,64 @@ pub fn own_line(function: &ir::Function, innermost: &SourceLine) -> Option<Sourc
 }
 
 pub struct Judge<'a> {
-    _target: &'a Target,
+    listing: &'a Listing<'a>,
+    target: &'a Target,
+    compiler: &'a CompilerInfo,
+    atomics: atomics::Judge<'a>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(_listing: &'a Listing<'a>, target: &'a Target) -> Self {
-        Self { _target: target }
+    pub fn new(listing: &'a Listing<'a>, target: &'a Target, compiler: &'a CompilerInfo) -> Self {
+        Self { listing, target, compiler, atomics: atomics::Judge::new(listing, target) }
     }
 
-    pub fn judge(&mut self, _symbol: &str) -> Verdict {
-        let skip = Skip::new(SkipKind::Unsupported, "the rules are not applied to crates yet");
-        Verdict { findings: Vec::new(), skip: Some(skip) }
+    /// A finding's location is that of its instruction, which `own_line` leads back to the function.
+    pub fn judge(&mut self, symbol: &str) -> Verdict {
+        let mut verdict = self.atomics.judge_unclaimed(symbol);
+        if let Some(function) = self.listing.ir.as_ref().and_then(|module| module.function(symbol))
+        {
+            let exposures = function.atomics().flat_map(|atomic| self.exposures(&function, atomic));
+            verdict.findings.extend(exposures.unique_by(|finding| finding.message.clone()));
+        }
+        verdict
     }
+
+    fn exposures(&self, function: &ir::Function, atomic: ir::Atomic) -> Vec<Finding> {
+        let Some(width) = atomic.width else { return Vec::new() };
+        let bugs = known_bugs::touching(atomic.operation, width, self.target, self.compiler);
+        let exposure = |bug: &KnownBug| {
+            let message = format!(
+                "`atomicrmw {}` on {} bits is open to the bug `{}`, which shows only when run",
+                atomic.operation,
+                width.bits(),
+                bug.name
+            );
+            let source = function.source_lines(atomic.instruction).into_iter().next();
+            let location = source.map(|SourceLine { file, line }| {
+                Box::new(Location {
+                    file: file.to_string_lossy().into(),
+                    line,
+                    text: String::new(),
+                })
+            });
+            Finding {
+                known_bug: Some(bug.name.clone()),
+                location,
+                ..Finding::new(&EXPOSURE, message)
+            }
+        };
+        bugs.into_iter().map(exposure).collect()
+    }
+}
+
+/// Marks the findings that a known bug explains, and returns every entry that a finding names.
+pub fn mark_known_bugs(
+    outcomes: &mut [Outcome],
+    target: &Target,
+    compiler: &CompilerInfo,
+) -> Vec<BugNote> {
+    known_bugs::mark_in_crate(outcomes, target, compiler);
+    let findings = outcomes.iter().flat_map(|outcome| &outcome.findings);
+    let named: FxHashSet<_> = findings.filter_map(|finding| finding.known_bug.as_ref()).collect();
+    known_bugs::all().iter().filter(|bug| named.contains(&bug.name)).map(KnownBug::note).collect()
 }

@@ -6,7 +6,7 @@ mod unit;
 use super::{Selection, Subject};
 use crate::arch;
 use crate::compile::user_crate::{self, Request, Workspace};
-use crate::judge::known_bugs;
+use crate::judge::user_code;
 use crate::model::{Detail, Outcome, Problem, Profile, Run, Scope, Skip, SkipKind, Target};
 use crate::plan::{self, Chosen, Share};
 use crate::toolchain::{Toolchain, progress};
@@ -48,7 +48,11 @@ pub fn run(toolchain: &Toolchain, scope: &Scope, request: &Request, detail: Deta
         }
         match job.profile(&profile) {
             Ok((target, mut outcomes)) => {
-                run.bugs.extend(known_bugs::mark(&mut outcomes, &target, &toolchain.info));
+                run.bugs.extend(user_code::mark_known_bugs(
+                    &mut outcomes,
+                    &target,
+                    &toolchain.info,
+                ));
                 run.outcomes.extend(outcomes);
                 run.targets.push(target);
             }
@@ -135,6 +139,7 @@ impl Job<'_> {
         let target = toolchain.target(&actual)?;
         let context = unit::Context {
             target: &target,
+            compiler: &toolchain.info,
             detail: self.detail,
             is_selected: &|name| scope.selects(name, &asked.name) && share.holds(name),
             has_partner: &|name| request.partners.contains(&format!("{name}@{}", asked.name)),

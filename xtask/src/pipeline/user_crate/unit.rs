@@ -6,7 +6,7 @@ use crate::judge::user_code::unseen::{self, Body, Seen};
 use crate::judge::user_code::{self, Found, Judge, stable_name};
 use crate::listing::ir::{self, SourceLine};
 use crate::listing::{Listing, meaning::Observer};
-use crate::model::{Detail, Evidence, Outcome, Reproducer, Skip, SkipKind, Target};
+use crate::model::{CompilerInfo, Detail, Evidence, Outcome, Reproducer, Skip, SkipKind, Target};
 use anyhow::Result;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,6 +15,7 @@ use std::cell::LazyCell;
 /// What all the crates of a build share.
 pub struct Context<'a> {
     pub target: &'a Target,
+    pub compiler: &'a CompilerInfo,
     pub detail: Detail,
     /// Whether the user asked for the check of this name.
     pub is_selected: &'a (dyn Fn(&str) -> bool + Sync),
@@ -117,7 +118,7 @@ impl Surveyor<'_> {
         only_of: Option<&str>,
         declared: &dyn Fn(&str) -> Option<SourceLine>,
     ) {
-        let Context { target, detail, .. } = *self.context;
+        let Context { target, compiler, detail, .. } = *self.context;
         let listing = Listing::parse(Some(&module.ir), Some(&module.asm), target);
         let ir = listing.ir.as_ref().expect("it was given");
         let is_of_library = |found: &ir::Subprogram| {
@@ -134,7 +135,7 @@ impl Surveyor<'_> {
             functions.retain(|found| user_code::is_compiled_by(found.symbol, &self.context.crates));
         }
         let (mut judge, mut observer) =
-            (Judge::new(&listing, target), Observer::new(&listing, target));
+            (Judge::new(&listing, target, compiler), Observer::new(&listing, target));
         for (name, symbol) in self.name(functions, ir) {
             let function = ir.function(symbol);
             let is_merged = function.is_some_and(|function| function.defined_as != symbol);
