@@ -46,6 +46,13 @@ fn a_job_that_cannot_be_done_is_status_2() {
 }
 
 #[test]
+fn a_misspelt_triple_in_a_case_is_status_2() {
+    let sandbox = Sandbox::new();
+    sandbox.case_for("riscv32imac-unknown-none-elv", "third", "7");
+    run(&mut sandbox.test(&[])).exits(2).says("third.rs:2").says("riscv32imac-unknown-none-elf");
+}
+
+#[test]
 fn listing_names_what_a_run_judges_and_needs_no_core() {
     let selection = ["test", "/u8/SeqCst", "asm/options/nomem", "--target", "riscv32imac"];
     let sandbox = Sandbox::new();

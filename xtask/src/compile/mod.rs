@@ -21,13 +21,6 @@ pub static COMPILES: Rule = Rule {
     source: "The Rust Reference; every case is a program that it accepts",
 };
 
-pub static CORE_BUILDS: Rule = Rule {
-    name: "core-builds",
-    meaning: "The compiler can build `core` for each target that it lists.",
-    basis: Basis::Derived,
-    source: "The rustc book, Platform Support",
-};
-
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Compiled {
     Built(Artifacts),

@@ -5,7 +5,7 @@ use crate::judge::{Judge, Verdict};
 use crate::listing::{Listing, meaning::Observer};
 use crate::model::{Case, Check, Detail, Evidence, FrontEnd, Outcome, Source, Target};
 use crate::toolchain::Toolchain;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use itertools::Itertools;
 use std::ops::Range;
 
@@ -25,7 +25,13 @@ pub fn run(
     };
     let timeout = toolchain.settings.timeout;
     let parts = match sources[..] {
-        [Source::File { .. }] => vec![(0..1, compile(0..1, timeout)?)],
+        [Source::File { .. }] => {
+            let names = || cases[0].checks.iter().map(|check| &check.name).join(", ");
+            vec![(
+                0..1,
+                compile(0..1, timeout).with_context(|| format!("cannot compile {}", names()))?,
+            )]
+        }
         _ => compile::batch::pin(cases.len(), timeout, compile)?,
     };
     let mut outcomes = Vec::with_capacity(cases.len());

@@ -161,14 +161,18 @@ struct Part {
 
 impl<'a> Pipeline<'a> {
     fn new(toolchain: &'a Toolchain, selection: &'a Selection) -> Result<(Self, Vec<Vec<Chosen>>)> {
+        let triples = toolchain.triples()?;
         let (suite, built_in) = match &selection.subject {
             Subject::BuiltIn => (Suite::built_in(), true),
-            Subject::Suite(path) => (Suite::read(path)?, false),
+            Subject::Suite(path) => {
+                let mut suite = Suite::read(path)?;
+                suite.refuse_unknown_triples(&triples, &toolchain.info);
+                (suite, false)
+            }
             Subject::Crate(_) => unreachable!("a crate has a pipeline of its own"),
         };
         let scope = &selection.scope;
-        let profiles =
-            plan::choose(scope, &toolchain.triples()?, &suite.profiles(&toolchain.info), built_in)?;
+        let profiles = plan::choose(scope, &triples, &suite.profiles(&toolchain.info), built_in)?;
         Ok((Self { toolchain, scope, share: profiles.share, suite }, profiles.by_triple))
     }
 

@@ -23,7 +23,7 @@ const OWN_FOLDER: &str = "asmgate-store";
 pub enum Area {
     /// Compilers and components from conda-forge.
     Toolchains,
-    /// micromamba's downloads.
+    /// micromamba's index of packages.
     Downloads,
     /// The `core` and `alloc` that we built.
     Libraries,

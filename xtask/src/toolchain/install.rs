@@ -209,10 +209,14 @@ fn micromamba(verb: &str, cache: &Cache) -> Command {
     command.args([verb, "--override-channels", "-c", "conda-forge"]);
     command
         .env("MAMBA_ROOT_PREFIX", cache.path(Area::Downloads))
-        .env("CONDA_PKGS_DIRS", cache.path(Area::Downloads).join("pkgs"));
+        .env("CONDA_PKGS_DIRS", packages_folder(cache));
     // Else it lists the prefix in ~/.conda/environments.txt.
     command.env("MAMBA_REGISTER_ENVS", "false");
     command
+}
+
+fn packages_folder(cache: &Cache) -> PathBuf {
+    cache.path(Area::Downloads).join("pkgs")
 }
 
 /// The prefix appears whole or not at all: it is made in the scratch area, then renamed.
@@ -237,6 +241,12 @@ fn conda_install(
             command.args(packages.iter().map(|package| format!("{package}=={release}"))),
             DOWNLOAD_TIMEOUT,
         )?;
+        // The manuals and the unpacked archives would triple the gigabyte that a release takes.
+        let unpacked = super::files_starting_with(&packages_folder(cache), &["http", "rust"]);
+        for needless in unpacked.into_iter().chain([unfinished.join("share/doc")]) {
+            // Whatever stays only takes room.
+            let _ = std::fs::remove_dir_all(&needless).or_else(|_| std::fs::remove_file(&needless));
+        }
         std::fs::rename(&unfinished, prefix)
             .context("micromamba reported success but installed nothing")?;
     }
