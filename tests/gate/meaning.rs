@@ -176,15 +176,26 @@ fn copies_and_calls_need_review_and_panics_do_not() {
     );
 }
 
+fn calling(body: &str) -> Outcome {
+    let mut outcome = with_ir("f@x86", "call void @g()");
+    let ir = function(body).replace("@f", "@g").into();
+    let observation = outcome.evidence.as_mut().unwrap().observation.as_mut().unwrap();
+    Arc::make_mut(observation).callees.push(Callee { name: "g".into(), ir, asm: "".into() });
+    outcome
+}
+
+#[test]
+fn in_a_crate_a_change_in_a_callee_is_not_its_callers() {
+    assert_eq!(between([calling(ATOMIC), calling("fence acquire")].map(found)), NONE);
+    assert_eq!(between([calling(ATOMIC), with_ir("f@x86", ATOMIC)].map(found)), NONE);
+    assert_eq!(
+        between([calling(ATOMIC), with_ir("f@x86", "")].map(found)),
+        ["regression: In the IR, `atomicrmw` is gone"]
+    );
+}
+
 #[test]
 fn a_call_is_compared_by_what_the_callee_does() {
-    let calling = |body| {
-        let mut outcome = with_ir("f@x86", "call void @g()");
-        let ir = function(body).replace("@f", "@g").into();
-        let observation = outcome.evidence.as_mut().unwrap().observation.as_mut().unwrap();
-        Arc::make_mut(observation).callees.push(Callee { name: "g".into(), ir, asm: "".into() });
-        outcome
-    };
     assert_eq!(between([calling(ATOMIC), with_ir("f@x86", ATOMIC)]), NONE);
     assert_eq!(between([calling(ATOMIC), calling("call void @g()")]).len(), 2);
     assert_eq!(

@@ -173,7 +173,7 @@ impl<'a> Paths<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::listing::meaning::flow::{Node, Role};
+    use crate::listing::meaning::flow::{Body, Effect, Node, Role};
 
     /// A space is a node without an event.
     fn flow(nodes: &[(char, &[usize])]) -> Flow {
@@ -247,6 +247,25 @@ mod tests {
             }
         }
         assert!((50..350).contains(&equal), "{equal}");
+    }
+
+    #[test]
+    fn simplifying_a_body_keeps_its_paths() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..500 {
+            let mut body = Body::default();
+            for _ in 0..8 {
+                let effect = match random.u8(..8) {
+                    0 => Effect::Return,
+                    label @ 1..3 => Effect::Event(Event::new(Role::Barrier, label.to_string())),
+                    _ => Effect::Nothing,
+                };
+                body.push(effect, (0..random.usize(1..3)).map(|_| random.usize(..8)).collect());
+            }
+            let [whole, simple] =
+                [&body, &body.simplified(&[])].map(|body| Flow::new(&[body], &[], &[]));
+            assert_eq!(witness(&whole, &simple), None, "{body:?}");
+        }
     }
 
     #[test]

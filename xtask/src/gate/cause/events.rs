@@ -71,17 +71,20 @@ impl<'a> Sides<'a> {
         }
     }
 
-    /// Whether an ordering of the old side gave way to a weaker one, or a fence to nothing.
+    /// Whether an ordering of the old side gave way to a weaker one, or to nothing.
     fn promises_less(&self, role: Role) -> bool {
         let gone = self.before.difference(&self.after).filter(|event| event.role == role);
         let come =
             self.after.difference(&self.before).filter(|event| event.role == role).collect_vec();
-        gone.into_iter().any(|old| {
-            let is_alike = |new: &&&&Event| role == Role::Barrier || new.kind == old.kind;
-            let mut heirs = come.iter().filter(is_alike).peekable();
-            (role == Role::Barrier || heirs.peek().is_some())
-                && heirs.all(|new| old.promises & !new.promises != 0)
-        })
+        let [before, after] = [&self.before, &self.after]
+            .map(|side| side.iter().fold(0, |all, event| all | event.promises));
+        before & !after != 0
+            || gone.into_iter().any(|old| {
+                let is_alike = |new: &&&&Event| role == Role::Barrier || new.kind == old.kind;
+                let mut heirs = come.iter().filter(is_alike).peekable();
+                (role == Role::Barrier || heirs.peek().is_some())
+                    && heirs.all(|new| old.promises & !new.promises != 0)
+            })
     }
     /// What `name` gives for the events of only the old side, and of only the new one.
     fn only_in(&self, name: impl Fn(&'a Event) -> Option<&'a str>) -> (Names<'a>, Names<'a>) {

@@ -5,7 +5,7 @@ mod events;
 mod placement;
 mod signature;
 
-use crate::listing::meaning::flow::Role;
+use crate::listing::meaning::flow::{Role, View};
 use crate::listing::meaning::{AsmReader, IrMeaning};
 use crate::model::Target;
 use crate::model::meaning::Observation;
@@ -95,12 +95,38 @@ impl<'a, 'm> Analyst<'a, 'm> {
     }
 
     pub fn compare(&mut self, sides: [&'a Observation; 2], grain: Grain) -> Analysis {
+        let [old, new] = sides
+            .map(|seen| seen.callees.iter().map(|callee| &*callee.name).collect::<BTreeSet<_>>());
+        if grain == Grain::Case || old.is_disjoint(&new) {
+            return self.following(sides, grain, &|_| true);
+        }
+        // A callee that both sides have is compared as a function of its own, and its changes are
+        // not its callers'. It matters here only if one side has inlined some of its calls.
+        let apart =
+            self.following(sides, grain, &|name| !(old.contains(name) && new.contains(name)));
+        if apart.differences.is_empty() {
+            return apart;
+        }
+        let whole = self.following(sides, grain, &|_| true);
+        if whole.gap.is_none() && whole.differences.len() < apart.differences.len() {
+            whole
+        } else {
+            apart
+        }
+    }
+
+    fn following(
+        &mut self,
+        sides: [&'a Observation; 2],
+        grain: Grain,
+        follows: &dyn Fn(&str) -> bool,
+    ) -> Analysis {
         let is_leaf = sides.iter().all(|seen| seen.callees.is_empty());
         let key = (sides.map(|seen| seen.ir.as_ptr().addr()), grain);
         let memory = || self.ir_memory.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known = memory().get(&key).filter(|_| is_leaf).cloned();
         let ir = known.unwrap_or_else(|| {
-            let change = Arc::new(compare_ir(sides, grain));
+            let change = Arc::new(compare_ir(sides, grain, follows));
             memory().extend(is_leaf.then(|| (key, change.clone())));
             change
         });
@@ -108,7 +134,7 @@ impl<'a, 'm> Analyst<'a, 'm> {
         let key = (sides.map(|seen| seen.asm.as_ptr().addr()), grain, ir.is_all_atomic);
         let is_leaf = is_leaf && ir.diverging.is_empty();
         let asm = self.asm_memory.get(&key).filter(|_| is_leaf).cloned().unwrap_or_else(|| {
-            let analysis = self.compare_asm(sides, grain, &ir);
+            let analysis = self.compare_asm(sides, grain, &ir, follows);
             self.asm_memory.extend(is_leaf.then(|| (key, analysis.clone())));
             analysis
         });
@@ -121,19 +147,22 @@ impl<'a, 'm> Analyst<'a, 'm> {
         [old, new]: [&'a Observation; 2],
         grain: Grain,
         ir: &IrChange,
+        follows: &dyn Fn(&str) -> bool,
     ) -> Analysis {
         let mut analysis = Analysis::default();
         if old.asm.is_empty() != new.asm.is_empty() {
             analysis.gap = Some(ONE_SIDED);
-        } else if !old.asm.is_empty() && !assembly(old).eq(assembly(new)) {
+        } else if !old.asm.is_empty() && !assembly(old, follows).eq(assembly(new, follows)) {
             match self
                 .readers
                 .get_or_insert_with(|| self.targets.map(|target| AsmReader::new(target?)))
             {
                 [Some(old_reader), Some(new_reader)] => {
-                    let flows =
-                        [old_reader.flow(old, &ir.diverging), new_reader.flow(new, &ir.diverging)];
-                    let flows = flows.map(|flow| flow.without(grain.ignores(ir.is_all_atomic)));
+                    let view = View { ignored: grain.ignores(ir.is_all_atomic), follows };
+                    let flows = [
+                        old_reader.flow(old, &ir.diverging, view),
+                        new_reader.flow(new, &ir.diverging, view),
+                    ];
                     events::compare(&flows, Level::Asm, grain, &mut analysis);
                 }
                 _ => analysis.gap = Some(NO_TABLES),
@@ -143,20 +172,20 @@ impl<'a, 'm> Analyst<'a, 'm> {
     }
 }
 
-fn compare_ir(sides: [&Observation; 2], grain: Grain) -> IrChange {
+fn compare_ir(sides: [&Observation; 2], grain: Grain, follows: &dyn Fn(&str) -> bool) -> IrChange {
     let mut change = IrChange::default();
     if sides[0].ir.is_empty() != sides[1].ir.is_empty() {
         change.analysis.gap = Some(ONE_SIDED);
         return change;
     }
-    let [old, new] = sides.map(IrMeaning::of);
+    let [old, new] =
+        sides.map(|seen| IrMeaning::of(seen, View { ignored: grain.ignores(false), follows }));
     let analysis = &mut change.analysis;
     if grain == Grain::Case {
         analysis.differences.extend(signature::differences(&old.signatures, &new.signatures));
     }
     analysis.differences.extend(blocks::differences(&old.blocks, &new.blocks));
-    let flows = [old.flow, new.flow].map(|flow| flow.without(grain.ignores(false)));
-    events::compare(&flows, Level::Ir, grain, analysis);
+    events::compare(&[old.flow, new.flow], Level::Ir, grain, analysis);
     change.is_all_atomic = old.is_all_atomic && new.is_all_atomic;
     change.diverging = &old.diverging | &new.diverging;
     change
@@ -173,8 +202,13 @@ impl Grain {
     }
 }
 
-fn assembly(seen: &Observation) -> impl Iterator<Item = &str> {
-    std::iter::once(&*seen.asm).chain(seen.callees.iter().map(|callee| &*callee.asm))
+fn assembly<'a>(
+    seen: &'a Observation,
+    follows: &dyn Fn(&str) -> bool,
+) -> impl Iterator<Item = &'a str> {
+    std::iter::once(&*seen.asm).chain(
+        seen.callees.iter().filter(|callee| follows(&callee.name)).map(|callee| &*callee.asm),
+    )
 }
 
 /// `a, b and c`.

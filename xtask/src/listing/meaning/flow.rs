@@ -1,5 +1,7 @@
 //! A function reduced to what it does to other threads and other code, and in what order.
 
+use itertools::Itertools;
+
 /// One thing that a function does, named at three levels of detail.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Event {
@@ -95,6 +97,52 @@ impl Body {
             _ => None,
         })
     }
+
+    /// The same paths without the events in `ignored`, in few steps: most instructions do nothing that counts.
+    pub fn simplified(&self, ignored: &[Role]) -> Self {
+        let is_silent = |step: &Step| match &step.effect {
+            Effect::Nothing => true,
+            Effect::Event(event) => ignored.contains(&event.role),
+            Effect::Call(_) | Effect::Return => false,
+        };
+        // Where each step's work begins, as an index of `kept`.
+        let mut places = vec![None; self.steps.len()];
+        let mut kept = Vec::new();
+        let mut place = |mut at: usize, kept: &mut Vec<usize>| {
+            let mut passed = Vec::new();
+            while places[at].is_none() {
+                places[at] = Some(kept.len());
+                passed.push(at);
+                match self.steps[at].next[..] {
+                    // A silent circle must keep one of its steps.
+                    [next] if is_silent(&self.steps[at]) && places[next] != Some(kept.len()) => {
+                        at = next
+                    }
+                    _ => kept.push(at),
+                }
+            }
+            let found = places[at];
+            passed.into_iter().for_each(|step| places[step] = found);
+            found.unwrap_or_default()
+        };
+        let mut body = Self { name: self.name.clone(), steps: Vec::new() };
+        if !self.steps.is_empty() {
+            place(0, &mut kept);
+        }
+        while let Some(step) = kept.get(body.steps.len()).map(|&at| &self.steps[at]) {
+            let next = step.next.iter().map(|&next| place(next, &mut kept)).unique().collect();
+            body.push(if is_silent(step) { Effect::Nothing } else { step.effect.clone() }, next);
+        }
+        body
+    }
+}
+
+/// What to leave out when a function is read.
+#[derive(Clone, Copy)]
+pub struct View<'v> {
+    pub ignored: &'v [Role],
+    /// Whether the calls of a function, given by name, stand for its code.
+    pub follows: &'v dyn Fn(&str) -> bool,
 }
 
 /// A graph whose paths from node 0 spell the sequences of events that can occur.
@@ -110,12 +158,12 @@ pub struct Node {
 }
 
 /// Past this many nodes, a call is named instead of followed.
-const LARGEST: usize = 200_000;
+const LARGEST: usize = 50_000;
 const DEEPEST: usize = 64;
 
 impl Flow {
     /// The flow of `roots`, with each call of one of `bodies` replaced by that function's own flow.
-    pub fn new(roots: &[&Body], bodies: &[Body]) -> Self {
+    pub fn new(roots: &[&Body], bodies: &[Body], ignored: &[Role]) -> Self {
         let returned =
             Node { event: Some(Event::new(Role::Boundary, "a return")), next: Vec::new() };
         let mut flow = Self { nodes: vec![Node::default(), returned] };
@@ -127,7 +175,7 @@ impl Flow {
             flow.nodes.push(Node { event, next: vec![entry] });
             flow.nodes[0].next.push(named);
         }
-        flow.drop_unreachable_events();
+        flow.drop_events(ignored);
         flow
     }
 
@@ -175,7 +223,8 @@ impl Flow {
         }
     }
 
-    fn drop_unreachable_events(&mut self) {
+    /// Those that are ignored, or that no path reaches.
+    fn drop_events(&mut self, ignored: &[Role]) {
         let mut reached = vec![false; self.nodes.len()];
         let mut pending = vec![0];
         while let Some(node) = pending.pop() {
@@ -183,20 +232,13 @@ impl Flow {
                 pending.extend(&self.nodes[node].next);
             }
         }
-        for (node, _) in self.nodes.iter_mut().zip(reached).filter(|(_, reached)| !reached) {
-            node.event = None;
+        for (node, is_reached) in self.nodes.iter_mut().zip(reached) {
+            node.event.take_if(|event| !is_reached || ignored.contains(&event.role));
         }
     }
 
     pub fn events(&self) -> impl Iterator<Item = &Event> {
         self.nodes.iter().filter_map(|node| node.event.as_ref())
-    }
-
-    pub fn without(mut self, roles: &[Role]) -> Self {
-        for node in &mut self.nodes {
-            node.event.take_if(|event| roles.contains(&event.role));
-        }
-        self
     }
 }
 

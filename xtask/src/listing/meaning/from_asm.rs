@@ -1,6 +1,6 @@
 //! What a function's assembly means: its barriers, atomics and calls, without registers, labels or frame.
 
-use super::flow::{Body, Effect, Event, Flow, Role, Step};
+use super::flow::{Body, Effect, Event, Flow, Role, Step, View};
 use crate::arch::machine::{Class, Machine, Strength};
 use crate::listing::asm::{self, Decoder, Function, LineKind, Node, Place, Site, Symbols};
 use crate::listing::ir::readable_name;
@@ -17,7 +17,7 @@ pub struct AsmReader<'a> {
     target: &'a Target,
     decoder: Decoder<'a>,
     /// Many functions share a text, and most of all the helpers that unoptimised code calls.
-    bodies: FxHashMap<&'a str, Vec<Step>>,
+    bodies: FxHashMap<&'a str, Body>,
 }
 
 impl<'a> AsmReader<'a> {
@@ -29,27 +29,32 @@ impl<'a> AsmReader<'a> {
     }
 
     /// Assembly does not say that a call never returns, so `diverging` names the functions that do not.
-    pub fn flow(&mut self, observation: &'a Observation, diverging: &BTreeSet<String>) -> Flow {
+    pub fn flow(
+        &mut self,
+        observation: &'a Observation,
+        diverging: &BTreeSet<String>,
+        view: View,
+    ) -> Flow {
         let mut body = |name: &str, text: &'a str| {
-            let decoder = &mut self.decoder;
-            let mut steps = self
-                .bodies
-                .entry(text)
-                .or_insert_with(|| steps(decoder, Function::parse(text, self.target)))
-                .clone();
-            for step in &mut steps {
+            let read = || {
+                let steps = steps(&mut self.decoder, Function::parse(text, self.target));
+                Body { name: String::new(), steps }.simplified(&[])
+            };
+            let mut body = self.bodies.entry(text).or_insert_with(read).simplified(view.ignored);
+            for step in &mut body.steps {
                 if matches!(&step.effect, Effect::Call(name) if diverging.contains(name)) {
                     step.next.clear();
                 }
             }
-            Body { name: name.to_owned(), steps }
+            Body { name: name.to_owned(), ..body }
         };
         let root = body("", &observation.asm);
-        let callees = observation.callees.iter().filter(|callee| !callee.asm.is_empty());
-        Flow::new(
-            &[&root],
-            &callees.map(|callee| body(&callee.name, &callee.asm)).collect::<Vec<_>>(),
-        )
+        let callees = observation
+            .callees
+            .iter()
+            .filter(|callee| !callee.asm.is_empty() && (view.follows)(&callee.name));
+        let callees: Vec<_> = callees.map(|callee| body(&callee.name, &callee.asm)).collect();
+        Flow::new(&[&root], &callees, view.ignored)
     }
 }
 

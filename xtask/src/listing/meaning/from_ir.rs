@@ -1,6 +1,6 @@
 //! What a function's IR means: its flow, its `asm!` blocks and how it is called.
 
-use super::flow::{Body, Effect, Event, Flow, Role};
+use super::flow::{Body, Effect, Event, Flow, Role, View};
 use crate::listing::ir::{self, AsmCall, Atomic, AtomicKind, Call, Function, Signature};
 use crate::model::atomic::Ordering;
 use crate::model::meaning::Observation;
@@ -35,7 +35,7 @@ pub struct Block {
 }
 
 impl IrMeaning {
-    pub fn of(observation: &Observation) -> Self {
+    pub fn of(observation: &Observation, view: View) -> Self {
         let mut meaning = Self {
             flow: Flow::default(),
             blocks: BTreeSet::new(),
@@ -44,12 +44,16 @@ impl IrMeaning {
             diverging: BTreeSet::new(),
         };
         let module = ir::Module::parse(&observation.ir);
-        let mut bodies: Vec<_> =
-            module.functions().map(|function| meaning.read(&function)).collect();
+        let mut bodies: Vec<_> = module
+            .functions()
+            .map(|function| meaning.read(&function).simplified(view.ignored))
+            .collect();
         let own = bodies.len();
-        for callee in &observation.callees {
+        for callee in observation.callees.iter().filter(|callee| (view.follows)(&callee.name)) {
             let module = ir::Module::parse(&callee.ir);
-            bodies.extend(module.functions().map(|function| meaning.read(&function)));
+            bodies.extend(
+                module.functions().map(|function| meaning.read(&function).simplified(view.ignored)),
+            );
         }
         let is_exported = |function: &Function| {
             !["define internal ", "define private "]
@@ -62,7 +66,8 @@ impl IrMeaning {
         let is_root = |body: &&Body| {
             own == 1 || meaning.signatures.contains_key(&body.name) || !called.contains(&*body.name)
         };
-        meaning.flow = Flow::new(&bodies[..own].iter().filter(is_root).collect_vec(), &bodies);
+        meaning.flow =
+            Flow::new(&bodies[..own].iter().filter(is_root).collect_vec(), &bodies, view.ignored);
         meaning.is_all_atomic &= meaning.flow.events().any(|event| event.role == Role::Atomic);
         meaning
     }

@@ -30,12 +30,13 @@ pub struct Observer<'a> {
     callees: FxHashMap<&'a str, (Callee, Vec<&'a str>)>,
     /// Of the functions that call none, by the addresses of their texts.
     leaves: FxHashMap<[*const u8; 2], Arc<Observation>>,
+    synchronising: Option<FxHashSet<&'a str>>,
 }
 
 impl<'a> Observer<'a> {
     pub fn new(listing: &'a Listing<'a>, _target: &'a Target) -> Self {
         let (ir_texts, asm_texts, callees, leaves) = Default::default();
-        Self { listing, ir_texts, asm_texts, callees, leaves }
+        Self { listing, ir_texts, asm_texts, callees, leaves, synchronising: None }
     }
 
     /// `None` stands for the whole output.
@@ -45,9 +46,39 @@ impl<'a> Observer<'a> {
             let asm = shared(self.listing.asm.as_ref().map(asm::Module::text));
             return Arc::new(Observation { ir, asm, callees: Vec::new() });
         };
+        self.function(symbol, &|_| true)
+    }
+
+    /// For a function of a user's crate: only the callees that lead to an atomic or an `asm!` are kept.
+    pub fn observe_found(&mut self, symbol: &str) -> Arc<Observation> {
+        let wanted = self.synchronising.take().unwrap_or_else(|| self.find_synchronising());
+        let observation = self.function(symbol, &|name| wanted.contains(name));
+        self.synchronising = Some(wanted);
+        observation
+    }
+
+    fn find_synchronising(&self) -> FxHashSet<&'a str> {
+        let (mut pending, mut callers) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        for function in self.listing.ir.iter().flat_map(ir::Module::functions) {
+            if function.atomics().next().is_some() || function.body.contains(" asm ") {
+                pending.push(function.name);
+            }
+            for callee in function.calls().filter_map(|call| call.callee) {
+                callers.entry(callee).or_default().push(function.name);
+            }
+        }
+        let mut found = FxHashSet::default();
+        while let Some(name) = pending.pop() {
+            found.insert(name);
+            pending.extend(callers.remove(name).into_iter().flatten());
+        }
+        found
+    }
+
+    fn function(&mut self, symbol: &str, is_wanted: &dyn Fn(&str) -> bool) -> Arc<Observation> {
         let ir = self.own_ir(symbol).unwrap_or_default();
         let asm = self.own_asm(symbol).unwrap_or_default();
-        let callees = self.reached_from(symbol);
+        let callees = self.reached_from(symbol, is_wanted);
         if !callees.is_empty() {
             return Arc::new(Observation { ir, asm, callees });
         }
@@ -81,8 +112,9 @@ impl<'a> Observer<'a> {
     }
 
     /// The functions of this listing that `symbol` calls, directly or not, nearest first.
-    fn reached_from(&mut self, symbol: &str) -> Vec<Callee> {
+    fn reached_from(&mut self, symbol: &str, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Callee> {
         let mut queue = self.called_by(symbol);
+        queue.retain(|name| is_wanted(name));
         let mut reached = Vec::new();
         while let Some(&next) = queue.get(reached.len()).filter(|_| reached.len() < MOST_CALLEES) {
             if !self.callees.contains_key(next) {
@@ -95,7 +127,7 @@ impl<'a> Observer<'a> {
             }
             let (callee, further) = &self.callees[next];
             reached.push(callee.clone());
-            for name in further {
+            for name in further.iter().filter(|name| is_wanted(name)) {
                 if queue.len() < MOST_CALLEES && *name != symbol && !queue.contains(name) {
                     queue.push(name);
                 }

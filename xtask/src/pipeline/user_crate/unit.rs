@@ -159,7 +159,7 @@ impl Surveyor<'_> {
             if detail.keeps(&outcome) {
                 outcome.evidence = Some(Box::new(Evidence {
                     reproducer: Reproducer::default(),
-                    observation: Some(observer.observe(Some(symbol))),
+                    observation: Some(observer.observe_found(symbol)),
                     location: stands().map(|source| self.sources.locate(&source)),
                 }));
             }
