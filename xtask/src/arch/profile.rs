@@ -9,6 +9,8 @@ pub struct NamedProfile {
     pub name: &'static str,
     pub triple: &'static str,
     pub coverage: Coverage,
+    /// False where QEMU lacks an extension, so that the probes run only if `--target` names this very profile.
+    pub is_emulated: bool,
     features: &'static str,
     cpu: Option<&'static str>,
     former_triple: Option<&'static str>,
@@ -30,6 +32,7 @@ impl NamedProfile {
             name,
             triple,
             coverage: Coverage::Full,
+            is_emulated: true,
             features: "",
             cpu: None,
             former_triple: None,
@@ -51,6 +54,10 @@ impl NamedProfile {
 
     pub const fn inline_asm_only(self) -> Self {
         Self { coverage: Coverage::InlineAsm, ..self }
+    }
+
+    pub const fn not_emulated(self) -> Self {
+        Self { is_emulated: false, ..self }
     }
 
     pub const fn on_request(self) -> Self {

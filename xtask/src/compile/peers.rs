@@ -199,12 +199,14 @@ fn steps(target: &Target, setup: &Setup) -> (&'static str, Vec<Step>) {
 
 /// Gives clang the CPU and features that rustc has, since the same rules judge both.
 fn clang_target(target: &Target) -> Vec<String> {
-    let mut flags = ["-O2", "-S", "-ffreestanding", "-w"].map(str::to_owned).to_vec();
+    let mut flags =
+        ["-O2", "-S", "-ffreestanding", "-nostdlibinc", "-w"].map(str::to_owned).to_vec();
     flags.push(format!("--target={}", target.llvm_triple));
     let cpu = target.profile.cpu.iter().map(|cpu| ("-target-cpu", cpu.as_str()));
     let disabled = target.profile.features.split(',').filter(|switch| switch.starts_with('-'));
     let switches = target
         .features()
+        .filter(|&name| name != "crt-static")
         .map(|name| format!("+{name}"))
         .chain(disabled.map(str::to_owned))
         .collect_vec();

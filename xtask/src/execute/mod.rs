@@ -185,7 +185,7 @@ impl Session<'_> {
         }
         let trial = inline_asm::trial(self.target, &self.runtime.snippets, extensions);
         let lacking = Skip::new(
-            SkipKind::NotApplicable,
+            SkipKind::MissingProgram,
             "the installed qemu-user lacks an extension of the profile, which a later QEMU may have",
         );
         let result = match self.observe(&self.build(OptLevel::O3), &[&*trial]) {

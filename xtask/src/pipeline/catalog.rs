@@ -23,6 +23,7 @@ pub struct Entry {
     pub outcome: Outcome,
     /// `None` for the checks under `ui/` and `run/`.
     pub expectation: Option<Expectation>,
+    pub symbol: Option<Arc<str>>,
 }
 
 impl<'a> Catalog<'a> {
@@ -78,14 +79,14 @@ impl<'a> Catalog<'a> {
     pub fn entries(&self, profile: &Profile, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Entry>> {
         let work = self.plan(profile, wanted)?;
         let target = work.target.clone();
-        let mut expectations: FxHashMap<_, _> =
-            work.checks().map(|check| (check.name.clone(), check.expectation.clone())).collect();
+        let mut checks: FxHashMap<_, _> =
+            work.checks().map(|check| (check.name.clone(), check.clone())).collect();
         let done = work.run(self.toolchain, Detail::Everything);
         done.errors.into_iter().next().map_or(Ok(()), Err)?;
-        let entry = |outcome: Outcome| Entry {
-            target: target.clone(),
-            expectation: expectations.remove(&outcome.name),
-            outcome,
+        let entry = |outcome: Outcome| {
+            let (expectation, symbol) =
+                checks.remove(&outcome.name).map(|check| (check.expectation, check.symbol)).unzip();
+            Entry { target: target.clone(), outcome, expectation, symbol: symbol.flatten() }
         };
         Ok(done.outcomes.into_iter().map(entry).collect())
     }

@@ -59,10 +59,12 @@ impl Work {
             cases.extend(matrix::inline_asm::cases(&target, rustc, selected));
             ui.extend(ui::names(&target).into_iter().filter(|name| selected(name)));
         }
-        if extent == Extent::Everything {
+        if matches!(extent, Extent::Everything | Extent::Listings) {
             cases.extend(matrix::atomics::cases(&target, rustc, selected));
-            probes.extend(execute::names(&target).into_iter().filter(|name| selected(name)));
             c11 = matrix::c11::cases(&target, selected);
+        }
+        if extent == Extent::Everything {
+            probes.extend(execute::names(&target).into_iter().filter(|name| selected(name)));
         }
         let mut jobs = jobs_for(cases);
         jobs.extend((!ui.is_empty()).then_some(Job::Ui(ui)));

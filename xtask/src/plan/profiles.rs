@@ -9,6 +9,8 @@ use itertools::Itertools;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
     Everything,
+    /// All but the probes.
+    Listings,
     /// All but the atomics matrix and the probes.
     InlineAsm,
     /// Only the case files.
@@ -49,6 +51,9 @@ pub fn choose(
 ) -> Result<Profiles> {
     let resolve = |named: &NamedProfile, extent| {
         let known = named.known_triple(triples);
+        let has_probes = named.is_emulated || scope.targets.iter().any(|name| name == named.name);
+        let extent =
+            if extent == Extent::Everything && !has_probes { Extent::Listings } else { extent };
         Chosen {
             profile: named.profile(known.unwrap_or(named.triple)),
             extent,

@@ -206,7 +206,8 @@ pub fn seq_cst_costs(catalog: &Catalog) -> Result<String> {
 /// The instructions that touch the atomic or order memory.
 pub fn sequence(entry: &Entry) -> String {
     let Some(machine) = Machine::of(&entry.target) else { return String::new() };
-    let function = Function::parse(explain::listings(entry)[1], &entry.target);
+    let [_, asm] = explain::listings(entry);
+    let function = Function::parse(&asm, &entry.target);
     let flow = Decoder::new(machine.instructions, Symbols::of(&entry.target)).flow(&function);
     let matters = flow.nodes.iter().filter(|node| match node.class {
         Class::Load | Class::Store | Class::Update => node.place == Some(Place::Pointer),

@@ -9,6 +9,9 @@ use crate::model::inline_asm::AsmClaim;
 use crate::model::{Expectation, Rule};
 use crate::pipeline::Entry;
 
+/// What an observation calls its own function.
+const OWN_NAME: &str = "self";
+
 #[derive(Default)]
 pub struct Explanation {
     /// What this very check requires, a paragraph each.
@@ -79,10 +82,16 @@ pub fn source(entry: &Entry) -> &str {
     about(entry).map_or_else(generated, |about| &about.excerpt).trim()
 }
 
-/// The cleaned IR and assembly; empty where there is none.
-pub fn listings(entry: &Entry) -> [&str; 2] {
+/// The cleaned IR and assembly, with the function under its own name; empty where there is none.
+pub fn listings(entry: &Entry) -> [String; 2] {
     let observation =
         entry.outcome.evidence.as_ref().and_then(|evidence| evidence.observation.as_ref());
+    let symbol = entry.symbol.as_deref().unwrap_or(OWN_NAME);
+    let named = |text: &str, before: &str, after: &str| {
+        text.trim_end()
+            .replace(&[before, OWN_NAME, after].concat(), &[before, symbol, after].concat())
+    };
     observation
-        .map_or(["", ""], |observation| [observation.ir.trim_end(), observation.asm.trim_end()])
+        .map(|seen| [named(&seen.ir, "@", "("), named(&seen.asm, ".functype ", " ")])
+        .unwrap_or_default()
 }

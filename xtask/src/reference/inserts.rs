@@ -64,7 +64,7 @@ fn of_check(kind: &str, id: &str, catalog: &Catalog) -> Result<String> {
         entry.outcome.status()
     );
     let ([ir, asm], written) =
-        (explain::listings(&entry), || about(&entry).context("it is not a written case"));
+        (&explain::listings(&entry), || about(&entry).context("it is not a written case"));
     Ok(match kind {
         "claim" => format!("{} ({})", written()?.claim.trim(), link("case", written()?)),
         "yes" | "no" | "kept" | "removed" => link(kind, written()?),

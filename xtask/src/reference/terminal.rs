@@ -36,8 +36,8 @@ pub fn show(out: &mut dyn Write, name: &str, columns: &[Column], width: usize) -
         side_by_side(out, &cells, width)
     };
     section("Source", &|entry| explain::source(entry).to_owned())?;
-    section("LLVM IR", &|entry| explain::listings(entry)[0].to_owned())?;
-    section("Assembly", &|entry| explain::listings(entry)[1].to_owned())?;
+    section("LLVM IR", &|entry| explain::listings(entry)[0].clone())?;
+    section("Assembly", &|entry| explain::listings(entry)[1].clone())?;
     section("Required", &|entry| explain(entry).requirements.join("\n"))?;
 
     writeln!(out, "\n{BOLD}Rules{BOLD:#}")?;

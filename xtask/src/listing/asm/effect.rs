@@ -159,7 +159,10 @@ impl Effect<'_, '_> {
             (Operator::CompareUnsigned, [left, right, ..]) => left.compared_with(right, true),
             _ if !instruction.sets_flags => return,
             (Operator::Sub, [left, right, ..]) => left.compared_with(right, false),
-            _ => Value { comparison: None, ..result.compared_with(&Value::known(Known::Constant(0)), false) },
+            _ => Value {
+                comparison: None,
+                ..result.compared_with(&Value::known(Known::Constant(0)), false)
+            },
         };
         registers.set(self.flags(), flags);
     }
