@@ -200,3 +200,110 @@ pub fn touching(
     let bugs = all().iter().filter(|bug| bug.touches.as_ref().is_some_and(is_touched));
     bugs.filter(|bug| !bug.expected(target, compiler, false).is_empty()).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Profile, Skip, SkipKind, Status};
+    use itertools::Itertools;
+
+    const WEAK: &str = "atomics/compare_exchange_weak/u32/Release-Relaxed/used/O3";
+    const BARRIER: &str = "a barrier stands between the load-linked and the store-conditional";
+
+    fn target(arch: &str) -> Target {
+        Target::new(
+            Profile::plain(arch).into(),
+            &format!("target_arch={arch}"),
+            &Default::default(),
+        )
+    }
+
+    fn compiler(release: &str, llvm: &str) -> CompilerInfo {
+        CompilerInfo::parse(&format!("rustc x\nhost: h\nrelease: {release}\nLLVM version: {llvm}"))
+            .unwrap()
+    }
+
+    fn outcome(name: &str, headlines: &[&str]) -> Outcome {
+        let finding = |headline: &&str| Finding {
+            rule: "powerpc-reservation".into(),
+            message: format!("{headline}\nat `lwsync`"),
+            location: None,
+            known_bug: None,
+        };
+        Outcome::judged(
+            name.into(),
+            &Profile::plain("t").into(),
+            headlines.iter().map(finding).collect(),
+        )
+    }
+
+    /// The status, and whether the entry for the weak barrier was expected.
+    fn marked(outcome: Outcome, arch: &str, release: &str, llvm: &str) -> (Status, bool) {
+        let mut outcomes = [outcome];
+        let notes = mark(&mut outcomes, &target(arch), &compiler(release, llvm));
+        (outcomes[0].status(), notes.iter().any(|note| &*note.name == "powerpc-weak-cas-barrier"))
+    }
+
+    #[test]
+    fn an_entry_covers_only_what_it_describes() {
+        let status = |name, headlines, arch, release| {
+            marked(outcome(name, headlines), arch, release, "21").0
+        };
+        assert_eq!(status(WEAK, &[BARRIER], "powerpc", "1.91.1"), Status::KnownBug);
+        assert_eq!(status(WEAK, &[BARRIER], "powerpc", "1.140.0-nightly"), Status::KnownBug);
+        assert_eq!(status(WEAK, &[BARRIER], "powerpc", "1.90.0"), Status::Failed);
+        assert_eq!(status(WEAK, &[BARRIER], "mips", "1.95.0"), Status::Failed);
+        assert_eq!(
+            status(WEAK, &[BARRIER, "a call stands there too"], "powerpc", "1.95.0"),
+            Status::Failed
+        );
+        let relaxed = "atomics/compare_exchange_weak/u32/Relaxed-Relaxed/used/O3";
+        assert_eq!(status(relaxed, &[BARRIER], "powerpc", "1.95.0"), Status::Failed);
+    }
+
+    #[test]
+    fn another_front_end_goes_by_its_llvm() {
+        let peer = || outcome(&format!("peers/clang/{WEAK}"), &[BARRIER]);
+        assert_eq!(marked(peer(), "powerpc", "22.1.0", "22.1").0, Status::KnownBug);
+        assert_eq!(marked(peer(), "powerpc", "20.1.0", "20.1").0, Status::Failed);
+    }
+
+    #[test]
+    fn only_a_check_that_ran_and_passed_says_that_a_bug_is_fixed() {
+        let is_expected = |outcome| marked(outcome, "powerpc", "1.99.0", "23").1;
+        assert!(is_expected(outcome(WEAK, &[])));
+        assert!(!is_expected(outcome(WEAK, &["something else went wrong first"])));
+        let skip = Skip::new(SkipKind::OldCompiler, "");
+        assert!(!is_expected(Outcome::skipped(WEAK.into(), &Profile::plain("t").into(), skip)));
+    }
+
+    #[test]
+    fn a_crate_is_matched_by_rule_and_headline() {
+        let (target, compiler) = (target("powerpc"), compiler("1.95.0", "22"));
+        let mut outcomes = [outcome("spin/lock", &[BARRIER]), outcome("spin/other", &[])];
+        assert_eq!(mark_in_crate(&mut outcomes, &target, &compiler).len(), 1);
+        assert_eq!(outcomes[0].status(), Status::KnownBug);
+        assert_eq!(touching("umax", Width::W8, &target, &compiler).len(), 1);
+        assert!(touching("max", Width::W8, &target, &compiler).is_empty());
+    }
+
+    #[test]
+    fn each_entry_is_well_formed_and_covers_its_example() {
+        assert!(all().iter().map(|bug| &bug.name).all_unique());
+        for bug in all() {
+            let (name, _) = bug.example.rsplit_once('@').unwrap();
+            assert!(
+                bug.symptoms.iter().any(|symptom| symptom.checks.matches(name)),
+                "{}",
+                bug.name
+            );
+            for symptom in &bug.symptoms {
+                assert!(
+                    !symptom.headline.matches("") && !symptom.checks.matches(""),
+                    "{}",
+                    bug.name
+                );
+            }
+        }
+    }
+}

@@ -16,7 +16,8 @@ pub fn cases(
     compiler: &CompilerInfo,
     selected: &dyn Fn(&str) -> bool,
 ) -> Vec<Case> {
-    let has_rules = Machine::of(target).is_some();
+    let machine = Machine::of(target);
+    let has_rules = machine.is_some();
     let setups: Vec<_> =
         OptLevel::VARIANTS.iter().map(|&level| setup(target, compiler, level, has_rules)).collect();
     let case = |claim: AtomicClaim| {
@@ -26,7 +27,7 @@ pub fn cases(
             Case {
                 setup: setups[claim.level as usize].clone(),
                 source: Source::Items(source(&claim, &symbol).into()),
-                skip: needs_newer_compiler(&claim, compiler),
+                skip: needs_newer_compiler(&claim, machine.as_ref(), compiler),
                 checks: vec![Check {
                     name: name.into(),
                     symbol: Some(symbol.into()),
@@ -109,7 +110,16 @@ fn is_pointer_arithmetic(claim: &AtomicClaim) -> bool {
         )
 }
 
-fn needs_newer_compiler(claim: &AtomicClaim, compiler: &CompilerInfo) -> Option<Skip> {
+fn needs_newer_compiler(
+    claim: &AtomicClaim,
+    machine: Option<&Machine>,
+    compiler: &CompilerInfo,
+) -> Option<Skip> {
+    let llvm = machine.map_or(0, |machine| machine.rmw_since_llvm);
+    if claim.operation.reads_and_writes() && compiler.llvm.major < llvm {
+        let reason = format!("read-modify-writes with this target's features need LLVM {llvm}");
+        return Some(Skip::new(SkipKind::OldCompiler, reason));
+    }
     let stronger_on_failure = |failure| !claim.ordering.implies(failure);
     let (minor, what) = match claim.operation {
         Operation::FetchNot => (81, "`fetch_not`"),
@@ -128,7 +138,8 @@ fn setup(target: &Target, compiler: &CompilerInfo, level: OptLevel, has_rules: b
     if target.load_store_widths().contains(&Width::W128) {
         header += "#![feature(integer_atomics)]\n";
     }
-    if compiler.is_at_least(64) && !compiler.is_at_least(91) {
+    let has_pointer_rmw = target.rmw_widths().contains(&target.pointer_width());
+    if has_pointer_rmw && compiler.is_at_least(64) && !compiler.is_at_least(91) {
         header += "#![feature(strict_provenance_atomic_ptr)]\n";
     }
     header += "use core::sync::atomic::{Ordering::*, *};\n";

@@ -90,5 +90,11 @@ pub fn machine(target: &Target) -> Option<Machine> {
         ("zacas", has("zacas")),
         ("zalasr", has("zalasr")),
     ]);
-    Some(Machine { masks_words: true, reservations: Some(&RESERVATIONS), ..machine })
+    let is_zalrsc_only = has("zalrsc") && !has("a") && !has("zaamo");
+    Some(Machine {
+        masks_words: true,
+        rmw_since_llvm: if is_zalrsc_only { 22 } else { 0 },
+        reservations: Some(&RESERVATIONS),
+        ..machine
+    })
 }

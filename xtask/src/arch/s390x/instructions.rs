@@ -7,9 +7,9 @@ const BINARY: &str = "inout in|out in in";
 
 #[rustfmt::skip]
 const ROWS: &[Row] = &[
-    row("cs(?<w>g?)y?", Class::CompareSwap, "out in addr").strength(SERIALISES).flags(),
-    row("cdsy?", Class::CompareSwap, "out in addr").width(W64).strength(SERIALISES).flags(),
-    row("cdsg", Class::CompareSwap, "out in addr").width(W128).strength(SERIALISES).flags(),
+    row("cs(?<w>g?)y?", Class::CompareSwap, "expected+out in addr").strength(SERIALISES).flags(),
+    row("cdsy?", Class::CompareSwap, "expected+out in addr").width(W64).strength(SERIALISES).flags(),
+    row("cdsg", Class::CompareSwap, "expected+out in addr").width(W128).strength(SERIALISES).flags(),
     row("la(?<op>a|al|n|o|x)(?<w>g?)", Class::Rmw, "out in addr").strength(SERIALISES).flags(),
     row("bcr", Class::Barrier(Orders::FULL), "_ _").with("^1[45], (%r)?0$"),
 

@@ -41,7 +41,12 @@ pub fn all_understood(report: &mut Report) {
     for at in flow.reach([Flow::ENTRY], Direction::Forward, |_| false) {
         let Some(site) = flow.site(at) else { continue };
         match flow.nodes[at].class {
-            Class::Unknown | Class::System | Class::IndirectJump => {
+            Class::System | Class::IndirectJump => {
+                let message =
+                    format!("`{}` has no place in an atomic operation", site.instruction.spelling);
+                report.at(at, &CLASSIFIED, &message);
+            }
+            Class::Unknown => {
                 let message = format!("`{}` is not in the tables", site.instruction.spelling);
                 report.at(at, &CLASSIFIED, &message);
             }

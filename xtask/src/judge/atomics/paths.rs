@@ -84,7 +84,12 @@ impl Paths<'_, '_> {
             }
             _ if trace.failed => return self.not_retried(trace),
             _ if self.is_barrier_in_place_of_rmw(trace) => return,
-            (_, Some(Class::LoadLinked)) => "a path leaves the loop without writing",
+            (_, Some(Class::LoadLinked))
+                if stored::old_value_wins(self.expected.operator, trace.learnt) == Some(true) =>
+            {
+                "a path leaves the loop without writing"
+            }
+            (_, Some(Class::LoadLinked)) => "a path that should change the value does not write",
             (_, Some(_)) => "the read-modify-write has become a load",
             (_, None)
                 if self
@@ -122,8 +127,10 @@ impl Paths<'_, '_> {
         let is_update = claim.operation == Operation::FetchUpdate;
         if let Some(write) = self.successful_write(trace) {
             let node = &self.flow.nodes[write];
-            let is_guarded =
-                node.class != Class::StoreConditional || node.learnt == Some(Learnt::Equal);
+            // A value in two registers may be an argument that was itself read from memory.
+            let compares_itself = node.class == Class::CompareSwap
+                && (is_update || !node.expects_value_read || self.expected.width > self.pointer);
+            let is_guarded = compares_itself || node.learnt == Some(Learnt::Equal);
             if !self.expected.is_emulated && (node.class == Class::Rmw || !is_guarded) {
                 let message = "the store does not depend on finding the expected value";
                 self.report.at(write, &OPERATION, message);
@@ -139,6 +146,18 @@ impl Paths<'_, '_> {
         let must_write = self.expected.is_emulated && !is_update;
         if must_write || (lost_reservation && claim.operation == Operation::CompareExchange) {
             return self.not_retried(trace);
+        }
+        if lost_reservation && !trace.outcome_used && !claim.shape.drops_result() {
+            self.report.at(read, &RETRY, "a store that fails is neither tried again nor reported");
+        }
+        let may_give_up =
+            trace.failed || trace.write.is_some() || claim.operation != Operation::CompareExchange;
+        if !may_give_up && trace.learnt != Some(Learnt::Different) {
+            self.report.at(
+                read,
+                &RETRY,
+                "a path gives up although the value may be the expected one",
+            );
         }
         self.once(trace);
         self.read_width(trace, read);
@@ -169,6 +188,9 @@ impl Paths<'_, '_> {
         let Some(write) = writes.next() else {
             return self.report.whole(&STAYS_RMW, "no path stores the new value");
         };
+        if traces.iter().all(|trace| self.successful_write(trace).is_some()) {
+            self.report.whole(&OPERATION, "no path returns when the value is another");
+        }
         // The word can differ in its other bytes alone.
         let fails_spuriously =
             self.flow.nodes[write].class == Class::CompareSwap && self.is_masked(write);

@@ -122,17 +122,21 @@ fn matching(pair: &Pair, report: &mut Report) {
         report.at(store, &PAIRING, "the load-linked and the store-conditional differ in size");
     }
     // An address that is spilled and reloaded cannot be followed, and the reload is a finding already.
-    let reloads = |&node: &usize| {
-        flow.nodes[node].class == Class::Load && flow.nodes[node].place == Some(Place::Stack)
+    let changes_address = |&node: &usize| {
+        flow.instruction(node)
+            .is_some_and(|one| one.outputs.iter().any(|output| address.registers.contains(output)))
+    };
+    let reloads = |node: &usize| {
+        flow.nodes[*node].class == Class::Load
+            && flow.nodes[*node].place == Some(Place::Stack)
+            && changes_address(node)
     };
     let is_copy = pair.stores.iter().all(|&store| flow.nodes[store].has_reserved_address);
     if is_copy || pair.between.iter().any(reloads) {
         return;
     }
-    let mut on_the_way =
-        pair.between.iter().chain(&pair.links).filter_map(|&node| flow.instruction(node));
     if links().any(|link| link.address.as_ref() != Some(address))
-        || on_the_way.any(|one| one.outputs.iter().any(|output| address.registers.contains(output)))
+        || pair.between.iter().chain(&pair.links).any(changes_address)
     {
         report.at(store, &PAIRING, "the load-linked and the store-conditional differ in address");
     }

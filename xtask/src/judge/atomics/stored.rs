@@ -46,9 +46,8 @@ pub fn fault(
     let only = |operators: &[Operator]| used.is_within(free.union(Operators::of(operators)));
     let exactly =
         |operators: &[Operator]| only(operators) && Operators::of(operators).is_within(used);
-    // The operand of a compare-exchange may be swapped for the value read, once they are equal.
     let ignores_old =
-        !node.stored.from_read || is_masked || is_wide || expected.claim.failure.is_some();
+        !node.stored.from_read || is_masked || (is_wide && node.class != Class::StoreConditional);
     let fits = |operator: Operator| match operator {
         Move => only(&[]) && ignores_old,
         Nand => exactly(&[And, Not]) || exactly(&[Or, Not]),
@@ -77,22 +76,33 @@ pub fn fault(
     if compares { selection(expected.operator, node, is_masked, is_wide) } else { None }
 }
 
-/// The maximum keeps the value read on the path where that is the greater, and the minimum on the other.
+/// Whether a maximum or minimum leaves memory as it is on a path that has learnt this.
+pub fn old_value_wins(operator: Operator, learnt: Option<Learnt>) -> Option<bool> {
+    match (operator, learnt?) {
+        (Max | UnsignedMax, Learnt::Rank { read_is_greater, .. }) => Some(read_is_greater),
+        (Min | UnsignedMin, Learnt::Rank { read_is_greater, .. }) => Some(!read_is_greater),
+        _ => None,
+    }
+}
+
 fn selection(
     operator: Operator,
     node: &Node,
     is_masked: bool,
     is_wide: bool,
 ) -> Option<&'static str> {
-    let Some(Learnt::Rank { read_is_greater, unsigned }) = node.learnt else {
+    let Some(Learnt::Rank { unsigned, .. }) = node.learnt else {
         return (!is_wide).then_some("the value stored does not depend on a comparison");
     };
-    let keeps_old = read_is_greater == matches!(operator, Max | UnsignedMax);
+    let keeps_old = old_value_wins(operator, node.learnt)?;
+    // In a word, the neighbours come from the value read either way; but the operand must be merged in.
+    let is_wrong = match is_masked {
+        true => !keeps_old && node.stored.operators == Operators::default(),
+        false => node.stored.from_read != keeps_old,
+    };
     if unsigned != matches!(operator, UnsignedMax | UnsignedMin) {
         Some("the comparison has the wrong signedness")
-    } else if !is_masked && node.stored.from_read != keeps_old {
-        Some("the comparison keeps the wrong one of the two values")
     } else {
-        None
+        is_wrong.then_some("the comparison keeps the wrong one of the two values")
     }
 }

@@ -2,7 +2,7 @@
 //! as they go, so none is enumerated.
 
 use crate::arch::machine::{Access, Class, Means, Orders, Requirement, Strength};
-use crate::listing::asm::{Flow, Node, Place};
+use crate::listing::asm::{Flow, Learnt, Node, Place};
 use crate::model::atomic::Width;
 use rustc_hash::FxHashSet;
 
@@ -17,6 +17,10 @@ pub struct Trace {
     pub ordering: Provided,
     /// Whether the path ends on a store-conditional or compare-and-swap that failed.
     pub failed: bool,
+    /// Whether anything has used the outcome of the latest attempt.
+    pub outcome_used: bool,
+    /// What the path has found out about the value read.
+    pub learnt: Option<Learnt>,
     /// Whether there was another attempt after one that failed.
     pub retried: bool,
     /// Whether there was another write or attempt after a write.
@@ -97,6 +101,10 @@ impl Trace {
         let node = &flow.nodes[at];
         let Some(instruction) = flow.instruction(at) else { return };
         self.branched_on_read |= node.depends_on_read;
+        self.outcome_used |= node.uses_outcome;
+        if self.learnt != Some(Learnt::Different) {
+            self.learnt = node.learnt.or(self.learnt);
+        }
         let is_plain_candidate = node.place == Some(Place::Pointer);
         let (reads, writes) = match node.class {
             Class::Barrier(orders) => {
@@ -126,6 +134,7 @@ impl Trace {
         self.retried |= self.failed && node.class.is_atomic();
         if node.class.is_atomic() {
             self.failed = node.succeeds == Some(false);
+            self.outcome_used = false;
         }
         let ordering = &mut self.ordering;
         if reads {
@@ -134,6 +143,7 @@ impl Trace {
             }
             self.read = Some(at);
             self.branched_on_read = false;
+            self.learnt = None;
             ordering.read = Some(read_strength(node, instruction.strength));
             ordering.before_read = ordering.anywhere;
         }

@@ -8,7 +8,7 @@ use super::report::Report;
 use super::reservations::pairs;
 use super::rules::{RETRY, STAYS_RMW};
 use super::trace::{Provided, read_strength};
-use crate::arch::machine::{Access, Class, Machine, Orders, Requirement, Strength};
+use crate::arch::machine::{Access, Class, Machine, Operator, Orders, Requirement, Strength};
 use crate::listing::asm::{Direction, Flow, Node, Place};
 use crate::listing::ir::{Atomic, AtomicKind};
 use crate::model::atomic::Width;
@@ -20,13 +20,15 @@ struct Candidate {
     /// `Load` with `is_atomic` is the failure of a compare-exchange, or a wide load.
     access: Access,
     is_atomic: bool,
+    /// Whether a compiler might use this atomic instruction for a mere load or store.
+    may_be_plain: bool,
     width: Option<Width>,
     paths: Vec<Provided>,
 }
 
 pub fn judge(atomics: &[Atomic], machine: &Machine, report: &mut Report) {
     let flow = report.flow;
-    let candidates = candidates(flow);
+    let candidates = candidates(flow, machine);
     let barriers = flow.nodes.iter().fold(Orders::NONE, |all, node| all | orders(node));
     let demands = atomics.iter().filter(|atomic| atomic.sync_scope.is_none());
     let demands = demands.filter_map(|atomic| {
@@ -70,7 +72,9 @@ pub fn judge(atomics: &[Atomic], machine: &Machine, report: &mut Report) {
             let possible = candidates.iter().filter(|candidate| {
                 let serves = candidate.access == access
                     || (access, candidate.access) == (Access::Store, Access::Rmw);
-                serves && fits(candidate, width) && (candidate.is_atomic || !needs_atomic)
+                serves
+                    && fits(candidate, width)
+                    && if needs_atomic { candidate.is_atomic } else { candidate.may_be_plain }
             });
             let faults: Option<Vec<_>> = possible
                 .map(|one| Some((one.node, unmet(&one.paths, access, ordering)?)))
@@ -170,7 +174,7 @@ fn nearby(
     found
 }
 
-fn candidates(flow: &Flow) -> Vec<Candidate> {
+fn candidates(flow: &Flow, machine: &Machine) -> Vec<Candidate> {
     // A spill may stand anywhere; a store to a local atomic is a candidate all the same.
     let is_visible_write = |node: &Node| node.writes() && node.place != Some(Place::Stack);
     let before = nearby(flow, Direction::Backward, orders, |node| {
@@ -201,15 +205,15 @@ fn candidates(flow: &Flow) -> Vec<Candidate> {
         ..Provided::default()
     };
     let mut paths = Vec::new();
-    for pair in pairs(flow) {
+    let pairs = pairs(flow);
+    for pair in &pairs {
         let written = pair.stores.iter().filter(|&&store| flow.nodes[store].writes());
         for (&store, &link) in written.cartesian_product(&pair.links) {
             paths.push((pair.stores[0], Access::Rmw, provided(Some(link), store)));
             paths.push((pair.stores[0], Access::Load, provided(Some(link), link)));
         }
     }
-    let paired: rustc_hash::FxHashSet<_> =
-        pairs(flow).into_iter().flat_map(|pair| pair.links).collect();
+    let paired: rustc_hash::FxHashSet<_> = pairs.into_iter().flat_map(|pair| pair.links).collect();
     for (at, node) in flow.nodes.iter().enumerate() {
         match node.class {
             Class::Store => paths.push((at, Access::Store, provided(None, at))),
@@ -233,6 +237,12 @@ fn candidates(flow: &Flow) -> Vec<Candidate> {
         node: group[0].0,
         access: group[0].1,
         is_atomic: flow.nodes[group[0].0].class.is_atomic(),
+        may_be_plain: flow.instruction(group[0].0).is_some_and(|one| {
+            !one.class.is_atomic()
+                || one.strength == Strength::FULL
+                || one.width > Some(machine.widest_access)
+                || (one.class, one.operator) == (Class::Rmw, Operator::Move)
+        }),
         width: flow.instruction(group[0].0).and_then(|instruction| instruction.width),
         paths: group.iter().map(|&(.., provided)| provided).collect(),
     };

@@ -3,7 +3,7 @@
 use super::flow::{Learnt, Place};
 use super::instruction::Instruction;
 use super::registers::Registers;
-use super::value::{Known, Traits, Value};
+use super::value::{Known, Operators, Traits, Value};
 use crate::arch::machine::{Class, Condition, Operand, Operator, Register, Relation, Status};
 use itertools::Itertools;
 use smallvec::SmallVec;
@@ -98,6 +98,18 @@ impl Effect<'_, '_> {
         inputs.reduce(|a, b| a.join(&b)).unwrap_or_default()
     }
 
+    pub fn expects_value_read(&self, registers: &Registers) -> bool {
+        let mut expected = self.instruction.expected.iter().map(|&operand| registers.get(operand));
+        expected.any(|value| value.from_read && value.operators == Operators::default())
+    }
+
+    /// Whether the outcome of a store-conditional goes into a result or into memory.
+    pub fn passes_on_outcome(&self, registers: &Registers) -> bool {
+        let Instruction { inputs, operator, .. } = self.instruction;
+        !matches!(operator, Operator::Compare | Operator::CompareUnsigned)
+            && inputs.iter().any(|&input| registers.get(input).traits.contains(Traits::OUTCOME))
+    }
+
     /// The condition failed.
     pub fn skip(&self, registers: &mut Registers) {
         let otherwise = self.instruction.otherwise.map(|operand| registers.get(operand));
@@ -176,7 +188,7 @@ impl Effect<'_, '_> {
             (Status::LessOnFailure, false) => Known::Constant(-1),
             (Status::ZeroOnSuccess, false) => Known::NonZero,
         };
-        let status = Value { known, ..Value::read() };
+        let status = Value { known, traits: Traits::OUTCOME, ..Value::read() };
         for (&operand, family) in instruction.expected.iter().zip(self.families..) {
             registers.enrol(operand, family);
         }

@@ -162,6 +162,7 @@ impl Explorer<'_, '_> {
         let subject = effect.subject(&registers);
         let known = subject.known.satisfies(condition.relation);
         node.depends_on_read = instruction.class == Class::Branch && subject.from_read;
+        node.uses_outcome = subject.traits.contains(Traits::OUTCOME);
         for holds in [true, false].into_iter().filter(|&holds| known != Some(!holds)) {
             let (mut registers, mut point) = (registers.clone(), point);
             // An outcome that is known in advance can still rank the value read.
@@ -199,8 +200,10 @@ impl Explorer<'_, '_> {
         node.class = instruction.class;
         if node.class.accesses_memory() {
             node.stored = effect.stored(&registers);
+            node.expects_value_read = effect.expects_value_read(&registers);
         }
         node.has_reserved_address = effect.has_reserved_address(&registers);
+        node.uses_outcome |= point.succeeded.is_some() && effect.passes_on_outcome(&registers);
         if node.class.can_fail() {
             for succeeds in [true, false] {
                 let mut registers = registers.clone();

@@ -36,8 +36,12 @@ pub struct Node {
     pub has_reserved_address: bool,
     /// What a write puts in memory, or the operand of a read-modify-write.
     pub stored: Value,
-    /// What the path has found out about the latest value read, before this node.
+    /// What the path has found out about the latest value read, by this node's own condition too.
     pub learnt: Option<Learnt>,
+    /// Whether a compare-and-swap expects the very value that was read.
+    pub expects_value_read: bool,
+    /// Whether this decides on, or computes with, the outcome of a store-conditional.
+    pub uses_outcome: bool,
     /// Whether this is a conditional branch on something that was read.
     pub depends_on_read: bool,
     pub successors: SmallVec<[usize; 2]>,
@@ -78,6 +82,8 @@ impl Node {
             stored: Value::default(),
             learnt: None,
             depends_on_read: false,
+            expects_value_read: false,
+            uses_outcome: false,
             successors: SmallVec::new(),
             predecessors: SmallVec::new(),
         }

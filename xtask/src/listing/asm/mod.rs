@@ -11,6 +11,8 @@ mod registers;
 mod render;
 mod roles;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use crate::model::Target;

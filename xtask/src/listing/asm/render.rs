@@ -78,7 +78,10 @@ impl<'a> Labels<'a> {
         let is_local = |text: &&str| function.symbols.is_local(text);
         let mut used: Option<FxHashSet<&str>> = None;
         let all_used = || {
-            let users = function.lines.iter().filter(|line| line.kind != LineKind::Label);
+            let users = function
+                .lines
+                .iter()
+                .filter(|line| !matches!(line.kind, LineKind::Label | LineKind::Data));
             users.flat_map(|line| pieces(line.text)).filter(is_local).collect()
         };
         let mut code = FxHashMap::default();

@@ -42,6 +42,8 @@ bitflags::bitflags! {
         const MASKED = 8;
         /// The result of a compare-and-swap.
         const EXCHANGED = 16;
+        /// The outcome of a store-conditional, or a comparison with it.
+        const OUTCOME = 32;
     }
 }
 
@@ -146,6 +148,7 @@ impl Value {
         Self {
             known,
             from_read: self.from_read || right.from_read,
+            traits: (self.traits | right.traits) & Traits::OUTCOME,
             comparison: (self.from_read != right.from_read).then_some(comparison),
             ..Self::default()
         }
