@@ -238,7 +238,7 @@ fn an_emulator_that_lacks_an_extension_is_told_from_a_broken_one() {
     for old in [r"printf 'asmgate\n'; kill -ILL $$", "echo unable to find CPU model >&2; exit 1"] {
         let output = with_emulator(old).exits(0).says("lacks an extension");
         assert_eq!(output.ids("skipped").len(), 1);
-        assert_eq!(output.json()["results"][0]["skip"], "missing-program");
+        assert_eq!(output.json()["results"][0]["skip"]["kind"], "missing-program");
     }
     with_emulator("exit 1").exits(2).says("does not start");
     with_emulator(r"printf 'asmgate\n'").exits(1).says("report is missing");
