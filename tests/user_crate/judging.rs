@@ -77,3 +77,13 @@ fn an_operation_that_goes_wrong_only_when_run_is_named() {
     assert_eq!(report.ids("known-bug"), ["own/own::narrow@powerpc64le-linux"]);
     assert_eq!(report.ids("passed"), ["own/own::wide@powerpc64le-linux"]);
 }
+
+#[test]
+fn orderings_that_share_an_instruction_are_each_judged() {
+    let project =
+        Project::new("", "pub fn load(a: &AtomicU8, order: Ordering) -> u8 { a.load(order) }");
+    project.run(&["test", "--target", RISCV]).exits(0).says("1 passed");
+    let compiler = damaging_compiler(project.path(), "/fence.rw, rw/d");
+    let arguments = ["test", "--target", RISCV, "--toolchain", compiler.to_str().unwrap()];
+    project.run(&arguments).exits(1).says("riscv-ordering");
+}

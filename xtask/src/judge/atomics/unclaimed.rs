@@ -3,6 +3,9 @@
 //! Nothing ties an instruction in the IR to one in the assembly. What can soundly be asked is that
 //! each has a counterpart that is strong enough, and that no atomic instruction in the assembly is
 //! weaker than all those in the IR. A weak one can hide beside others of the same kind.
+//!
+//! Where the IR has one kind of access in several orderings, LLVM may give them one instruction
+//! and lead the paths to it past different barriers. Then one strong enough path has to do.
 
 use super::report::Report;
 use super::reservations::pairs;
@@ -24,6 +27,14 @@ struct Candidate {
     may_be_plain: bool,
     width: Option<Width>,
     paths: Vec<Provided>,
+    /// The same, with every barrier that some path meets.
+    best_paths: Vec<Provided>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Paths {
+    Every,
+    Some,
 }
 
 pub fn judge(atomics: &[Atomic], machine: &Machine, report: &mut Report) {
@@ -40,6 +51,13 @@ pub fn judge(atomics: &[Atomic], machine: &Machine, report: &mut Report) {
     let unmet = |paths: &[Provided], access, ordering| -> Option<&'static Requirement> {
         let mut requirements = machine.mapping.requirements(access, ordering);
         requirements.find(|requirement| !paths.iter().all(|path| path.meets(access, requirement)))
+    };
+    let falls_short = |candidate: &Candidate, access, ordering, kind: AtomicKind, width| {
+        let fault = unmet(&candidate.paths, access, ordering)?;
+        let is_shared =
+            demands.iter().filter(|other| (other.4, other.1) == (kind, width)).count() > 1;
+        let mut best = candidate.best_paths.chunks(1).filter(|_| is_shared);
+        best.all(|path| unmet(path, access, ordering).is_some()).then_some(fault)
     };
     let mut lacks = |node, subject: &str, requirement| {
         let message = format!("{subject} lacks {}", machine.mapping.words(requirement));
@@ -77,7 +95,7 @@ pub fn judge(atomics: &[Atomic], machine: &Machine, report: &mut Report) {
                     && if needs_atomic { candidate.is_atomic } else { candidate.may_be_plain }
             });
             let faults: Option<Vec<_>> = possible
-                .map(|one| Some((one.node, unmet(&one.paths, access, ordering)?)))
+                .map(|one| Some((one.node, falls_short(one, access, ordering, kind, width)?)))
                 .collect();
             if let Some(&(node, requirement)) = faults.iter().flatten().next() {
                 lacks(Some(node), subject, requirement);
@@ -88,14 +106,13 @@ pub fn judge(atomics: &[Atomic], machine: &Machine, report: &mut Report) {
     for candidate in candidates.iter().filter(|candidate| candidate.access == Access::Rmw) {
         let origins = demands.iter().filter(|demand| fits(candidate, demand.1));
         let faults: Option<Vec<_>> = origins
-            .map(|&(_, _, ordering, _, kind)| match kind {
-                AtomicKind::Rmw => {
-                    Some(("the read-modify-write", unmet(&candidate.paths, Access::Rmw, ordering)?))
-                }
-                AtomicKind::CompareExchange => {
-                    Some(("the success path", unmet(&candidate.paths, Access::Rmw, ordering)?))
-                }
-                _ => None,
+            .map(|&(_, width, ordering, _, kind)| {
+                let subject = match kind {
+                    AtomicKind::Rmw => "the read-modify-write",
+                    AtomicKind::CompareExchange => "the success path",
+                    _ => return None,
+                };
+                Some((subject, falls_short(candidate, Access::Rmw, ordering, kind, width)?))
             })
             .collect();
         if let Some(&(subject, requirement)) = faults.iter().flatten().next() {
@@ -148,25 +165,30 @@ fn orders(node: &Node) -> Orders {
     if let Class::Barrier(orders) = node.class { orders } else { Orders::NONE }
 }
 
-/// For each node, the barriers that every path meets in `direction` before `boundary` says what
+/// For each node, the barriers that `paths` meet in `direction` before `boundary` says what
 /// the rest of that path is worth.
 fn nearby(
     flow: &Flow,
     direction: Direction,
+    paths: Paths,
     worth: impl Fn(&Node) -> Orders,
     boundary: impl Fn(&Node) -> Option<Orders>,
 ) -> Vec<Orders> {
     let opposite =
         if direction == Direction::Forward { Direction::Backward } else { Direction::Forward };
-    let mut found = vec![Orders::FULL; flow.nodes.len()];
+    let start = if paths == Paths::Every { Orders::FULL } else { Orders::NONE };
+    let mut found = vec![start; flow.nodes.len()];
     found[if direction == Direction::Forward { Flow::EXIT } else { Flow::ENTRY }] = Orders::NONE;
     let mut pending: Vec<_> = (0..flow.nodes.len()).collect();
     while let Some(at) = pending.pop() {
         let node = &flow.nodes[at];
         let passed_on = boundary(node).unwrap_or(found[at] | worth(node));
         for &next in node.neighbours(opposite) {
-            if !passed_on.contains(found[next]) {
-                found[next] &= passed_on;
+            let joined = match paths {
+                Paths::Every => found[next] & passed_on,
+                Paths::Some => found[next] | passed_on,
+            };
+            if std::mem::replace(&mut found[next], joined) != joined {
                 pending.push(next);
             }
         }
@@ -177,8 +199,10 @@ fn nearby(
 fn candidates(flow: &Flow, machine: &Machine) -> Vec<Candidate> {
     // A spill may stand anywhere; a store to a local atomic is a candidate all the same.
     let is_visible_write = |node: &Node| node.writes() && node.place != Some(Place::Stack);
-    let before = nearby(flow, Direction::Backward, orders, |node| {
-        is_visible_write(node).then_some(Orders::NONE)
+    let before = [Paths::Every, Paths::Some].map(|paths| {
+        nearby(flow, Direction::Backward, paths, orders, |node| {
+            is_visible_write(node).then_some(Orders::NONE)
+        })
     });
     // The branch before an instruction barrier is taken on trust here.
     let worth = |node: &Node| match node.class {
@@ -186,23 +210,28 @@ fn candidates(flow: &Flow, machine: &Machine) -> Vec<Candidate> {
         _ => orders(node),
     };
     // A path that makes another attempt is judged there.
-    let after = nearby(flow, Direction::Forward, worth, |node| match node.class {
-        Class::LoadLinked | Class::StoreConditional | Class::CompareSwap => Some(Orders::FULL),
-        _ => is_visible_write(node).then_some(Orders::NONE),
-    });
+    let after =
+        [(Paths::Every, Orders::FULL), (Paths::Some, Orders::NONE)].map(|(paths, neutral)| {
+            nearby(flow, Direction::Forward, paths, worth, |node| match node.class {
+                Class::LoadLinked | Class::StoreConditional | Class::CompareSwap => Some(neutral),
+                _ => is_visible_write(node).then_some(Orders::NONE),
+            })
+        });
     let strength = |node: usize| flow.instruction(node).map_or(Strength::NONE, |one| one.strength);
-    let provided = |read: Option<usize>, last: usize| Provided {
-        before_read: read.map_or(Orders::NONE, |read| before[read]),
-        before_write: before[last],
-        after: after[last],
-        read: read.map(|read| read_strength(&flow.nodes[read], strength(read))),
-        write: strength(last),
-        earlier_load: flow.nodes[last]
-            .predecessors
-            .first()
-            .map_or(Strength::NONE, |&node| strength(node)),
-        single_instruction: read == Some(last),
-        ..Provided::default()
+    let provided = |read: Option<usize>, last: usize| {
+        [0, 1].map(|paths| Provided {
+            before_read: read.map_or(Orders::NONE, |read| before[paths][read]),
+            before_write: before[paths][last],
+            after: after[paths][last],
+            read: read.map(|read| read_strength(&flow.nodes[read], strength(read))),
+            write: strength(last),
+            earlier_load: flow.nodes[last]
+                .predecessors
+                .first()
+                .map_or(Strength::NONE, |&node| strength(node)),
+            single_instruction: read == Some(last),
+            ..Provided::default()
+        })
     };
     let mut paths = Vec::new();
     let pairs = pairs(flow);
@@ -231,9 +260,9 @@ fn candidates(flow: &Flow, machine: &Machine) -> Vec<Candidate> {
     }
     paths.retain(|&(node, ..)| flow.site(node).is_some_and(|site| !site.line.inline));
     let key =
-        |&(node, access, _): &(usize, Access, Provided)| (flow.nodes[node].site, access as u8);
+        |&(node, access, _): &(usize, Access, [Provided; 2])| (flow.nodes[node].site, access as u8);
     paths.sort_by_key(key);
-    let candidate = |group: &[(usize, Access, Provided)]| Candidate {
+    let candidate = |group: &[(usize, Access, [Provided; 2])]| Candidate {
         node: group[0].0,
         access: group[0].1,
         is_atomic: flow.nodes[group[0].0].class.is_atomic(),
@@ -244,7 +273,8 @@ fn candidates(flow: &Flow, machine: &Machine) -> Vec<Candidate> {
                 || (one.class, one.operator) == (Class::Rmw, Operator::Move)
         }),
         width: flow.instruction(group[0].0).and_then(|instruction| instruction.width),
-        paths: group.iter().map(|&(.., provided)| provided).collect(),
+        paths: group.iter().map(|&(.., [every, _])| every).collect(),
+        best_paths: group.iter().map(|&(.., [_, some])| some).collect(),
     };
     paths.chunk_by(|a, b| key(a) == key(b)).map(candidate).collect()
 }
