@@ -237,9 +237,18 @@ fn candidates(flow: &Flow, machine: &Machine) -> Vec<Candidate> {
     let pairs = pairs(flow);
     for pair in &pairs {
         let written = pair.stores.iter().filter(|&&store| flow.nodes[store].writes());
+        let failed = pair.stores.iter().copied().filter(|&store| !flow.nodes[store].writes());
+        let retry = flow.reach(failed, Direction::Forward, |node| node.class == Class::LoadLinked);
+        let is_retry = |link: &usize| retry.binary_search(link).is_ok();
+        let is_peeled = !pair.links.iter().all(is_retry);
         for (&store, &link) in written.cartesian_product(&pair.links) {
             paths.push((pair.stores[0], Access::Rmw, provided(Some(link), store)));
-            paths.push((pair.stores[0], Access::Load, provided(Some(link), link)));
+            let [every, mut some] = provided(Some(link), link);
+            if is_peeled && is_retry(&link) {
+                // A second attempt must not vouch for the first.
+                some.before_read = Orders::NONE;
+            }
+            paths.push((pair.stores[0], Access::Load, [every, some]));
         }
     }
     let paired: rustc_hash::FxHashSet<_> = pairs.into_iter().flat_map(|pair| pair.links).collect();
