@@ -78,8 +78,14 @@ pub fn known_bugs(catalog: &Catalog) -> Result<String> {
         let targets = bug.symptoms.iter().flat_map(|symptom| &symptom.targets).unique();
         [
             format!("[{}](#{})", bug.title, bug.name),
-            markdown::codes(targets),
-            format!("`{}`", bug.releases),
+            Some(markdown::codes(targets))
+                .filter(|names| !names.is_empty())
+                .unwrap_or("all".to_owned()),
+            if bug.releases == semver::VersionReq::STAR {
+                "all that were tried".to_owned()
+            } else {
+                format!("`{}`", bug.releases)
+            },
         ]
     });
     let sections = entries
