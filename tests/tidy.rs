@@ -25,10 +25,11 @@ fn sources() -> Vec<(String, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("xtask/src");
     let files = walkdir::WalkDir::new(&root).into_iter().map(|entry| entry.unwrap().into_path());
     let files = files.filter(|path| path.extension().is_some_and(|extension| extension == "rs"));
+    let tests = Regex::new(r"#\[cfg\(.*test.*\nmod tests \{").unwrap();
     let read = |path: std::path::PathBuf| {
         let name = path.strip_prefix(&root).unwrap().to_string_lossy().replace('\\', "/");
         let text = std::fs::read_to_string(&path).unwrap();
-        (name, text.split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned())
+        (name, tests.split(&text).next().unwrap().to_owned())
     };
     let sources: Vec<_> = files
         .map(read)
