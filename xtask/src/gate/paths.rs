@@ -40,7 +40,7 @@ impl<'a> Paths<'a> {
         label: impl Fn(&'a Event) -> Option<&'a str>,
     ) -> Result<Self, TooLarge> {
         let labels: Vec<_> =
-            flow.nodes.iter().map(|node| node.event.as_ref().and_then(&label)).collect();
+            flow.nodes.iter().map(|node| node.event.as_deref().and_then(&label)).collect();
         let mut sets = vec![vec![0]];
         let mut numbers = FxHashMap::default();
         let mut visited_by = vec![usize::MAX; flow.nodes.len()];
@@ -178,7 +178,7 @@ mod tests {
     /// A space is a node without an event.
     fn flow(nodes: &[(char, &[usize])]) -> Flow {
         let node = |&(label, next): &(char, &[usize])| Node {
-            event: (label != ' ').then(|| Event::new(Role::Barrier, label)),
+            event: (label != ' ').then(|| Event::new(Role::Barrier, label).into()),
             next: next.to_vec(),
         };
         Flow { nodes: nodes.iter().map(node).collect() }
@@ -229,7 +229,7 @@ mod tests {
                 event: random
                     .choice([None, Some("a"), Some("b")])
                     .unwrap()
-                    .map(|l| Event::new(Role::Call, l)),
+                    .map(|l| Event::new(Role::Call, l).into()),
                 next: (0..random.usize(..3)).map(|_| random.usize(..5)).collect(),
             };
             let old = Flow { nodes: (0..5).map(&mut node).collect() };
@@ -257,7 +257,7 @@ mod tests {
             for _ in 0..8 {
                 let effect = match random.u8(..8) {
                     0 => Effect::Return,
-                    label @ 1..3 => Effect::Event(Event::new(Role::Barrier, label.to_string())),
+                    label @ 1..3 => Effect::from(Event::new(Role::Barrier, label.to_string())),
                     _ => Effect::Nothing,
                 };
                 body.push(effect, (0..random.usize(1..3)).map(|_| random.usize(..8)).collect());
@@ -272,11 +272,13 @@ mod tests {
     fn two_to_the_power_of_200_paths_are_no_trouble() {
         let diamonds = |last: &str| {
             let diamond = |at: usize| {
-                let arm =
-                    |label| Node { event: Some(Event::new(Role::Call, label)), next: vec![at + 3] };
+                let arm = |label| Node {
+                    event: Some(Event::new(Role::Call, label).into()),
+                    next: vec![at + 3],
+                };
                 [Node { event: None, next: vec![at + 1, at + 2] }, arm("a"), arm("b")]
             };
-            let end = Node { event: Some(Event::new(Role::Call, last)), next: Vec::new() };
+            let end = Node { event: Some(Event::new(Role::Call, last).into()), next: Vec::new() };
             Flow { nodes: (0..600).step_by(3).flat_map(diamond).chain([end]).collect() }
         };
         assert_eq!(witness(&diamonds("x"), &diamonds("x")), None);

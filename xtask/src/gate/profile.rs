@@ -50,7 +50,7 @@ pub fn compare<'a>(
         .flat_map(|old| &old.findings)
         .filter_map(|finding| finding.known_bug.as_ref())
         .collect();
-    let analyst = Analyst::new(targets.into(), ir_memory);
+    let analyst = Analyst::new(targets.1.or(targets.0), ir_memory);
     let mut comparer =
         Comparer { runs, analyst, known: FxHashMap::default(), part: Part::default() };
     for both in sides.0.iter().merge_join_by(sides.1, |old, new| old.name.cmp(&new.name)) {

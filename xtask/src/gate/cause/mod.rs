@@ -82,16 +82,16 @@ pub struct IrMemory(Mutex<FxHashMap<(Addresses, Grain), Arc<IrChange>>>);
 
 /// Compares the functions of one target.
 pub struct Analyst<'a, 'm> {
-    targets: [Option<&'a Target>; 2],
+    target: Option<&'a Target>,
     /// Made on first use, since the tables take time to load.
-    readers: Option<[Option<AsmReader<'a>>; 2]>,
+    reader: Option<Option<AsmReader<'a>>>,
     ir_memory: &'m IrMemory,
     asm_memory: FxHashMap<(Addresses, Grain, bool), Analysis>,
 }
 
 impl<'a, 'm> Analyst<'a, 'm> {
-    pub fn new(targets: [Option<&'a Target>; 2], ir_memory: &'m IrMemory) -> Self {
-        Self { targets, readers: None, ir_memory, asm_memory: FxHashMap::default() }
+    pub fn new(target: Option<&'a Target>, ir_memory: &'m IrMemory) -> Self {
+        Self { target, reader: None, ir_memory, asm_memory: FxHashMap::default() }
     }
 
     pub fn compare(&mut self, sides: [&'a Observation; 2], grain: Grain) -> Analysis {
@@ -153,19 +153,16 @@ impl<'a, 'm> Analyst<'a, 'm> {
         if old.asm.is_empty() != new.asm.is_empty() {
             analysis.gap = Some(ONE_SIDED);
         } else if !old.asm.is_empty() && !assembly(old, follows).eq(assembly(new, follows)) {
-            match self
-                .readers
-                .get_or_insert_with(|| self.targets.map(|target| AsmReader::new(target?)))
-            {
-                [Some(old_reader), Some(new_reader)] => {
+            match self.reader.get_or_insert_with(|| AsmReader::new(self.target?)) {
+                Some(reader) => {
                     let view = View { ignored: grain.ignores(ir.is_all_atomic), follows };
                     let flows = [
-                        old_reader.flow(old, &ir.diverging, view),
-                        new_reader.flow(new, &ir.diverging, view),
+                        reader.flow(old, &ir.diverging, view),
+                        reader.flow(new, &ir.diverging, view),
                     ];
                     events::compare(&flows, Level::Asm, grain, &mut analysis);
                 }
-                _ => analysis.gap = Some(NO_TABLES),
+                None => analysis.gap = Some(NO_TABLES),
             }
         }
         analysis

@@ -1,6 +1,7 @@
 //! A function reduced to what it does to other threads and other code, and in what order.
 
 use itertools::Itertools;
+use std::rc::Rc;
 
 /// One thing that a function does, named at three levels of detail.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,7 +17,7 @@ pub struct Event {
     pub promises: u8,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
     /// An atomic access, or the call of a helper that performs one.
     Atomic,
@@ -66,10 +67,16 @@ impl Event {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Effect {
     Nothing,
-    Event(Event),
+    Event(Rc<Event>),
     /// By its demangled name.
-    Call(String),
+    Call(Rc<str>),
     Return,
+}
+
+impl From<Event> for Effect {
+    fn from(event: Event) -> Self {
+        Self::Event(event.into())
+    }
 }
 
 /// One function, with its calls not yet followed. Step 0 is the entry.
@@ -93,7 +100,7 @@ impl Body {
 
     pub fn calls(&self) -> impl Iterator<Item = &str> {
         self.steps.iter().filter_map(|step| match &step.effect {
-            Effect::Call(name) => Some(name.as_str()),
+            Effect::Call(name) => Some(&**name),
             _ => None,
         })
     }
@@ -107,9 +114,9 @@ impl Body {
         };
         // Where each step's work begins, as an index of `kept`.
         let mut places = vec![None; self.steps.len()];
-        let mut kept = Vec::new();
+        let (mut kept, mut passed) = (Vec::new(), Vec::new());
         let mut place = |mut at: usize, kept: &mut Vec<usize>| {
-            let mut passed = Vec::new();
+            passed.clear();
             while places[at].is_none() {
                 places[at] = Some(kept.len());
                 passed.push(at);
@@ -122,7 +129,7 @@ impl Body {
                 }
             }
             let found = places[at];
-            passed.into_iter().for_each(|step| places[step] = found);
+            passed.iter().for_each(|&step| places[step] = found);
             found.unwrap_or_default()
         };
         let mut body = Self { name: self.name.clone(), steps: Vec::new() };
@@ -130,7 +137,13 @@ impl Body {
             place(0, &mut kept);
         }
         while let Some(step) = kept.get(body.steps.len()).map(|&at| &self.steps[at]) {
-            let next = step.next.iter().map(|&next| place(next, &mut kept)).unique().collect();
+            let next = step
+                .next
+                .iter()
+                .map(|&next| place(next, &mut kept))
+                .sorted_unstable()
+                .dedup()
+                .collect();
             body.push(if is_silent(step) { Effect::Nothing } else { step.effect.clone() }, next);
         }
         body
@@ -140,7 +153,7 @@ impl Body {
 /// What to leave out when a function is read.
 #[derive(Clone, Copy)]
 pub struct View<'v> {
-    pub ignored: &'v [Role],
+    pub ignored: &'static [Role],
     /// Whether the calls of a function, given by name, stand for its code.
     pub follows: &'v dyn Fn(&str) -> bool,
 }
@@ -153,7 +166,7 @@ pub struct Flow {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Node {
-    pub event: Option<Event>,
+    pub event: Option<Rc<Event>>,
     pub next: Vec<usize>,
 }
 
@@ -163,14 +176,15 @@ const DEEPEST: usize = 64;
 
 impl Flow {
     /// The flow of `roots`, with each call of one of `bodies` replaced by that function's own flow.
-    pub fn new(roots: &[&Body], bodies: &[Body], ignored: &[Role]) -> Self {
+    pub fn new(roots: &[&Body], bodies: &[&Body], ignored: &[Role]) -> Self {
         let returned =
-            Node { event: Some(Event::new(Role::Boundary, "a return")), next: Vec::new() };
+            Node { event: Some(Event::new(Role::Boundary, "a return").into()), next: Vec::new() };
         let mut flow = Self { nodes: vec![Node::default(), returned] };
         for root in roots {
             let entry = flow.expand(root, &[1], bodies, &mut Vec::new());
             let name = (roots.len() > 1).then(|| format!("`{}`", root.name));
-            let event = name.map(|name| Event::new(Role::Boundary, "a function").exactly(name));
+            let event =
+                name.map(|name| Event::new(Role::Boundary, "a function").exactly(name).into());
             let named = flow.nodes.len();
             flow.nodes.push(Node { event, next: vec![entry] });
             flow.nodes[0].next.push(named);
@@ -184,7 +198,7 @@ impl Flow {
         &mut self,
         body: &'a Body,
         after: &[usize],
-        bodies: &'a [Body],
+        bodies: &[&'a Body],
         callers: &mut Vec<&'a str>,
     ) -> usize {
         let base = self.nodes.len();
@@ -208,7 +222,7 @@ impl Flow {
         &mut self,
         name: &str,
         next: Vec<usize>,
-        bodies: &'a [Body],
+        bodies: &[&'a Body],
         callers: &mut Vec<&'a str>,
     ) -> Node {
         let follows =
@@ -218,7 +232,7 @@ impl Flow {
         let entries: Vec<_> =
             callees.map(|body| self.expand(body, &next, bodies, callers)).collect();
         match entries.is_empty() {
-            true => Node { event: Some(Event::call(name)), next },
+            true => Node { event: Some(Event::call(name).into()), next },
             false => Node { event: None, next: entries },
         }
     }
@@ -238,7 +252,7 @@ impl Flow {
     }
 
     pub fn events(&self) -> impl Iterator<Item = &Event> {
-        self.nodes.iter().filter_map(|node| node.event.as_ref())
+        self.nodes.iter().filter_map(|node| node.event.as_deref())
     }
 }
 

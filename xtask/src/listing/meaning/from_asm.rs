@@ -6,25 +6,23 @@ use crate::listing::asm::{self, Decoder, Function, LineKind, Node, Place, Site, 
 use crate::listing::ir::readable_name;
 use crate::model::Target;
 use crate::model::meaning::Observation;
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
-
-/// Looking into a side entry costs a search, so any further ones count as they are.
-const SIDE_ENTRIES: usize = 64;
+use std::rc::Rc;
 
 /// Reads the assembly of one target.
 pub struct AsmReader<'a> {
     target: &'a Target,
     decoder: Decoder<'a>,
-    /// Many functions share a text, and most of all the helpers that unoptimised code calls.
-    bodies: FxHashMap<&'a str, Body>,
+    /// By name, address of the text and ignored roles. Unoptimised code calls the same few helpers.
+    bodies: FxHashMap<(&'a str, *const u8, &'static [Role]), Rc<Body>>,
 }
 
 impl<'a> AsmReader<'a> {
     /// `None` if asmgate has no instruction tables for the target.
     pub fn new(target: &'a Target) -> Option<Self> {
-        let machine = Machine::of(target)?;
-        let decoder = Decoder::new(machine.instructions, Symbols::of(target));
+        let decoder = Decoder::new(Machine::of(target)?.instructions, Symbols::of(target));
         Some(Self { target, decoder, bodies: FxHashMap::default() })
     }
 
@@ -35,26 +33,30 @@ impl<'a> AsmReader<'a> {
         diverging: &BTreeSet<String>,
         view: View,
     ) -> Flow {
-        let mut body = |name: &str, text: &'a str| {
+        let mut body = |name: &'a str, text: &'a str| {
             let read = || {
                 let steps = steps(&mut self.decoder, Function::parse(text, self.target));
-                Body { name: String::new(), steps }.simplified(&[])
+                Rc::new(Body { name: name.to_owned(), steps }.simplified(view.ignored))
             };
-            let mut body = self.bodies.entry(text).or_insert_with(read).simplified(view.ignored);
-            for step in &mut body.steps {
-                if matches!(&step.effect, Effect::Call(name) if diverging.contains(name)) {
-                    step.next.clear();
-                }
+            let mut body =
+                self.bodies.entry((name, text.as_ptr(), view.ignored)).or_insert_with(read).clone();
+            if body.calls().any(|name| diverging.contains(name)) {
+                let is_final = |step: &&mut Step| matches!(&step.effect, Effect::Call(name) if diverging.contains(&**name));
+                Rc::make_mut(&mut body)
+                    .steps
+                    .iter_mut()
+                    .filter(is_final)
+                    .for_each(|step| step.next.clear());
             }
-            Body { name: name.to_owned(), ..body }
+            body
         };
         let root = body("", &observation.asm);
         let callees = observation
             .callees
             .iter()
             .filter(|callee| !callee.asm.is_empty() && (view.follows)(&callee.name));
-        let callees: Vec<_> = callees.map(|callee| body(&callee.name, &callee.asm)).collect();
-        Flow::new(&[&root], &callees, view.ignored)
+        let callees = callees.map(|callee| body(&callee.name, &callee.asm)).collect_vec();
+        Flow::new(&[&root], &callees.iter().map(Rc::as_ref).collect_vec(), view.ignored)
     }
 }
 
@@ -72,34 +74,40 @@ fn steps<'a>(decoder: &mut Decoder<'a>, mut function: Function<'a>) -> Vec<Step>
         },
         next: node.successors.to_vec(),
     };
-    let mut steps: Vec<_> = flow.nodes.iter().enumerate().map(step).collect();
-    // Landing pads, and the further functions of a whole file. Padding after a jump is neither.
-    let matters = |&entry: &usize| {
-        let reached = flow.reach([entry], asm::Direction::Forward, |_| false);
-        let is_ordering =
-            |event: &Event| matches!(event.role, Role::Atomic | Role::Barrier | Role::Opaque);
-        reached
-            .into_iter()
-            .chain([entry])
-            .any(|node| matches!(&steps[node].effect, Effect::Event(event) if is_ordering(event)))
-    };
-    let entries = flow.side_entries.iter().copied().enumerate();
-    let next: Vec<_> = entries
-        .filter(|(index, entry)| *index >= SIDE_ENTRIES || matters(entry))
-        .map(|(_, entry)| entry)
-        .collect();
+    let mut steps = flow.nodes.iter().enumerate().map(step).collect_vec();
+    let next = side_entries(&flow, &steps);
     if !next.is_empty() {
         let side_entry = steps.len();
         steps[asm::Flow::ENTRY].next.push(side_entry);
-        steps.push(Step {
-            effect: Effect::Event(Event::new(Role::Boundary, "another entry")),
-            next,
-        });
+        steps.push(Step { effect: Event::new(Role::Boundary, "another entry").into(), next });
     }
     steps
 }
 
+/// Landing pads and the further functions of a whole file. Code that only pads, or only jumps back
+/// into the function, leads to nothing new and is left out.
+fn side_entries(flow: &asm::Flow, steps: &[Step]) -> Vec<usize> {
+    if flow.side_entries.is_empty() {
+        return Vec::new();
+    }
+    let main = flow.reach([asm::Flow::ENTRY], asm::Direction::Forward, |_| false);
+    let known: FxHashSet<_> = main.into_iter().map(|node| flow.nodes[node].site).collect();
+    let orders = |step: &Step| matches!(&step.effect, Effect::Event(event) if matches!(event.role, Role::Atomic | Role::Barrier | Role::Opaque));
+    let news = (0..steps.len())
+        .filter(|&node| orders(&steps[node]) && !known.contains(&flow.nodes[node].site))
+        .collect_vec();
+    let leading = flow.reach(news.iter().copied(), asm::Direction::Backward, |_| false);
+    let matters =
+        |entry: &usize| leading.binary_search(entry).is_ok() || news.binary_search(entry).is_ok();
+    flow.side_entries.iter().copied().filter(matters).collect()
+}
+
 fn effect(node: &Node, site: &Site) -> Effect {
+    if matches!(node.class, Class::Compute | Class::Branch)
+        || (node.place == Some(Place::Stack) && matches!(node.class, Class::Load | Class::Store))
+    {
+        return Effect::Nothing;
+    }
     let instruction = &*site.instruction;
     let spelling = format!("`{}`", instruction.spelling);
     let width = instruction.width.map(|width| format!(" ({width})")).unwrap_or_default();
@@ -110,16 +118,14 @@ fn effect(node: &Node, site: &Site) -> Effect {
     let plain = |kind: &str| Event::new(Role::Plain, kind).exactly(format!("{kind}{width}"));
     let is_ordered = !instruction.strength.is_empty();
     let is_shared = node.place == Some(Place::Pointer);
-    Effect::Event(match node.class {
+    Effect::from(match node.class {
         _ if site.line.text == "#APP" => Event::new(Role::Opaque, "an `asm!` block"),
         Class::LoadLinked => atomic("a load-linked"),
         Class::StoreConditional => atomic("a store-conditional"),
         Class::CompareSwap => atomic("a compare-and-swap"),
         Class::Rmw => atomic("a read-modify-write instruction"),
-        Class::Load if is_ordered && node.place != Some(Place::Stack) => atomic("an ordered load"),
-        Class::Store if is_ordered && node.place != Some(Place::Stack) => {
-            atomic("an ordered store")
-        }
+        Class::Load if is_ordered => atomic("an ordered load"),
+        Class::Store if is_ordered => atomic("an ordered store"),
         Class::Load if is_shared => plain("an ordinary load"),
         Class::Store if is_shared => plain("an ordinary store"),
         Class::Update if is_shared => plain("an ordinary update of memory"),
@@ -132,10 +138,12 @@ fn effect(node: &Node, site: &Site) -> Effect {
         Class::Unknown => {
             Event::new(if site.line.inline { Role::Opaque } else { Role::Plain }, spelling)
         }
-        Class::Call => match site.callee {
-            Some(name) => return Effect::Call(readable_name(name)),
-            None => Event::new(Role::Call, "an indirect call"),
-        },
+        // Whether a call goes through a register is the back end's choice; the IR has the real indirect ones.
+        Class::Call => {
+            return site
+                .callee
+                .map_or(Effect::Nothing, |name| Effect::Call(readable_name(name).into()));
+        }
         _ => return Effect::Nothing,
     })
 }

@@ -66,8 +66,11 @@ impl IrMeaning {
         let is_root = |body: &&Body| {
             own == 1 || meaning.signatures.contains_key(&body.name) || !called.contains(&*body.name)
         };
-        meaning.flow =
-            Flow::new(&bodies[..own].iter().filter(is_root).collect_vec(), &bodies, view.ignored);
+        meaning.flow = Flow::new(
+            &bodies[..own].iter().filter(is_root).collect_vec(),
+            &bodies.iter().collect_vec(),
+            view.ignored,
+        );
         meaning.is_all_atomic &= meaning.flow.events().any(|event| event.role == Role::Atomic);
         meaning
     }
@@ -94,7 +97,7 @@ impl IrMeaning {
                 if let (Effect::Call(name), Some("unreachable")) =
                     (&effect, following.map(|next| next.opcode))
                 {
-                    self.diverging.insert(name.clone());
+                    self.diverging.insert(name.to_string());
                 }
                 let step = body.push(effect, Vec::new());
                 body.steps[current].next.push(step);
@@ -118,11 +121,11 @@ impl IrMeaning {
                 effects.insert(instruction.line.as_ptr(), Effect::Return);
             } else if is_plain && operands.starts_with("volatile ") {
                 let event = Event::new(Role::Volatile, format!("a volatile {opcode}"));
-                effects.insert(instruction.line.as_ptr(), Effect::Event(event));
+                effects.insert(instruction.line.as_ptr(), Effect::from(event));
             }
         }
         for atomic in function.atomics() {
-            effects.insert(atomic.instruction.line.as_ptr(), Effect::Event(atomic_event(&atomic)));
+            effects.insert(atomic.instruction.line.as_ptr(), Effect::from(atomic_event(&atomic)));
         }
         for call in function.calls() {
             self.is_all_atomic &= !call.callee.is_some_and(|name| name.starts_with("llvm.mem"));
@@ -133,7 +136,7 @@ impl IrMeaning {
             let block = Block::new(&call);
             let event = Event::new(Role::Opaque, "an `asm!` block");
             let event = event.exactly(format!("asm!({:?})", block.template));
-            effects.insert(call.instruction.line.as_ptr(), Effect::Event(event));
+            effects.insert(call.instruction.line.as_ptr(), Effect::from(event));
             self.blocks.insert(block);
         }
         effects
@@ -183,21 +186,21 @@ fn atomic_event(atomic: &Atomic) -> Event {
 
 fn call_effect(call: &Call) -> Effect {
     let Some(name) = call.callee else {
-        return Effect::Event(Event::new(Role::Call, "an indirect call"));
+        return Effect::from(Event::new(Role::Call, "an indirect call"));
     };
-    let Some(intrinsic) = name.strip_prefix("llvm.") else { return Effect::Call(name.to_owned()) };
+    let Some(intrinsic) = name.strip_prefix("llvm.") else { return Effect::Call(name.into()) };
     match intrinsic.split('.').next().unwrap_or_default() {
         routine @ ("memcpy" | "memmove" | "memset") => {
             let length = call.arguments().nth(2).and_then(|length| length.rsplit(' ').next());
             match length.and_then(|length| length.parse().ok()) {
                 Some(..=LARGEST_MOVE) => Effect::Nothing,
-                _ => Effect::Call(routine.to_owned()),
+                _ => Effect::Call(routine.into()),
             }
         }
         "lifetime" | "assume" | "experimental" | "donothing" | "trap" => Effect::Nothing,
         // An intrinsic without a result is there for its effect; the others are arithmetic.
         _ if call.instruction.line.starts_with('%') => Effect::Nothing,
-        _ => Effect::Call(name.to_owned()),
+        _ => Effect::Call(name.into()),
     }
 }
 
