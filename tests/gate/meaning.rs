@@ -110,6 +110,20 @@ fn a_barrier_that_moves_or_leaves_one_path_shows() {
 }
 
 #[test]
+fn a_barrier_that_gets_weaker_is_one_cause_whatever_it_becomes() {
+    let old = "fence rw, rw; sw a1, 0(a0); fence rw, rw; ret";
+    for new in [
+        "fence rw, w; sw a1, 0(a0); fence r, rw; ret",
+        "fence rw, w; sw a1, 0(a0); fence rw, rw; ret",
+    ] {
+        assert_eq!(
+            in_asm("riscv64", old, new),
+            ["review: The barrier `fence rw, rw` becomes a weaker one"]
+        );
+    }
+}
+
+#[test]
 fn a_lost_barrier_does_not_hide_behind_a_replaced_one() {
     let old = "mfence; xchgl %eax, (%rdi); mfence; retq";
     assert_eq!(in_asm("x86_64", old, "lock orl $0, -64(%rsp); xchgl %eax, (%rdi); retq").len(), 2);

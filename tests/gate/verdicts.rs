@@ -83,7 +83,7 @@ fn a_target_with_nothing_compared_is_an_error_unless_a_default_one_that_a_compil
         ("absent", &absent),
         ("new", &new),
     ]);
-    folder.asmgate("gate lacks new").exits(0).says("no such target");
+    folder.asmgate("gate lacks new").exits(0).says("OLD does not have the target");
     for arguments in ["gate skips new", "gate absent new", "gate new absent"] {
         folder.asmgate(arguments).exits(2).says("nothing could be compared on arm");
     }

@@ -41,7 +41,7 @@ fn selects(selector: &str, profile: &Profile) -> bool {
 }
 
 /// The one outcome that stands for a target which the compiler does not have.
-fn lacks_target(outcome: &Outcome) -> bool {
+pub(super) fn lacks_target(outcome: &Outcome) -> bool {
     &*outcome.name == "target"
         && outcome.skip.as_ref().is_some_and(|skip| skip.kind == SkipKind::OldCompiler)
 }

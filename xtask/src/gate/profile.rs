@@ -1,7 +1,7 @@
 //! Pairs up and compares the checks of one profile.
 
 use super::cause::{Analysis, Analyst, Grain, IrMemory};
-use super::{Member, Pair, Reason, State, check};
+use super::{Member, Pair, Reason, State, check, coverage};
 use crate::model::meaning::Observation;
 use crate::model::{Outcome, Run, Status, Target};
 use itertools::Itertools;
@@ -50,6 +50,14 @@ pub fn compare<'a>(
         .flat_map(|old| &old.findings)
         .filter_map(|finding| finding.known_bug.as_ref())
         .collect();
+    let lacks =
+        |side: &[Outcome]| side.first().is_some_and(coverage::lacks_target) && side.len() == 1;
+    let lacking = match (lacks(sides.0), lacks(sides.1)) {
+        (true, true) => Some("neither compiler has the target"),
+        (true, false) => Some("OLD does not have the target"),
+        (false, true) => Some("NEW does not have the target"),
+        (false, false) => None,
+    };
     let analyst = Analyst::new(targets.1.or(targets.0), ir_memory);
     let mut comparer =
         Comparer { runs, analyst, known: FxHashMap::default(), part: Part::default() };
@@ -83,7 +91,9 @@ pub fn compare<'a>(
                 comparer.part.pairs.push((pair, State::Changed));
             }
             _ => {
-                if let Some(reason) = check::why_not_compared(pair) {
+                if let Some(reason) =
+                    lacking.map(str::to_owned).or_else(|| check::why_not_compared(pair))
+                {
                     comparer.part.gaps.entry(reason).or_default().push(pair.either());
                     comparer.part.pairs.push((pair, State::NotCompared));
                 }

@@ -142,13 +142,18 @@ impl<'a> Digest<'a> {
     }
 }
 
-/// The case file or operation that a check belongs to.
+/// The case file, operation or crate's function that a check belongs to.
 pub fn topic(outcome: &Outcome) -> &str {
+    let name = &*outcome.name;
+    let slashes = name.match_indices('/').map(|(at, _)| at).collect_vec();
     let file = outcome.findings.iter().find_map(|finding| Some(&*finding.location.as_ref()?.file));
-    // A case's check is `FILE/function`, and the atomics matrix has five segments or more.
-    let slashes = outcome.name.match_indices('/').map(|(at, _)| at).collect_vec();
-    let end = if slashes.len() < 4 { slashes.last() } else { slashes.get(1) };
-    file.unwrap_or(&outcome.name[..end.copied().unwrap_or(outcome.name.len())])
+    match slashes[..] {
+        _ if outcome.evidence.as_ref().is_some_and(|evidence| evidence.location.is_some()) => name,
+        // The matrices' names have five segments or more, and a case's is `FILE/function`.
+        [_, second, _, _, ..] => file.unwrap_or(&name[..second]),
+        [.., last] => &name[..last],
+        [] => name,
+    }
 }
 
 fn observation(outcome: &Outcome) -> Option<&Observation> {

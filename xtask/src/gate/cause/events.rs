@@ -97,31 +97,75 @@ impl<'a> Sides<'a> {
         self.only_in(|event| (event.role == role).then_some(&event.kind))
     }
 
+    /// The barriers that went and came. One that merely got rarer counts if another took its place.
+    pub fn changed_barriers(&self) -> (Names<'a>, Names<'a>) {
+        let (gone, come) = self.kinds_only_in(Role::Barrier);
+        let rarer_in = |flow: &'a Flow, other: &'a Flow| -> Names<'a> {
+            let [here, there] = [flow, other].map(|flow| {
+                flow.events()
+                    .filter(|event| event.role == Role::Barrier)
+                    .counts_by(|event| &*event.kind)
+            });
+            here.into_iter()
+                .filter(|(kind, count)| there.get(kind) > Some(count))
+                .map(|(kind, _)| kind)
+                .collect()
+        };
+        match (gone.is_empty(), come.is_empty()) {
+            (true, false) => (rarer_in(self.new, self.old), come),
+            (false, true) => (gone, rarer_in(self.old, self.new)),
+            _ => (gone, come),
+        }
+    }
+
     fn replaced_kinds(&self) -> Vec<(Role, String)> {
         let mut sentences = Vec::new();
         let (gone, come) = self.kinds_only_in(Role::Atomic);
         let new_mechanism = !gone.is_empty() || !come.is_empty();
-        if new_mechanism {
-            // An atomic access can give way to an ordinary one, or to a barrier alone.
-            let (plain_gone, plain_come) = self.kinds_only_in(Role::Plain);
-            let gone = if gone.is_empty() { plain_gone } else { gone };
-            let come = if come.is_empty() { plain_come } else { come };
-            sentences.extend(replacement(&gone, &come).map(|sentence| (Role::Atomic, sentence)));
-        }
-        let (gone, come) = self.kinds_only_in(Role::Barrier);
+        // An atomic access can give way to an ordinary one, or to a barrier.
+        let stand_ins = [Role::Plain, Role::Barrier].map(|role| self.kinds_only_in(role));
+        let (gone, come) = stand_ins.into_iter().fold((gone, come), |(gone, come), others| {
+            (
+                if gone.is_empty() { others.0 } else { gone },
+                if come.is_empty() { others.1 } else { come },
+            )
+        });
+        sentences.extend(
+            replacement(&gone, &come)
+                .filter(|_| new_mechanism)
+                .map(|sentence| (Role::Atomic, sentence)),
+        );
+
+        let (gone, come) = self.changed_barriers();
         if !new_mechanism || (!gone.is_empty() && !come.is_empty()) {
-            let sentence = replacement(&gone, &come);
+            // Which of the weaker ones it becomes depends on the ordering, and is one cause.
+            let weaker = self.are_weaker(&come, &gone).then(|| Names::from(["a weaker one"]));
+            let sentence = replacement(&gone, &weaker.unwrap_or(come));
             sentences.extend(
                 sentence.map(|sentence| (Role::Barrier, format!("the barrier {sentence}"))),
             );
         }
-        let others = [Role::Call, Role::Volatile, Role::Opaque, Role::Boundary].into_iter();
-        for role in others.chain((!new_mechanism).then_some(Role::Plain)) {
+        let of_the_mechanism = [Role::Plain, Role::Cleanup].into_iter().filter(|_| !new_mechanism);
+        for role in [Role::Call, Role::Volatile, Role::Opaque, Role::Boundary]
+            .into_iter()
+            .chain(of_the_mechanism)
+        {
             let (gone, come) = self.kinds_only_in(role);
             sentences.extend(gone.iter().map(|kind| (role, format!("{kind} is gone"))));
             sentences.extend(come.iter().map(|kind| (role, format!("{kind} is new"))));
         }
         sentences
+    }
+
+    fn are_weaker(&self, come: &Names, gone: &Names) -> bool {
+        let promises = |kind: &&str| {
+            self.before
+                .union(&self.after)
+                .find(|event| event.kind == *kind)
+                .map_or(0, |event| event.promises)
+        };
+        let Ok(old) = gone.iter().map(promises).exactly_one() else { return false };
+        !come.is_empty() && come.iter().map(promises).all(|new| new != old && new & !old == 0)
     }
 
     /// For each kind that both sides have: another ordering, or else another instruction.

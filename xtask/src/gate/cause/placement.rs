@@ -14,17 +14,17 @@ pub const LOST: &str = "is missing from a path that had it";
 struct Placement<'s, 'a> {
     sides: &'s Sides<'a>,
     shared: Names<'a>,
-    /// Whether one barrier took the place of another, so that the two count as one.
-    is_swap: bool,
+    /// Barriers that took each other's places, and so count as one.
+    swapped: Names<'a>,
 }
 
 /// With `is_only_change`, the flows are known to differ and there is always a sentence.
 pub fn sentences(sides: &Sides, is_only_change: bool) -> Vec<(Role, String)> {
     let kinds = sides.before.iter().map(|event| &*event.kind);
-    let (gone, come) = sides.kinds_only_in(Role::Barrier);
-    let is_swap = !gone.is_empty() && !come.is_empty();
+    let (gone, come) = sides.changed_barriers();
+    let swapped = if gone.is_empty() || come.is_empty() { Names::new() } else { &gone | &come };
     let placement =
-        Placement { sides, shared: kinds.filter(|kind| sides.both_have(kind)).collect(), is_swap };
+        Placement { sides, shared: kinds.filter(|kind| sides.both_have(kind)).collect(), swapped };
     let mut sentences = placement.of_barriers();
     sentences.extend(placement.of_the_rest());
     if sentences.is_empty() && placement.differs(|_| true) {
@@ -38,8 +38,10 @@ pub fn sentences(sides: &Sides, is_only_change: bool) -> Vec<(Role, String)> {
 
 impl<'a> Placement<'_, 'a> {
     fn label(&self, event: &'a Event) -> Option<&'a str> {
-        let replaced = || (self.is_swap && event.role == Role::Barrier).then_some(REPLACED);
-        self.shared.get(&*event.kind).copied().or_else(replaced)
+        self.swapped
+            .contains(&*event.kind)
+            .then_some(REPLACED)
+            .or(self.shared.get(&*event.kind).copied())
     }
 
     fn differs(&self, counts: impl Fn(&'a Event) -> bool) -> bool {

@@ -13,7 +13,7 @@ pub struct Event {
     pub ordering: String,
     /// All that must be equal for two events to be the same.
     pub exact: String,
-    /// For the IR, a bit for each guarantee of the ordering, so that a weaker one has fewer.
+    /// For the IR and for barriers, a bit for each guarantee of the ordering, so that a weaker one has fewer.
     pub promises: u8,
 }
 
@@ -24,6 +24,8 @@ pub enum Role {
     Barrier,
     Call,
     Volatile,
+    /// An instruction that gives up a reservation.
+    Cleanup,
     /// An `asm!` block, a system instruction, or one in a block that is in no table.
     Opaque,
     /// An ordinary load or store outside the stack frame.

@@ -129,11 +129,14 @@ fn effect(node: &Node, site: &Site) -> Effect {
         Class::Load if is_shared => plain("an ordinary load"),
         Class::Store if is_shared => plain("an ordinary store"),
         Class::Update if is_shared => plain("an ordinary update of memory"),
-        Class::Barrier(_)
-        | Class::InstructionBarrier
-        | Class::MaskInterrupts
-        | Class::RestoreInterrupts => Event::new(Role::Barrier, spelling),
-        Class::ClearReservation | Class::System => Event::new(Role::Opaque, spelling),
+        Class::Barrier(orders) => {
+            Event { promises: orders.bits(), ..Event::new(Role::Barrier, spelling) }
+        }
+        Class::InstructionBarrier | Class::MaskInterrupts | Class::RestoreInterrupts => {
+            Event::new(Role::Barrier, spelling)
+        }
+        Class::ClearReservation => Event::new(Role::Cleanup, spelling),
+        Class::System => Event::new(Role::Opaque, spelling),
         // Outside a block, this is nearly always arithmetic that the tables have no need of.
         Class::Unknown => {
             Event::new(if site.line.inline { Role::Opaque } else { Role::Plain }, spelling)
