@@ -1,6 +1,6 @@
 //! Each rule rejects a listing that breaks it, and says what is wrong.
 
-use crate::corpus::{CORPUS, sample};
+use crate::corpus::{CORPUS, Sample, sample};
 use asmgate::judge::atomics::{Judge, rules_for};
 use asmgate::listing::Listing;
 use asmgate::model::{Finding, SkipKind, Target};
@@ -36,7 +36,10 @@ fn judge_unclaimed(profile: &str, ir: &str, code: &str) -> String {
     let sample = sample(profile);
     let (ir, asm) = (module(ir), sample.listing([&lines(code)[..]]));
     let listing = Listing::parse(Some(&ir), Some(&asm), &sample.target);
-    summary(&Judge::new(&listing, &sample.target).judge_unclaimed("f0").findings)
+    let verdict = Judge::new(&listing, &sample.target).judge_unclaimed("f0");
+    verdict
+        .skip
+        .map_or_else(|| summary(&verdict.findings), |skip| format!("skipped: {}", skip.reason))
 }
 
 const ADD: &str = "fetch_add/u32/AcqRel/used/O3";
@@ -234,7 +237,7 @@ fn loops_written_by_hand_are_judged() {
     assert!(block("lw t2, 0(a1)", "bnez").contains(
         "a load stands between the load-linked and the store-conditional in an `asm!` block"
     ));
-    assert!(block(".insn r 0x33, 0, 1, t0, t0, t0", "bnez").starts_with("atomic-classified"));
+    assert!(block(".insn r 0x33, 0, 1, t0, t0, t0", "bnez").starts_with("skipped"));
 }
 
 #[test]
@@ -249,4 +252,22 @@ fn thousands_of_branches_are_judged_without_listing_their_paths() {
     assert!(
         judge_unclaimed("riscv64gc", ir, &format!("{code}; ret")).starts_with("riscv-ordering")
     );
+}
+
+#[test]
+fn a_triple_outside_the_default_run_gets_the_rules_of_its_processor() {
+    let judge = |arch: &str, llvm_triple: &str, claim: &str, code: &str| {
+        let specification = serde_json::json!({ "llvm-target": llvm_triple });
+        let profile = asmgate::model::Profile::plain(llvm_triple);
+        let target = Target::new(profile.into(), &format!("target_arch={arch}"), &specification);
+        let sample = Sample { target, family: "", functions: Vec::new() };
+        summary(&sample.judge(&[(sample.claim(claim), lines(code))])[0])
+    };
+    let (release, light) = ("fence/Release/O3", "dmb ishst; bx lr");
+    assert_eq!(judge("arm", "armv7s-apple-ios", release, light), "");
+    assert!(judge("arm", "armv7s-apple-ios", release, "bx lr").starts_with("arm-swift-ordering"));
+    assert!(judge("arm", "armv7-apple-ios", release, light).starts_with("arm-ordering"));
+    let full = "fence/SeqCst/O3";
+    assert_eq!(judge("sparc", "sparc", full, "stbar; ldstub [%sp+-1], %g0; retl; nop"), "");
+    assert!(judge("sparc", "sparc", full, "stbar; retl; nop").starts_with("sparc-ordering"));
 }

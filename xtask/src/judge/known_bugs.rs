@@ -2,7 +2,7 @@
 
 use crate::arch;
 use crate::model::atomic::Width;
-use crate::model::{BugNote, CompilerInfo, Finding, Outcome, Target};
+use crate::model::{BugNote, CompilerInfo, Finding, Outcome, Status, Target};
 use regex::Regex;
 use semver::VersionReq;
 use serde::Deserialize;
@@ -35,6 +35,8 @@ pub struct Symptom {
     /// As for `--target`. Empty for every target.
     #[serde(default)]
     pub targets: Vec<String>,
+    /// A target feature without which the bug does not show.
+    pub feature: Option<String>,
     /// Matches the whole name of the check.
     pub checks: Pattern,
     /// Matches the whole first line of the finding.
@@ -112,8 +114,10 @@ impl KnownBug {
                 .all(|range| range.matches(&compiler.release)),
         };
         let selects = |selector: &String| arch::selects(selector, target);
-        let on_target =
-            |symptom: &Symptom| symptom.targets.is_empty() || symptom.targets.iter().any(selects);
+        let on_target = |symptom: &Symptom| {
+            (symptom.targets.is_empty() || symptom.targets.iter().any(selects))
+                && symptom.feature.as_ref().is_none_or(|feature| target.has_feature(feature))
+        };
         self.symptoms.iter().filter(|symptom| is_affected(symptom) && on_target(symptom)).collect()
     }
 }
@@ -127,45 +131,61 @@ impl Symptom {
     }
 }
 
-/// Marks covered findings among the outcomes of one target. Returns the entries that
-/// apply to one of these checks on this compiler, whether or not they reproduced.
+/// Marks covered findings among the outcomes of one target. Returns the entries that reproduced,
+/// and those whose example passed although this compiler should have the bug: they are fixed.
 pub fn mark(outcomes: &mut [Outcome], target: &Target, compiler: &CompilerInfo) -> Vec<BugNote> {
-    mark_with(all(), outcomes, target, compiler)
-}
-
-fn mark_with(
-    bugs: &[KnownBug],
-    outcomes: &mut [Outcome],
-    target: &Target,
-    compiler: &CompilerInfo,
-) -> Vec<BugNote> {
+    let passed = |outcome: &Outcome| outcome.status() == Status::Passed;
     let mut notes = Vec::new();
-    for bug in bugs {
+    let mut in_peer = false;
+    for bug in all() {
+        let example = bug.example.split('@').next().unwrap_or_default();
         let mut applies = false;
-        for is_peer in [false, true] {
-            for symptom in bug.expected(target, compiler, is_peer) {
-                for outcome in outcomes
-                    .iter_mut()
-                    .filter(|outcome| outcome.name.starts_with("peers/") == is_peer)
-                {
-                    // A check that stepped aside says nothing of whether the bug is fixed.
-                    let is_of_interest =
-                        !outcome.findings.is_empty() || (!applies && outcome.skip.is_none());
-                    if is_of_interest && symptom.checks.matches(&outcome.name) {
-                        applies |= cover(outcome, bug, symptom)
-                            || outcome.findings.iter().all(|finding| finding.known_bug.is_some());
-                    }
-                }
-            }
+        for symptom in bug.expected(target, compiler, false) {
+            applies |= cover_checks(outcomes, false, &bug.name, symptom)
+                || (outcomes.iter().any(|outcome| &*outcome.name == example && passed(outcome))
+                    && symptom.checks.matches(example));
         }
         notes.extend(applies.then(|| bug.note()));
+        for symptom in bug.expected(target, compiler, true) {
+            in_peer |= cover_checks(outcomes, true, &PEER_BUG, symptom);
+        }
     }
+    notes.extend(in_peer.then(peer_note));
     notes
 }
 
-fn cover(outcome: &mut Outcome, bug: &KnownBug, symptom: &Symptom) -> bool {
+/// Another front end brings its own LLVM. Under their own names, its bugs would read as rustc's.
+static PEER_BUG: LazyLock<Arc<str>> = LazyLock::new(|| "peer-back-end".into());
+
+fn peer_note() -> BugNote {
+    BugNote {
+        name: PEER_BUG.clone(),
+        title: "Another front end, such as clang, has known bugs of its own LLVM".to_owned(),
+        explanation:
+            "These checks do not involve rustc. Each finding is one that the list of known \
+                      bugs gives for that version of LLVM."
+                .to_owned(),
+        link: None,
+    }
+}
+
+fn cover_checks(
+    outcomes: &mut [Outcome],
+    of_peers: bool,
+    name: &Arc<str>,
+    symptom: &Symptom,
+) -> bool {
+    let concerned = outcomes.iter_mut().filter(|outcome| {
+        outcome.findings.iter().any(|finding| finding.rule == symptom.rule)
+            && outcome.name.starts_with("peers/") == of_peers
+            && symptom.checks.matches(&outcome.name)
+    });
+    concerned.fold(false, |found, outcome| cover(outcome, name, symptom) || found)
+}
+
+fn cover(outcome: &mut Outcome, name: &Arc<str>, symptom: &Symptom) -> bool {
     let described = outcome.findings.iter_mut().filter(|finding| symptom.describes(finding));
-    described.map(|finding| finding.known_bug = Some(bug.name.clone())).count() > 0
+    described.map(|finding| finding.known_bug = Some(name.clone())).count() > 0
 }
 
 /// `mark` for the functions of a user's crate. Returns only the entries that covered a finding.
@@ -179,7 +199,7 @@ pub fn mark_in_crate(
         for symptom in
             bug.expected(target, compiler, false).into_iter().filter(|symptom| symptom.in_crates)
         {
-            outcomes.iter_mut().for_each(|outcome| found |= cover(outcome, bug, symptom));
+            outcomes.iter_mut().for_each(|outcome| found |= cover(outcome, &bug.name, symptom));
         }
         found
     };
@@ -204,7 +224,7 @@ pub fn touching(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Profile, Skip, SkipKind, Status};
+    use crate::model::{Profile, Skip, SkipKind};
     use itertools::Itertools;
 
     const WEAK: &str = "atomics/compare_exchange_weak/u32/Release-Relaxed/used/O3";
@@ -264,14 +284,15 @@ mod tests {
     #[test]
     fn another_front_end_goes_by_its_llvm() {
         let peer = || outcome(&format!("peers/clang/{WEAK}"), &[BARRIER]);
-        assert_eq!(marked(peer(), "powerpc", "22.1.0", "22.1").0, Status::KnownBug);
+        assert_eq!(marked(peer(), "powerpc", "22.1.0", "22.1"), (Status::KnownBug, false));
         assert_eq!(marked(peer(), "powerpc", "20.1.0", "20.1").0, Status::Failed);
     }
 
     #[test]
-    fn only_a_check_that_ran_and_passed_says_that_a_bug_is_fixed() {
+    fn only_an_example_that_ran_and_passed_says_that_a_bug_is_fixed() {
         let is_expected = |outcome| marked(outcome, "powerpc", "1.99.0", "23").1;
         assert!(is_expected(outcome(WEAK, &[])));
+        assert!(!is_expected(outcome(&WEAK.replace("u32", "u8"), &[])));
         assert!(!is_expected(outcome(WEAK, &["something else went wrong first"])));
         let skip = Skip::new(SkipKind::OldCompiler, "");
         assert!(!is_expected(Outcome::skipped(WEAK.into(), &Profile::plain("t").into(), skip)));

@@ -115,9 +115,9 @@ fn needs_newer_compiler(
     machine: Option<&Machine>,
     compiler: &CompilerInfo,
 ) -> Option<Skip> {
-    let llvm = machine.map_or(0, |machine| machine.rmw_since_llvm);
-    if claim.operation.reads_and_writes() && compiler.llvm.major < llvm {
-        let reason = format!("read-modify-writes with this target's features need LLVM {llvm}");
+    let llvm = machine.map_or(0, |machine| machine.since_llvm);
+    if claim.value.is_some() && compiler.llvm.major < llvm {
+        let reason = format!("atomics with this target's features need LLVM {llvm}");
         return Some(Skip::new(SkipKind::OldCompiler, reason));
     }
     let stronger_on_failure = |failure| !claim.ordering.implies(failure);

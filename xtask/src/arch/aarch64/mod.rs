@@ -16,8 +16,12 @@ pub static ARCHITECTURE: Architecture = Architecture {
         NamedProfile::new("aarch64-lse", "aarch64-unknown-none").features("+lse"),
         NamedProfile::new("aarch64-rcpc", "aarch64-unknown-none").features("+rcpc"),
         NamedProfile::new("aarch64-lse2", "aarch64-unknown-none").features("+lse,+lse2"),
-        NamedProfile::new("aarch64-lse128", "aarch64-unknown-none").features("+lse,+lse2,+lse128"),
-        NamedProfile::new("aarch64-rcpc3", "aarch64-unknown-none").features("+lse,+lse2,+rcpc3"),
+        NamedProfile::new("aarch64-lse128", "aarch64-unknown-none")
+            .features("+lse,+lse2,+lse128")
+            .not_emulated(),
+        NamedProfile::new("aarch64-rcpc3", "aarch64-unknown-none")
+            .features("+lse,+lse2,+rcpc3")
+            .not_emulated(),
         NamedProfile::new("aarch64-linux", "aarch64-unknown-linux-gnu"),
         NamedProfile::new("aarch64-musl", "aarch64-unknown-linux-musl"),
         NamedProfile::new("aarch64-apple", "aarch64-apple-darwin"),

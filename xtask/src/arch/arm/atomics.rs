@@ -17,6 +17,13 @@ static V8_ORDERING: Rule = Rule {
     source: "The AArch64 mapping of the Arm atomics ABI, with `lda` for `ldar` and `stl` for `stlr`",
 };
 
+static SWIFT_ORDERING: Rule = Rule {
+    name: "arm-swift-ordering",
+    meaning: "As `arm-ordering`, but on Apple's Swift core `dmb ishst` is enough to release",
+    basis: Basis::Observed,
+    source: "LLVM chooses that barrier for this core on purpose; the architecture does not promise it",
+};
+
 static EXCLUSIVES: Rule = Rule {
     name: "arm-exclusives",
     meaning: "No access, call or system instruction inside an exclusive pair; no store or call before its retry",
@@ -35,6 +42,19 @@ static WITH_BARRIERS: Mapping = Mapping {
         need(&[Fence], SEQ_CST, &[Barrier(Orders::FULL)]),
     ],
     barriers: &[(Orders::FULL, "`dmb`")],
+    marks: &[],
+};
+
+static SWIFT: Mapping = Mapping {
+    rule: &SWIFT_ORDERING,
+    requirements: &[
+        need(&[Load, Rmw], ACQUIRING, &[After(Orders::ACQUIRE)]),
+        need(&[Store, Rmw], RELEASING, &[BeforeWrite(Orders::STORE_STORE)]),
+        need(&[Store, Rmw], SEQ_CST, &[After(Orders::FULL)]),
+        need(&[Fence], ACQUIRING, &[Barrier(Orders::FULL)]),
+        need(&[Fence], RELEASING, &[Barrier(Orders::STORE_STORE)]),
+    ],
+    barriers: &[(Orders::STORE_STORE, "`dmb ishst`"), (Orders::FULL, "`dmb`")],
     marks: &[],
 };
 
@@ -60,6 +80,13 @@ static RESERVATIONS: Reservations =
 
 pub fn machine(target: &Target) -> Option<Machine> {
     let is_v8 = target.has_feature("v8") || target.llvm_triple.contains("v8");
-    let mapping = if is_v8 { &V8 } else { &WITH_BARRIERS };
+    let is_swift = target.cpu == "swift" || target.llvm_triple.starts_with("armv7s-");
+    let mapping = if is_v8 {
+        &V8
+    } else if is_swift {
+        &SWIFT
+    } else {
+        &WITH_BARRIERS
+    };
     Some(Machine { reservations: Some(&RESERVATIONS), ..Machine::new(&INSTRUCTIONS, mapping, W32) })
 }

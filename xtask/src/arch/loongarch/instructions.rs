@@ -6,6 +6,8 @@ use crate::arch::machine::prelude::*;
 const ROWS: &[Row] = &[
     row(r"ll\.(?<w>[wd])", Class::LoadLinked, "out addr addr"),
     row(r"sc\.(?<w>[wd])", Class::StoreConditional, "in+out addr addr").strength(Strength::FULL),
+    // Up to LLVM 21, a write to address zero serves as a trap.
+    row(r"amswap\.w", Class::Trap, "..").with(r", \$zero$"),
     row(r"amcas(?<o>_db)?\.(?<w>[bhwd])", Class::CompareSwap, "expected+out in addr"),
     row(r"ammax(?<o>_db)?\.(?<w>[wd])u", Class::Rmw, "out in addr").operator(UnsignedMax),
     row(r"ammin(?<o>_db)?\.(?<w>[wd])u", Class::Rmw, "out in addr").operator(UnsignedMin),

@@ -43,8 +43,8 @@ pub struct Machine {
     pub barrier_as_rmw: Option<&'static Rule>,
     /// Set where an atomic instruction must not throw its result away.
     pub result_needed: Option<&'static Rule>,
-    /// The first LLVM that can make read-modify-writes from the target's features.
-    pub rmw_since_llvm: u64,
+    /// The first LLVM that can make atomic accesses from the target's features.
+    pub since_llvm: u64,
     /// The values of `Row::extension` that this target does not have.
     pub missing_extensions: Vec<&'static str>,
 }
@@ -69,7 +69,7 @@ impl Machine {
             reservations: None,
             barrier_as_rmw: None,
             result_needed: None,
-            rmw_since_llvm: 0,
+            since_llvm: 0,
             missing_extensions: Vec::new(),
         }
     }

@@ -26,8 +26,8 @@
 //!
 //! `role=text` adds an operand that the instruction does not print, `..` at the end allows further
 //! inputs, and `|` separates forms with different numbers of operands. On a stack machine `top0` is
-//! the top of the stack, `top1` lies under it, and `push` is the result. `zero`, `one` and `carry` are
-//! what they say.
+//! the top of the stack, `top1` lies under it, and `push` is the result. `zero` and `one` are those numbers,
+//! and `unknown` is an input that is not followed, such as a carry.
 
 use super::{Class, Condition, Operator, Orders, Strength};
 use crate::model::atomic::Width;

@@ -93,7 +93,7 @@ pub fn machine(target: &Target) -> Option<Machine> {
     let is_zalrsc_only = has("zalrsc") && !has("a") && !has("zaamo");
     Some(Machine {
         masks_words: true,
-        rmw_since_llvm: if is_zalrsc_only { 22 } else { 0 },
+        since_llvm: if is_zalrsc_only { 22 } else { 0 },
         reservations: Some(&RESERVATIONS),
         ..machine
     })

@@ -17,8 +17,12 @@ pub static ARCHITECTURE: Architecture = Architecture {
         NamedProfile::new("riscv32-zalrsc", "riscv32imac-unknown-none-elf")
             .features("-a,-zaamo,+zalrsc"),
         NamedProfile::new("riscv64gc", "riscv64gc-unknown-linux-gnu"),
-        NamedProfile::new("riscv64-zacas", "riscv64gc-unknown-linux-gnu").features("+zacas"),
-        NamedProfile::new("riscv64-zabha", "riscv64gc-unknown-linux-gnu").features("+zabha,+zacas"),
+        NamedProfile::new("riscv64-zacas", "riscv64gc-unknown-linux-gnu")
+            .features("+zacas")
+            .not_emulated(),
+        NamedProfile::new("riscv64-zabha", "riscv64gc-unknown-linux-gnu")
+            .features("+zabha,+zacas")
+            .not_emulated(),
         NamedProfile::new("riscv64-ztso", "riscv64gc-unknown-linux-gnu").features("+ztso"),
     ],
     machine: atomics::machine,

@@ -30,6 +30,21 @@ static MAPPING: Mapping = Mapping {
     marks: &[],
 };
 
-pub fn machine(_target: &Target) -> Option<Machine> {
-    Some(Machine { masks_words: true, ..Machine::new(&INSTRUCTIONS, &MAPPING, W64) })
+/// V8 has no `membar`. Its weakest model, partial store order, never lets an access pass a load.
+static V8: Mapping = Mapping {
+    rule: &ORDERING,
+    requirements: &[
+        need(&[Store, Rmw], RELEASING, &[BeforeWrite(Orders::STORE_STORE)]),
+        need(&[Store], SEQ_CST, &[After(Orders::STORE_LOAD)]),
+        need(&[Fence], RELEASING, &[Barrier(Orders::STORE_STORE)]),
+        need(&[Fence], SEQ_CST, &[Barrier(Orders::STORE_LOAD)]),
+    ],
+    barriers: &[(Orders::STORE_STORE, "`stbar`"), (Orders::STORE_LOAD, "an `ldstub` on the stack")],
+    marks: &[],
+};
+
+pub fn machine(target: &Target) -> Option<Machine> {
+    let is_v9 = target.arch() == "sparc64" || target.has_feature("v9") || target.cpu == "v9";
+    let mapping = if is_v9 { &MAPPING } else { &V8 };
+    Some(Machine { masks_words: true, ..Machine::new(&INSTRUCTIONS, mapping, W64) })
 }

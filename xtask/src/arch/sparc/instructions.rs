@@ -6,6 +6,7 @@ use crate::arch::machine::prelude::*;
 const ROWS: &[Row] = &[
     row("cas(?<w>x?)a?", Class::CompareSwap, "addr expected in+out"),
     row("swap", Class::Rmw, "addr in+out").width(W32),
+    row("ldstub", Class::Barrier(Orders::STORE_LOAD), "_ _").with(r"^\[%sp.*, %g0$"),
     row("ldstub", Class::Rmw, "addr out").width(W8),
     row("ld[us]?(?<w>[bhwxd]?)", Class::Load, "addr out .."),
     row("st(?<w>[bhwxd]?)", Class::Store, "in addr"),
@@ -15,7 +16,7 @@ const ROWS: &[Row] = &[
     compute("mov", Move, "in out"),
     compute("sr[la]", Extend, "in _ out").with(", 0,"),
     compute("(?<op>add|sub|and|andn|or|orn|xor)(?<f>cc)?", Other, "in in out"),
-    compute("(?<op>add|sub)[xc](?<f>cc)?", Other, "in in out in=carry"),
+    compute("(?<op>add|sub)[xc](?<f>cc)?", Other, "in in out in=unknown"),
     compute("s(ll|rl|ra)x?", Shift, "in in out"),
     compute("sethi|rd", Other, "_ out"),
     compute("xnor|[su]?(mul|div)x?", Other, "in in out"),

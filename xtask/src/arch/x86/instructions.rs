@@ -37,8 +37,8 @@ const ROWS: &[Row] = &[
     row("pop[wlq]", Class::Load, "out addr=(%esp)"),
 
     compute("(?<op>add|sub|and|or|xor)(?<w>[bwlq])", Other, "in inout").flags(),
-    compute("adc(?<w>[bwlq])", Add, "in inout in=carry").flags(),
-    compute("sbb(?<w>[bwlq])", Sub, "in inout in=carry").flags(),
+    compute("adc(?<w>[bwlq])", Add, "in inout in=unknown").flags(),
+    compute("sbb(?<w>[bwlq])", Sub, "in inout in=unknown").flags(),
     compute("(?<op>inc|dec)(?<w>[bwlq])", Other, "inout in=one").flags(),
     compute("neg(?<w>[bwlq])", Negate, "inout").flags(),
     compute("not(?<w>[bwlq])", Not, "inout"),

@@ -71,7 +71,15 @@ impl<'a> Judge<'a> {
         }
         let skip = self
             .with_assembly(|assembly| assembly.judge_unclaimed(&atomics, symbol, &mut findings));
-        Verdict { findings, skip }
+        // Any instruction can turn up in a user's loop, and one that the tables lack is no fault of theirs.
+        let unknown =
+            findings.extract_if(.., |finding| finding.rule == rules::CLASSIFIED.name).count();
+        let reason =
+            "an instruction between a load-linked and its store-conditional is not in the tables";
+        Verdict {
+            findings,
+            skip: skip.or_else(|| (unknown > 0).then(|| Skip::new(SkipKind::Unsupported, reason))),
+        }
     }
 
     fn atomics(&self, symbol: &str) -> Option<Vec<Atomic<'a>>> {

@@ -58,7 +58,7 @@ fn assign<'a>(
         "push" => Operand::Push,
         "zero" => Operand::Constant(0),
         "one" => Operand::Constant(1),
-        "carry" => Operand::Other,
+        "unknown" => Operand::Other,
         "arg0" | "arg1" | "arg2" => {
             let name = set.arguments.get(usize::from(text.as_bytes()[3] - b'0'));
             name.map_or(Operand::Other, |name| (set.operand)(name))
