@@ -29,7 +29,10 @@ pub fn cases(target: &Target, selected: &dyn Fn(&str) -> bool) -> Vec<Case> {
     // One sub-word width and the two that ABIs treat differently.
     let mut widths = target.rmw_widths();
     widths.retain(|width| matches!(width, Width::W8 | Width::W32 | Width::W64));
-    if widths.is_empty()
+    // clang does not take every triple of rustc's, so only the named profiles are compared.
+    let is_named = target.name() != target.triple();
+    if !is_named
+        || widths.is_empty()
         || crate::arch::of(target).and_then(|architecture| (architecture.machine)(target)).is_none()
     {
         return Vec::new();
