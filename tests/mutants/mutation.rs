@@ -20,6 +20,7 @@ struct Mutant {
     is_rejected: bool,
 }
 
+type Rewrite<'a> = &'a dyn Fn(&[String]) -> String;
 type Code = (AtomicClaim, Vec<String>);
 
 /// A finding that the undamaged function does not have, since some have a known bug.
@@ -117,7 +118,7 @@ fn harmless_edits_give_no_finding() {
         let each_line = |lines: &[String], edit: &dyn Fn(&str) -> String| {
             lines.iter().map(|line| edit(line)).join("; ")
         };
-        let edits: [(&str, &dyn Fn(&[String]) -> String); 5] = [
+        let edits: [(&str, Rewrite); 5] = [
             ("labels", &|lines| each_line(lines, &|line| line.replace(".L", ".LBB77_4"))),
             ("registers", &|lines| {
                 each_line(lines, &|line| either.replace_all(line, swap).into_owned())

@@ -217,7 +217,10 @@ fn any_function_is_held_against_its_own_ir() {
     };
     assert_eq!(both("amoadd.w.aq"), "");
     assert!(both("amoadd.w").starts_with("riscv-ordering"));
-    assert!(judge_unclaimed("riscv64gc", ir, "ret").contains("has vanished"));
+    assert!(judge_unclaimed("riscv64gc", ir, "ret").contains("changes memory has no instruction"));
+    let of_zero = "%r = atomicrmw or ptr %a, i32 0 acq_rel, align 4";
+    assert!(judge_unclaimed("x86_64-linux", of_zero, "retq").contains("has vanished"));
+    assert_eq!(judge_unclaimed("x86_64-linux", of_zero, "mfence; retq"), "");
     assert!(
         judge_unclaimed("riscv64gc", ir, "tail __atomic_fetch_add_4")
             .starts_with("atomic-lock-free")

@@ -180,7 +180,7 @@ fn cover_checks(
             && outcome.name.starts_with("peers/") == of_peers
             && symptom.checks.matches(&outcome.name)
     });
-    concerned.fold(false, |found, outcome| cover(outcome, name, symptom) || found)
+    concerned.map(|outcome| usize::from(cover(outcome, name, symptom))).sum::<usize>() > 0
 }
 
 fn cover(outcome: &mut Outcome, name: &Arc<str>, symptom: &Symptom) -> bool {

@@ -130,11 +130,15 @@ fn rmws_stay(
     report: &mut Report,
 ) {
     let flow = report.flow;
-    let mut rmws = atomics
+    let rmws = atomics
         .iter()
         .filter(|atomic| matches!(atomic.kind, AtomicKind::Rmw | AtomicKind::CompareExchange));
-    let is_idempotent =
-        |atomic: &Atomic| atomic.kind == AtomicKind::Rmw && matches!(atomic.value, "0" | "-1");
+    let is_idempotent = |atomic: &Atomic| {
+        matches!(
+            (atomic.operation, atomic.value),
+            ("add" | "sub" | "or" | "xor" | "umax", "0") | ("and" | "umin", "-1")
+        )
+    };
     let has_stand_in = machine.barrier_as_rmw.is_some() && barriers == Orders::FULL;
     // A call or an instruction that is not understood could be the missing one.
     let is_opaque = |at: usize| match flow.nodes[at].class {
@@ -145,10 +149,15 @@ fn rmws_stay(
     };
     let has_rmw = candidates.iter().any(|candidate| candidate.access == Access::Rmw);
     if !has_rmw
-        && rmws.any(|atomic| !(has_stand_in && is_idempotent(atomic)))
+        && rmws.clone().any(|atomic| !(has_stand_in && is_idempotent(atomic)))
         && !(0..flow.nodes.len()).any(is_opaque)
     {
-        report.whole(&STAYS_RMW, "the read-modify-write has vanished");
+        // A known bug deletes those that change nothing, and must not cover the others.
+        let headline = match rmws.clone().all(is_idempotent) {
+            true => "the read-modify-write has vanished",
+            false => "a read-modify-write that changes memory has no instruction",
+        };
+        report.whole(&STAYS_RMW, headline);
     }
     if !atomics.iter().any(|atomic| atomic.weak) {
         for pair in pairs(flow) {

@@ -63,8 +63,9 @@ impl<'a> Parser<'a> {
             self.label(label);
             line = rest;
         }
+        let is_fastcall = self.module.symbols == Symbols::Decorated && line.starts_with('@');
         if line.is_empty() {
-        } else if syntax::is_comment(line) {
+        } else if syntax::is_comment(line) && !is_fastcall {
             self.comment(line);
         } else if line.starts_with('.') {
             self.directive(line);

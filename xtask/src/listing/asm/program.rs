@@ -2,7 +2,7 @@
 
 use super::decoder::Decoder;
 use super::instruction::Instruction;
-use super::syntax::{first_word, is_numeric};
+use super::syntax::{first_word, is_block, is_numeric};
 use super::{Function, Line, LineKind};
 use crate::arch::machine::{Class, Structure};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -110,11 +110,6 @@ impl<'a> Decoder<'a> {
             });
         }
     }
-}
-
-/// As LLVM names a basic block, or as cleaned text does.
-fn is_block(label: &str) -> bool {
-    label.contains("BB") || label.strip_prefix(".L").is_some_and(is_numeric)
 }
 
 fn emits_code(directive: &str) -> bool {

@@ -90,7 +90,7 @@ impl<'a> Labels<'a> {
             if line.kind == LineKind::Label
                 && is_local(&line.text)
                 && (line.inline
-                    || line.text.contains("BB")
+                    || syntax::is_block(line.text)
                     || used.get_or_insert_with(all_used).contains(line.text))
             {
                 let number = code.len() + 1;

@@ -73,6 +73,11 @@ pub fn is_numeric(label: &str) -> bool {
     !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// As LLVM names a basic block, or as cleaned text does.
+pub fn is_block(label: &str) -> bool {
+    label.contains("BB") || label.strip_prefix(".L").is_some_and(is_numeric)
+}
+
 pub fn is_symbol_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$') || !byte.is_ascii()
 }
