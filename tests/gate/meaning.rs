@@ -160,6 +160,7 @@ fn attributes_and_clobbers_of_blocks_need_review() {
 
 #[test]
 fn the_abi_needs_review() {
+    assert_eq!(in_header("{ i64, i64 } @f(i64 %x)", "{ i64, ptr } @f(ptr %x)"), NONE);
     assert_eq!(
         in_header("i128 @f(i8 %x)", "void @f(ptr sret([16 x i8]) %r, i8 zeroext %x)"),
         [
@@ -247,6 +248,17 @@ fn in_a_crate_unrolling_and_calls_are_cosmetic_and_a_weaker_ordering_regresses()
         in_found("fence acquire", ""),
         ["regression: In the IR, the barrier `fence acquire` is gone"]
     );
+}
+
+#[test]
+fn in_a_crate_thousands_of_branches_are_compared_in_full() {
+    let branches = |last: &str| {
+        let branch = |n| {
+            format!("br i1 %c, label %a{n}, label %b{n}; a{n}:; {ATOMIC}; br label %b{n}; b{n}:;")
+        };
+        (0..6000).map(branch).collect::<String>() + last
+    };
+    assert_eq!(in_found(&branches(""), &branches("fence acquire")).len(), 1);
 }
 
 #[test]

@@ -28,10 +28,16 @@ impl<'a> Witness<'a> {
     }
 }
 
-/// A deterministic automaton. State 0 is the start, and every state accepts.
+/// A flow in which only some events count.
 pub struct Paths<'a> {
-    states: Vec<BTreeMap<&'a str, usize>>,
+    flow: &'a Flow,
+    /// For each node.
+    labels: Vec<Option<&'a str>>,
+    /// The nodes that follow each label, and under the empty one the entry.
+    after: BTreeMap<&'a str, Vec<usize>>,
 }
+
+type Pairs<'a> = BTreeSet<(&'a str, &'a str)>;
 
 impl<'a> Paths<'a> {
     /// `label` names the events to tell apart; those that it gives no name are passed over.
@@ -41,6 +47,67 @@ impl<'a> Paths<'a> {
     ) -> Result<Self, TooLarge> {
         let labels: Vec<_> =
             flow.nodes.iter().map(|node| node.event.as_deref().and_then(&label)).collect();
+        let mut after = BTreeMap::from([("", vec![0])]);
+        for (label, node) in
+            labels.iter().zip(&flow.nodes).filter_map(|(label, node)| Some(((*label)?, node)))
+        {
+            after.entry(label).or_default().extend(&node.next);
+        }
+        if after.len() * labels.len() > BUDGET {
+            Err(TooLarge)
+        } else {
+            Ok(Self { flow, labels, after })
+        }
+    }
+
+    /// Each pair of events of which the second can directly follow the first.
+    pub fn successions(&self) -> Pairs<'a> {
+        self.pairs(false)
+    }
+
+    /// One search from each label, which with `goes_on` does not stop at the next event.
+    fn pairs(&self, goes_on: bool) -> Pairs<'a> {
+        let mut visited_by = vec![usize::MAX; self.labels.len()];
+        let mut pairs = FxHashSet::default();
+        for (search, (&first, starts)) in self.after.iter().enumerate() {
+            let mut pending = starts.clone();
+            while let Some(node) = pending.pop() {
+                if std::mem::replace(&mut visited_by[node], search) != search {
+                    pairs.extend(self.labels[node].map(|second| (first, second)));
+                    if goes_on || self.labels[node].is_none() {
+                        pending.extend(&self.flow.nodes[node].next);
+                    }
+                }
+            }
+        }
+        pairs.into_iter().collect()
+    }
+
+    /// A coarser `difference`, which unrolling or skipping a loop does not disturb: an event that
+    /// occurs, or can come before another, on one side only. Its cost is linear in the flow.
+    pub fn other_order(&self, new: &Self) -> Option<Witness<'a>> {
+        let (before, after) = (self.pairs(true), new.pairs(true));
+        let pair = before.symmetric_difference(&after).find(|(first, second)| first != second)?;
+        Some(Witness::of(*pair, &after))
+    }
+
+    /// The pairs of events that can meet with no barrier between them on one side only.
+    /// `bare` is both sides without their barriers.
+    pub fn other_guards(&self, new: &Self, bare: &[Self; 2]) -> Vec<Witness<'a>> {
+        let neighbours = &bare[0].successions() & &bare[1].successions();
+        let (before, after) = (self.successions(), new.successions());
+        let unguarded =
+            before.symmetric_difference(&after).filter(|pair| neighbours.contains(pair));
+        // From the start, a path may just be skipping a loop of barriers.
+        let is_real = |(first, second): &&(&str, &str)| {
+            !first.is_empty() || neighbours.iter().any(|(other, _)| other == second)
+        };
+        unguarded.filter(is_real).map(|pair| Witness::of(*pair, &after)).collect()
+    }
+
+    /// The moves of each state of a deterministic automaton. State 0 is the start, and all accept.
+    fn deterministic(&self) -> Result<Vec<BTreeMap<&'a str, usize>>, TooLarge> {
+        let Self { flow, labels, .. } = self;
         let mut sets = vec![vec![0]];
         let mut numbers = FxHashMap::default();
         let mut visited_by = vec![usize::MAX; flow.nodes.len()];
@@ -74,76 +141,18 @@ impl<'a> Paths<'a> {
             });
             states.push(numbered.collect());
         }
-        Ok(Self { states })
-    }
-
-    /// Each pair of events of which the second can directly follow the first.
-    pub fn successions(&self) -> BTreeSet<(&'a str, &'a str)> {
-        let moves = self.states.iter().flatten().map(|(&label, &state)| (label, state));
-        let moves: FxHashSet<_> = moves.chain([("", 0)]).collect();
-        let pairs = moves.into_iter().flat_map(|(first, state)| {
-            self.states[state].keys().map(move |&second| (first, second))
-        });
-        pairs.collect()
-    }
-
-    /// A coarser `difference`, which unrolling or skipping a loop does not disturb: an event that
-    /// occurs, or can come before another, on one side only.
-    pub fn other_order(&self, new: &Self) -> Result<Option<Witness<'a>>, TooLarge> {
-        let (before, after) = (self.precedences()?, new.precedences()?);
-        Ok(before.symmetric_difference(&after).next().map(|pair| Witness::of(*pair, &after)))
-    }
-
-    /// The pairs of events that can meet with no barrier between them on one side only.
-    /// `bare` is both sides without their barriers.
-    pub fn other_guards(&self, new: &Self, bare: &[Self; 2]) -> Vec<Witness<'a>> {
-        let neighbours = &bare[0].successions() & &bare[1].successions();
-        let (before, after) = (self.successions(), new.successions());
-        let unguarded =
-            before.symmetric_difference(&after).filter(|pair| neighbours.contains(pair));
-        // From the start, a path may just be skipping a loop of barriers.
-        let is_real = |(first, second): &&(&str, &str)| {
-            !first.is_empty() || neighbours.iter().any(|(other, _)| other == second)
-        };
-        unguarded.filter(is_real).map(|pair| Witness::of(*pair, &after)).collect()
-    }
-
-    /// Each pair of different events of which the second can come some time after the first.
-    fn precedences(&self) -> Result<BTreeSet<(&'a str, &'a str)>, TooLarge> {
-        let mut starts = BTreeMap::from([("", vec![0])]);
-        self.states
-            .iter()
-            .flatten()
-            .for_each(|(&label, &state)| starts.entry(label).or_default().push(state));
-        if 10 * starts.len() * starts.values().map(Vec::len).sum::<usize>() > BUDGET {
-            return Err(TooLarge);
-        }
-        let mut pairs = BTreeSet::new();
-        for (first, mut pending) in starts {
-            let mut seen = FxHashSet::default();
-            while let Some(state) = pending.pop() {
-                if seen.insert(state) {
-                    pairs.extend(
-                        self.states[state]
-                            .keys()
-                            .filter(|&&later| later != first)
-                            .map(|&later| (first, later)),
-                    );
-                    pending.extend(self.states[state].values());
-                }
-            }
-        }
-        Ok(pairs)
+        Ok(states)
     }
 
     /// `None` if `new` allows just the same sequences.
     pub fn difference(&self, new: &Self) -> Result<Option<Witness<'a>>, TooLarge> {
+        let (old, new) = (self.deterministic()?, new.deterministic()?);
         // A pair of states, and the move and the earlier entry that led to it.
         let mut queue = vec![((0, 0), None)];
         let mut seen = FxHashSet::from_iter([(0, 0)]);
         let (mut index, mut work) = (0, 0);
         while let Some(&((old_state, new_state), _)) = queue.get(index) {
-            let (before, after) = (&self.states[old_state], &new.states[new_state]);
+            let (before, after) = (&old[old_state], &new[new_state]);
             let added =
                 after.keys().find(|label| !before.contains_key(*label)).map(|label| (label, true));
             let removed = || {

@@ -65,7 +65,7 @@ impl<'a> Sides<'a> {
                 let label = |event: &'a Event| label(event).filter(|_| event.role != Role::Barrier);
                 let bare = [Paths::new(self.old, label)?, Paths::new(self.new, label)?];
                 Ok(old
-                    .other_order(&new)?
+                    .other_order(&new)
                     .or_else(|| old.other_guards(&new, &bare).into_iter().next()))
             }
         }
@@ -146,7 +146,7 @@ impl<'a> Sides<'a> {
             );
         }
         let of_the_mechanism = [Role::Plain, Role::Cleanup].into_iter().filter(|_| !new_mechanism);
-        for role in [Role::Call, Role::Volatile, Role::Opaque, Role::Boundary]
+        for role in [Role::Call, Role::Volatile, Role::Opaque, Role::SideEntry, Role::Boundary]
             .into_iter()
             .chain(of_the_mechanism)
         {

@@ -191,7 +191,10 @@ fn compare_ir(sides: [&Observation; 2], grain: Grain, follows: &dyn Fn(&str) -> 
 impl Grain {
     fn ignores(self, is_all_atomic: bool) -> &'static [Role] {
         match self {
-            Self::Found => &[Role::Plain, Role::Call, Role::Volatile, Role::Cleanup],
+            // Landing pads are compared in the IR, where an edge leads to them.
+            Self::Found => {
+                &[Role::Plain, Role::Call, Role::Volatile, Role::Cleanup, Role::SideEntry]
+            }
             Self::Case if is_all_atomic => &[],
             // The optimiser moves, merges and splits ordinary accesses at will.
             Self::Case => &[Role::Plain],

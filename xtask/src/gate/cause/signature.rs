@@ -54,12 +54,22 @@ fn parts(signature: &Signature) -> (&Value, &[Value]) {
 
 fn passing(subject: &str, old: &Value, new: &Value) -> Vec<(String, String)> {
     let types = format!("{} to {}", old.type_name, new.type_name);
-    let (before, after) = (manner(old), manner(new));
+    let (mut before, after) = (manner(old), manner(new));
+    // Older releases passed a pointer as an integer of its size.
+    let is_respelt =
+        |integer| old.type_name.replace("ptr", integer) == new.type_name.replace("ptr", integer);
+    let is_same_type = ["i64", "i32"].into_iter().any(is_respelt);
+    if is_same_type
+        && old.type_name != new.type_name
+        && !["sret", "byval"].iter().any(|name| old.has(name) || new.has(name))
+    {
+        before = after;
+    }
     if before != after {
         return vec![(format!("{subject} {after} instead of {before}"), types)];
     }
     let mut found = Vec::new();
-    if old.type_name != new.type_name {
+    if !is_same_type {
         found.push((format!("{subject} {after} of another type"), types));
     }
     for attribute in ABI_ATTRIBUTES.into_iter().filter(|name| old.has(name) != new.has(name)) {

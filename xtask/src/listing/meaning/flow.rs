@@ -30,7 +30,9 @@ pub enum Role {
     Opaque,
     /// An ordinary load or store outside the stack frame.
     Plain,
-    /// A return, or an entry other than the first.
+    /// The start of code that the entry does not lead to, such as a landing pad.
+    SideEntry,
+    /// A return, or the start of one of several functions.
     Boundary,
 }
 
@@ -213,6 +215,12 @@ impl Flow {
                 Effect::Event(event) => Node { event: Some(event.clone()), next },
                 Effect::Return => Node { event: None, next: [after, &next].concat() },
                 Effect::Call(name) if is_panic(name) => Node::default(),
+                // These only put together the message of a panic.
+                Effect::Call(name)
+                    if name.trim_start_matches('<').starts_with("core::fmt::Arguments") =>
+                {
+                    Node { event: None, next }
+                }
                 Effect::Call(name) => self.call(name, next, bodies, callers),
             };
         }

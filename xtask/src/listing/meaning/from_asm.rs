@@ -35,7 +35,7 @@ impl<'a> AsmReader<'a> {
     ) -> Flow {
         let mut body = |name: &'a str, text: &'a str| {
             let read = || {
-                let steps = steps(&mut self.decoder, Function::parse(text, self.target));
+                let steps = steps(&mut self.decoder, Function::parse(text, self.target), view);
                 Rc::new(Body { name: name.to_owned(), steps }.simplified(view.ignored))
             };
             let mut body =
@@ -60,7 +60,7 @@ impl<'a> AsmReader<'a> {
     }
 }
 
-fn steps<'a>(decoder: &mut Decoder<'a>, mut function: Function<'a>) -> Vec<Step> {
+fn steps<'a>(decoder: &mut Decoder<'a>, mut function: Function<'a>, view: View) -> Vec<Step> {
     // An empty block has a place in the flow too.
     for line in function.lines.iter_mut().filter(|line| line.kind == LineKind::InlineStart) {
         line.kind = LineKind::Instruction;
@@ -68,6 +68,9 @@ fn steps<'a>(decoder: &mut Decoder<'a>, mut function: Function<'a>) -> Vec<Step>
     let flow = decoder.flow(&function);
     let step = |(index, node): (usize, &Node)| Step {
         effect: match flow.site(index) {
+            Some(Site { callee: None, .. }) if node.class == Class::Call => {
+                through_register(&flow.sites[..node.site.unwrap_or(0)])
+            }
             Some(site) => effect(node, site),
             None if index == asm::Flow::EXIT => Effect::Return,
             None => Effect::Nothing,
@@ -75,13 +78,30 @@ fn steps<'a>(decoder: &mut Decoder<'a>, mut function: Function<'a>) -> Vec<Step>
         next: node.successors.to_vec(),
     };
     let mut steps = flow.nodes.iter().enumerate().map(step).collect_vec();
+    // A jump through a register that has blocks to go to is a jump table, not a tail call.
+    for (step, node) in steps.iter_mut().zip(&flow.nodes).skip(asm::Flow::EXIT) {
+        if node.site.is_none() && step.next.len() > 1 {
+            step.next.retain(|&next| next != asm::Flow::EXIT);
+        }
+    }
     let next = side_entries(&flow, &steps);
-    if !next.is_empty() {
+    if !next.is_empty() && !view.ignored.contains(&Role::SideEntry) {
         let side_entry = steps.len();
         steps[asm::Flow::ENTRY].next.push(side_entry);
-        steps.push(Step { effect: Event::new(Role::Boundary, "another entry").into(), next });
+        steps.push(Step { effect: Event::new(Role::SideEntry, "another entry").into(), next });
     }
     steps
+}
+
+/// Unoptimised code loads the address of a Rust function shortly before it calls it. Any other call
+/// through a register may be the back end's choice; the IR has the real indirect ones.
+fn through_register(earlier: &[Site]) -> Effect {
+    let nearby =
+        earlier.iter().rev().take(16).take_while(|site| site.instruction.class != Class::Call);
+    let loads = nearby.filter(|site| site.instruction.class == Class::Load);
+    let mut words = loads.flat_map(|site| site.line.text.split([' ', '@', '(', ')', ',']));
+    let symbol = words.find(|word| rustc_demangle::try_demangle(word).is_ok());
+    symbol.map_or(Effect::Nothing, |symbol| Effect::Call(readable_name(symbol).into()))
 }
 
 /// Landing pads and the further functions of a whole file. Code that only pads, or only jumps back
@@ -141,7 +161,7 @@ fn effect(node: &Node, site: &Site) -> Effect {
         Class::Unknown => {
             Event::new(if site.line.inline { Role::Opaque } else { Role::Plain }, spelling)
         }
-        // Whether a call goes through a register is the back end's choice; the IR has the real indirect ones.
+
         Class::Call => {
             return site
                 .callee

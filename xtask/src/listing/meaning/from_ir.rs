@@ -2,7 +2,7 @@
 
 use super::flow::{Body, Effect, Event, Flow, Role, View};
 use crate::listing::ir::{self, AsmCall, Atomic, AtomicKind, Call, Function, Signature};
-use crate::model::atomic::Ordering;
+use crate::model::atomic::{Ordering, Width};
 use crate::model::meaning::Observation;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -165,16 +165,21 @@ fn atomic_event(atomic: &Atomic) -> Event {
         AtomicKind::Load | AtomicKind::Store => format!("{} atomic", atomic.kind),
         kind => kind.to_string(),
     };
-    // The cleaned text has no data layout, so a pointer and an integer of its size must look alike.
+    // The cleaned text has no data layout, but a pointer's alignment is its size.
     let is_pointer = atomic.instruction.operands.matches("ptr ").count() > 1
         || atomic.instruction.operands.contains("ptr,");
-    let width = atomic.width.filter(|_| !is_pointer).map(|width| format!("i{}", width.bits()));
+    let bits = if is_pointer {
+        atomic.align.map(|bytes| bytes.saturating_mul(8))
+    } else {
+        atomic.width.map(Width::bits)
+    };
+    let width = bits.map(|bits| format!("i{bits}"));
     let words = [
         name.as_str(),
         if atomic.weak { "weak" } else { "" },
         if atomic.volatile { "volatile" } else { "" },
         atomic.operation,
-        width.as_deref().unwrap_or("ptr"),
+        width.as_deref().unwrap_or_default(),
         &ordering,
     ];
     let exact = format!("`{}`", words.iter().filter(|word| !word.is_empty()).join(" "));
