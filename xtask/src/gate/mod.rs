@@ -11,7 +11,6 @@ mod profile;
 pub use cause::Level;
 pub use coverage::narrow;
 
-use crate::model::meaning::source;
 use crate::model::{BugNote, Exit, Outcome, Problem, Run};
 use accepted::{Accepted, Unused};
 use itertools::Itertools;
@@ -265,7 +264,7 @@ fn reading_length(pair: Pair) -> (bool, bool, usize, usize) {
     let seen = || kept().filter_map(|evidence| evidence.observation.as_deref());
     let lines = |text: &str| memchr::memchr_iter(b'\n', text.as_bytes()).count();
     let length = seen().map(|seen| lines(&seen.ir) + lines(&seen.asm)).sum::<usize>()
-        + 2 * lines(source(pair.either()));
+        + kept().map(|evidence| lines(&evidence.reproducer.body)).sum::<usize>();
     (
         seen().count() < 2,
         seen().any(|seen| !seen.callees.is_empty()),
