@@ -4,13 +4,11 @@ use crate::arch::machine::Machine;
 use crate::compile::ui;
 use crate::execute;
 use crate::judge::{self, inline_asm::rules as asm_rules};
+use crate::listing::meaning::OWN_NAME;
 use crate::model::checks::About;
 use crate::model::inline_asm::AsmClaim;
 use crate::model::{Expectation, Rule};
 use crate::pipeline::Entry;
-
-/// What an observation calls its own function.
-const OWN_NAME: &str = "self";
 
 #[derive(Default)]
 pub struct Explanation {

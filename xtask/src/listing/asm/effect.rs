@@ -51,6 +51,10 @@ impl Effect<'_, '_> {
         let side = |index| self.instruction.tests.get(index).map(|&side| registers.get(side));
         let zero = Value::known(Known::Constant(0));
         match side(0) {
+            // A register equals itself, whatever it holds.
+            Some(_) if matches!(self.instruction.tests[..], [a @ Operand::Register(_), b] if a == b) => {
+                zero
+            }
             Some(left) => left.compared_with(
                 &side(1).unwrap_or(zero),
                 self.instruction.operator == Operator::CompareUnsigned,

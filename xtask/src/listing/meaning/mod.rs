@@ -19,7 +19,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 const MOST_CALLEES: usize = 48;
 
 /// What an observation calls its own function, so that equal functions have equal texts.
-const OWN_NAME: &str = "self";
+pub const OWN_NAME: &str = "self";
 
 /// Observes the functions of one listing, sharing the work between equal ones.
 pub struct Observer<'a> {
