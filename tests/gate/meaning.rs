@@ -210,6 +210,30 @@ fn in_a_crate_a_change_in_a_callee_is_not_its_callers() {
 }
 
 #[test]
+fn in_a_crate_an_atomic_that_may_have_moved_into_a_callee_needs_review() {
+    let side = |own: &str, callees: &[&str]| {
+        let mut outcome = with_ir("f@x86", &format!("{own}; call void @g()"));
+        let body = function(&format!("%v = load atomic i32, ptr %a acquire, align 4; {ATOMIC}"));
+        let callee = |name: &&str| Callee {
+            name: (*name).into(),
+            ir: body.replace("@f", &format!("@{name}")).into(),
+            asm: "".into(),
+        };
+        let observation = outcome.evidence.as_mut().unwrap().observation.as_mut().unwrap();
+        Arc::make_mut(observation).callees.extend(callees.iter().map(callee));
+        found(outcome)
+    };
+    assert_eq!(
+        between([side(ATOMIC, &["g"]), side("", &["g", "h"])]),
+        ["review: In the IR, `atomicrmw` is gone"]
+    );
+    assert_eq!(
+        between([side(ATOMIC, &["g"]), side("", &["g"])]),
+        ["regression: In the IR, `atomicrmw` is gone"]
+    );
+}
+
+#[test]
 fn a_call_is_compared_by_what_the_callee_does() {
     assert_eq!(between([calling(ATOMIC), with_ir("f@x86", ATOMIC)]), NONE);
     assert_eq!(between([calling(ATOMIC), calling("call void @g()")]).len(), 2);

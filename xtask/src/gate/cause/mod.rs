@@ -102,17 +102,21 @@ impl<'a, 'm> Analyst<'a, 'm> {
         }
         // A callee that both sides have is compared as a function of its own, and its changes are
         // not its callers'. It matters here only if one side has inlined some of its calls.
-        let apart =
+        let mut apart =
             self.following(sides, grain, &|name| !(old.contains(name) && new.contains(name)));
         if apart.differences.is_empty() {
             return apart;
         }
         let whole = self.following(sides, grain, &|_| true);
         if whole.gap.is_none() && whole.differences.len() < apart.differences.len() {
-            whole
-        } else {
-            apart
+            return whole;
         }
+        // Where inlining has changed, an atomic that a shared callee still has may only have moved there.
+        let weakens = |difference: &Difference| difference.weakens;
+        if old != new && whole.gap.is_none() && !whole.differences.iter().any(weakens) {
+            apart.differences.iter_mut().for_each(|difference| difference.weakens = false);
+        }
+        apart
     }
 
     fn following(
