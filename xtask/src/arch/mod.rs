@@ -81,9 +81,12 @@ pub fn base_profile(triple: &str) -> Profile {
 
 /// Whether `selector`, as written in `--target`, a case or a known-bug entry, covers `target`.
 pub fn selects(selector: &str, target: &Target) -> bool {
+    // The profile `riscv64gc` is not every triple that happens to start with that word.
+    let is_same_kind =
+        || target.name() != target.triple() || !selectors().any(|known| known == selector);
     selector == target.triple()
         || selector == target.arch()
-        || profile::name_starts_with(target.name(), selector)
+        || (profile::name_starts_with(target.name(), selector) && is_same_kind())
         || of(target).is_some_and(|architecture| architecture.family == selector)
 }
 
@@ -93,4 +96,24 @@ pub fn selectors() -> impl Iterator<Item = &'static str> {
         architecture.target_archs.iter().copied().chain([architecture.family])
     });
     families.chain(named_profiles().flat_map(|(_, named)| named.selectors()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_profiles_name_does_not_cover_a_triple_that_starts_like_it() {
+        let target = |triple| {
+            Target::new(
+                base_profile(triple).into(),
+                "target_arch=\"riscv64\"",
+                &serde_json::Value::Null,
+            )
+        };
+        assert!(selects("riscv64gc", &target("riscv64gc-unknown-linux-gnu")));
+        assert!(!selects("riscv64gc", &target("riscv64gc-unknown-hermit")));
+        assert!(selects("riscv", &target("riscv64gc-unknown-hermit")));
+        assert!(selects("riscv64a23", &target("riscv64a23-unknown-linux-gnu")));
+    }
 }

@@ -79,6 +79,10 @@ static RESERVATIONS: Reservations =
     Reservations { restricts_retry: true, ..Reservations::new(&EXCLUSIVES) };
 
 pub fn machine(target: &Target) -> Option<Machine> {
+    // Armv4T in Thumb state returns through a popped register, which the tables take for a jump.
+    if target.llvm_triple.starts_with("thumbv4t") {
+        return None;
+    }
     let is_v8 = target.has_feature("v8") || target.llvm_triple.contains("v8");
     let is_swift = target.cpu == "swift" || target.llvm_triple.starts_with("armv7s-");
     let mapping = if is_v8 {

@@ -30,6 +30,10 @@ static MAPPING: Mapping = Mapping {
 };
 
 pub fn machine(target: &Target) -> Option<Machine> {
+    // The tables do not describe SGX's hardened returns or a sanitizer's checks.
+    if target.has_cfg("target_env", "sgx") || target.cfg_values("sanitize").next().is_some() {
+        return None;
+    }
     // Processors with AVX make aligned 16-byte vector accesses atomic.
     let widest_access = if target.has_feature("avx") { W128 } else { W64 };
     let machine = Machine::new(&INSTRUCTIONS, &MAPPING, widest_access);
