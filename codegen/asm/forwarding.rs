@@ -5,7 +5,7 @@
 //! `pure` only from 1.92.
 //!
 //! The pointers are raw. A `&mut` parameter is `noalias`, which puts it out of every block's reach.
-//@ targets: x86 aarch64 arm riscv powerpc s390x loongarch64
+//@ targets: x86 aarch64 arm riscv powerpc s390x loongarch64 !sanitize=address
 //@[powerpc <1.95] features: asm_experimental_arch
 use core::arch::asm;
 

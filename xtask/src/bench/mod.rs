@@ -288,6 +288,8 @@ impl<'a> Bench<'a> {
         let mut measure = |what: String, arguments: &[&OsStr]| -> Result<()> {
             let compiling =
                 timing::once(self.command(["test", "--no-cache"]).args(arguments))?.time;
+            // A crate built with `--no-cache` leaves nothing behind.
+            timing::once(self.command(["test"]).args(arguments))?;
             let cached = timing::once(self.command(["test"]).args(arguments))?;
             rows.push(Row::scaled(what, compiling, &cached));
             Ok(())

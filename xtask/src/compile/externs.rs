@@ -43,7 +43,7 @@ fn auxiliary(
     let digest = toolchain.key((target.profile.flags(), name, Digest::of_file(&path)?, flags));
     let folder = toolchain.folder_for_run(digest, |folder| {
         let library = folder.join(format!("lib{name}.rlib"));
-        let bytes = toolchain.cached(digest, || {
+        let bytes = toolchain.kept(digest, || {
             let mut rustc = toolchain.rustc();
             rustc.arg(&path).args(["--crate-type=rlib", "-Awarnings", "--crate-name", name]);
             rustc.args(target.profile.flags()).args(flags).arg("--out-dir").arg(folder);

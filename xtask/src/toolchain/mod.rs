@@ -212,14 +212,19 @@ impl Toolchain {
         Ok(Digest::of((triple, contents)))
     }
 
-    /// Facts about the compiler are kept even under `--no-cache`, like the built `core`s.
+    /// `cached` for what `--no-cache` keeps, as it keeps the built `core`s.
+    pub fn kept<T: Serialize + DeserializeOwned>(
+        &self,
+        parts: impl Hash,
+        make: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        if self.is_wrapper { make() } else { self.cache.load_or_store(self.key(parts), make) }
+    }
+
     fn ask(&self, arguments: &[String], also: impl Hash) -> Result<String> {
-        let ask = || process::stdout(self.rustc().args(arguments), self.settings.timeout);
-        if self.is_wrapper {
-            ask()
-        } else {
-            self.cache.load_or_store(self.key((arguments, also)), ask)
-        }
+        self.kept((arguments, also), || {
+            process::stdout(self.rustc().args(arguments), self.settings.timeout)
+        })
     }
 }
 

@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 
 const ATOMIC_WIDTHS: &str = "8 16 32 64 128 ptr";
 /// Each key with its values, where they are a fixed set.
-const CFGS: [(&str, Option<&str>); 11] = [
+const CFGS: [(&str, Option<&str>); 12] = [
     ("panic", Some("abort unwind")),
+    ("sanitize", None),
     ("target_abi", None),
     ("target_endian", Some("big little")),
     ("target_env", None),
