@@ -9,7 +9,9 @@ pub mod user_crate;
 
 use crate::model::{Basis, Finding, Rule};
 use crate::toolchain::process::{self, End, Finished};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
+use std::sync::LazyLock;
 
 /// The most that one output file may hold. The largest built-in batch gives about 3 MiB.
 pub const LISTING_LIMIT: u64 = 256 << 20;
@@ -98,6 +100,31 @@ impl Refusal {
     }
 
     pub fn finding(&self) -> Finding {
-        Finding::new(&COMPILES, format!("{}\n{}", self.kind, self.details).trim_end())
+        // A crash prints addresses, which differ in every run; saved runs and causes must not.
+        static ADDRESS: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new("0x[0-9a-f]{9,}").expect("the pattern is valid"));
+        let details = match self.kind {
+            RefusalKind::Rejected => self.details.as_str().into(),
+            _ => ADDRESS.replace_all(&self.details, "0x…"),
+        };
+        Finding::new(&COMPILES, format!("{}\n{details}", self.kind).trim_end())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_crash_gives_one_finding_whatever_its_addresses() {
+        let crash = |address| {
+            Refusal {
+                kind: RefusalKind::Crashed,
+                details: format!("Cannot select: {address}: Sync"),
+            }
+            .finding()
+        };
+        assert_eq!(crash("0x7fa38d9cc230"), crash("0x7fc566dcc230"));
+        assert!(crash("0x10").message.ends_with("Cannot select: 0x10: Sync"));
     }
 }
