@@ -138,10 +138,8 @@ fn section(bug: &known_bugs::KnownBug, catalog: &Catalog) -> Result<String> {
             &format!("// RUSTC_BOOTSTRAP=1 {command}\n{}\n{source}", reproducer.header.trim_end())
         )
     );
-    if let [_, asm] = &explain::listings(&entry)
-        && !asm.is_empty()
-        && asm.lines().count() < 40
-    {
+    let [_, asm] = &explain::listings(&entry);
+    if !asm.is_empty() && asm.lines().count() < 40 {
         text += &format!("\n{}", markdown::block("asm", asm));
     }
     Ok(text)
