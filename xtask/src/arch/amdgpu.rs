@@ -7,7 +7,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     title: "AMDGPU",
     target_archs: &["amdgpu"],
     profiles: &[NamedProfile::new("amdgpu-gfx900", "amdgcn-amd-amdhsa").cpu("gfx900").on_request()],
-    machine: |_| None,
+    atomic_rules: |_| None,
     processor: |_| None,
     inline_asm: |_| None,
     runtime: |_| None,

@@ -9,7 +9,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     title: "BPF",
     target_archs: &["bpf"],
     profiles: &[NamedProfile::new("bpfel", "bpfel-unknown-none").inline_asm_only()],
-    machine: |_| None,
+    atomic_rules: |_| None,
     processor: |_| None,
     inline_asm,
     runtime: |_| None,

@@ -9,7 +9,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     title: "C-SKY",
     target_archs: &["csky"],
     profiles: &[NamedProfile::new("csky-linux", "csky-unknown-linux-gnuabiv2").inline_asm_only()],
-    machine: |_| None,
+    atomic_rules: |_| None,
     processor: |_| None,
     inline_asm,
     runtime: |_| None,

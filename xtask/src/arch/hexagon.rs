@@ -9,7 +9,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     title: "Hexagon",
     target_archs: &["hexagon"],
     profiles: &[NamedProfile::new("hexagon-linux", "hexagon-unknown-linux-musl").inline_asm_only()],
-    machine: |_| None,
+    atomic_rules: |_| None,
     processor: |_| None,
     inline_asm,
     runtime: |_| None,

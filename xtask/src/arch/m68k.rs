@@ -9,7 +9,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     title: "M68k",
     target_archs: &["m68k"],
     profiles: &[NamedProfile::new("m68k-linux", "m68k-unknown-linux-gnu").inline_asm_only()],
-    machine: |_| None,
+    atomic_rules: |_| None,
     processor: |_| None,
     inline_asm,
     runtime: |_| None,

@@ -1,9 +1,9 @@
 //! What is true of one architecture: its profiles, lifter and cited rules.
 
+pub mod atomic_rules;
 pub mod inline_asm;
 #[cfg(test)]
 pub mod lifter_tests;
-pub mod machine;
 mod profile;
 pub mod runtime;
 
@@ -61,7 +61,7 @@ pub struct Architecture {
     /// The profiles of a default run.
     pub profiles: &'static [NamedProfile],
     /// The rules for atomics that the target's real features call for.
-    pub machine: fn(&Target) -> Option<machine::Machine>,
+    pub atomic_rules: fn(&Target) -> Option<atomic_rules::AtomicRules>,
     /// The instruction set and calling convention, for the machine model.
     pub processor: fn(&Target) -> Option<Box<dyn Processor>>,
     pub inline_asm: fn(&Target) -> Option<inline_asm::InlineAsm>,

@@ -9,7 +9,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     title: "MSP430",
     target_archs: &["msp430"],
     profiles: &[NamedProfile::new("msp430-none", "msp430-none-elf").inline_asm_only()],
-    machine: |_| None,
+    atomic_rules: |_| None,
     processor: |_| None,
     inline_asm,
     runtime: |_| None,

@@ -9,7 +9,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     title: "NVPTX",
     target_archs: &["nvptx64"],
     profiles: &[NamedProfile::new("nvptx64-cuda", "nvptx64-nvidia-cuda").inline_asm_only()],
-    machine: |_| None,
+    atomic_rules: |_| None,
     processor: |_| None,
     inline_asm,
     runtime: |_| None,

@@ -1,6 +1,6 @@
 //! Every atomic operation that a target has, each as a function of its own.
 
-use crate::arch::machine::Machine;
+use crate::arch::atomic_rules::AtomicRules;
 use crate::model::atomic::{
     AtomicClaim, Language, Operation, OptLevel, Ordering, Shape, ValueKind, ValueType, Width,
 };
@@ -16,8 +16,8 @@ pub fn cases(
     compiler: &CompilerInfo,
     selected: &dyn Fn(&str) -> bool,
 ) -> Vec<Case> {
-    let machine = Machine::of(target);
-    let has_rules = machine.is_some();
+    let atomic_rules = AtomicRules::of(target);
+    let has_rules = atomic_rules.is_some();
     let setups: Vec<_> =
         OptLevel::VARIANTS.iter().map(|&level| setup(target, compiler, level, has_rules)).collect();
     let case = |claim: AtomicClaim| {
@@ -27,7 +27,7 @@ pub fn cases(
             Case {
                 setup: setups[claim.level as usize].clone(),
                 source: Source::Items(source(&claim, &symbol).into()),
-                skip: needs_newer_compiler(&claim, machine.as_ref(), compiler),
+                skip: needs_newer_compiler(&claim, atomic_rules.as_ref(), compiler),
                 checks: vec![Check {
                     name: name.into(),
                     symbol: Some(symbol.into()),
@@ -132,10 +132,10 @@ fn is_pointer_arithmetic(claim: &AtomicClaim) -> bool {
 
 fn needs_newer_compiler(
     claim: &AtomicClaim,
-    machine: Option<&Machine>,
+    atomic_rules: Option<&AtomicRules>,
     compiler: &CompilerInfo,
 ) -> Option<Skip> {
-    let llvm = machine.map_or(0, |machine| machine.since_llvm);
+    let llvm = atomic_rules.map_or(0, |atomic_rules| atomic_rules.since_llvm);
     if claim.value.is_some() && compiler.llvm.major < llvm {
         let reason = format!("atomics with this target's features need LLVM {llvm}");
         return Some(Skip::new(SkipKind::OldCompiler, reason));

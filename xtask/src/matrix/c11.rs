@@ -35,7 +35,9 @@ pub fn cases(target: &Target, selected: &dyn Fn(&str) -> bool) -> Vec<Case> {
     let is_named = target.name() != target.triple();
     if !is_named
         || widths.is_empty()
-        || crate::arch::of(target).and_then(|architecture| (architecture.machine)(target)).is_none()
+        || crate::arch::of(target)
+            .and_then(|architecture| (architecture.atomic_rules)(target))
+            .is_none()
     {
         return Vec::new();
     }

@@ -1,7 +1,7 @@
 //! The page of one architecture: what each ordering requires, and what the compiler emits.
 
 use super::{explain, markdown};
-use crate::arch::machine::{Access, Machine, Mapping};
+use crate::arch::atomic_rules::{Access, AtomicRules, Mapping};
 use crate::arch::{self, Architecture, Coverage};
 use crate::listing::asm::{Function, Symbols};
 use crate::machine::analyse::{Analyser, Event, Place};
@@ -29,7 +29,7 @@ const OPERATIONS: [Operation; 7] = [
 /// The operations of one profile, at its usual width and at the widths that may differ from it.
 struct Sample {
     target: Arc<Target>,
-    machine: Machine,
+    atomic_rules: AtomicRules,
     usual: Width,
     entries: Vec<Entry>,
 }
@@ -46,7 +46,7 @@ impl Sample {
                 return Ok(None);
             };
             let target = catalog.toolchain.target(&named.profile(triple))?;
-            let Some(machine) = Machine::of(&target) else { return Ok(None) };
+            let Some(atomic_rules) = AtomicRules::of(&target) else { return Ok(None) };
             let widths = target.load_store_widths();
             let usual = widths
                 .iter()
@@ -64,7 +64,7 @@ impl Sample {
                 "{} fails",
                 failed.map(|entry| entry.outcome.id()).unwrap_or_default()
             );
-            Ok(Some(Self { target, machine, usual, entries }))
+            Ok(Some(Self { target, atomic_rules, usual, entries }))
         });
         Ok(samples.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
@@ -142,7 +142,8 @@ pub fn page(catalog: &Catalog, architecture: &Architecture) -> Result<Option<Str
         format!("# Atomics on {}\n\n## What each ordering requires\n\n", architecture.title);
     text += "Every row that applies must hold on every path, and stronger code passes. A compare-exchange that succeeds is a\n\
              read-modify-write; one that fails is a load with the failure ordering. What has no row needs only the plain instruction.\n";
-    for (requirements, profiles) in grouped(&samples, |sample| requirements(sample.machine.mapping))
+    for (requirements, profiles) in
+        grouped(&samples, |sample| requirements(sample.atomic_rules.mapping))
     {
         text += &format!(
             "\nOn {}:\n\n{requirements}",
@@ -162,7 +163,7 @@ pub fn page(catalog: &Catalog, architecture: &Architecture) -> Result<Option<Str
         );
     }
     text += "\n## Rules\n\nThese add to the [rules for every architecture](atomics.md#rules-for-every-architecture).\n\n";
-    Ok(Some(text + &markdown::rules(samples.iter().flat_map(|sample| sample.machine.rules()))))
+    Ok(Some(text + &markdown::rules(samples.iter().flat_map(|sample| sample.atomic_rules.rules()))))
 }
 
 pub fn links() -> String {

@@ -1,6 +1,6 @@
 //! What a check is held to, in words.
 
-use crate::arch::machine::Machine;
+use crate::arch::atomic_rules::AtomicRules;
 use crate::compile::ui;
 use crate::execute;
 use crate::judge::{self, inline_asm::rules as asm_rules};
@@ -20,12 +20,17 @@ pub struct Explanation {
 pub fn explain(entry: &Entry) -> Explanation {
     match &entry.expectation {
         Some(Expectation::Atomic(claim)) => {
-            let machine = Machine::of(&entry.target);
-            let requirements =
-                machine.iter().flat_map(|machine| machine.mapping.describe_claim(claim)).collect();
+            let atomic_rules = AtomicRules::of(&entry.target);
+            let requirements = atomic_rules
+                .iter()
+                .flat_map(|atomic_rules| atomic_rules.mapping.describe_claim(claim))
+                .collect();
             let is_plain = !claim.operation.reads_and_writes();
-            let particular =
-                machine.iter().flat_map(Machine::rules).take(if is_plain { 1 } else { usize::MAX });
+            let particular = atomic_rules.iter().flat_map(AtomicRules::rules).take(if is_plain {
+                1
+            } else {
+                usize::MAX
+            });
             Explanation { requirements, rules: particular.collect() }
         }
         Some(Expectation::InlineAsm(claim)) => {

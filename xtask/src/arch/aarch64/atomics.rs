@@ -1,8 +1,8 @@
 //! AArch64: what each ordering requires, and the rules for exclusives.
 
 use super::features;
-use crate::arch::machine::Requirement;
-use crate::arch::machine::prelude::*;
+use crate::arch::atomic_rules::Requirement;
+use crate::arch::atomic_rules::prelude::*;
 
 static ORDERING: Rule = Rule {
     name: "aarch64-ordering",
@@ -98,13 +98,13 @@ const SYNCHRONISING: &[&str] = &[
     "bl _*__aarch64_.*",
 ];
 
-pub fn machine(target: &Target) -> Option<Machine> {
+pub fn rules(target: &Target) -> Option<AtomicRules> {
     let has = |extension| features::has(target, extension);
     let mapping = if target.has_cfg("target_env", "msvc") { &MSVC_MAPPING } else { &MAPPING };
-    let machine = Machine::new(SYNCHRONISING, mapping, if has("lse2") { W128 } else { W64 });
-    Some(Machine {
+    let rules = AtomicRules::new(SYNCHRONISING, mapping, if has("lse2") { W128 } else { W64 });
+    Some(AtomicRules {
         reservations: Some(&RESERVATIONS),
         result_needed: Some(&RESULT_NEEDED),
-        ..machine
+        ..rules
     })
 }

@@ -29,7 +29,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
         NamedProfile::new("aarch64-windows", "aarch64-pc-windows-msvc"),
         NamedProfile::new("arm64ec-windows", "arm64ec-pc-windows-msvc").inline_asm_only(),
     ],
-    machine: atomics::machine,
+    atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
     runtime: runtime::runtime,

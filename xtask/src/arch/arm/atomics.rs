@@ -1,8 +1,8 @@
 //! 32-bit Arm: what each ordering requires, and the rules for exclusives.
 
 use super::features::Features;
-use crate::arch::machine::Requirement;
-use crate::arch::machine::prelude::*;
+use crate::arch::atomic_rules::Requirement;
+use crate::arch::atomic_rules::prelude::*;
 use crate::model::atomic::Ordering::{AcqRel, Acquire};
 
 static BARRIER_ORDERING: Rule = Rule {
@@ -93,7 +93,7 @@ static RESERVATIONS: Reservations =
 const SYNCHRONISING: &[&str] =
     &["(ld[ar]|st[lr])ex[a-z]*", "(lda|stl)[a-z]*", "(d[ms]b|isb|clrex|mcr|swp)[a-z]*"];
 
-pub fn machine(target: &Target) -> Option<Machine> {
+pub fn rules(target: &Target) -> Option<AtomicRules> {
     let is_swift = target.cpu == "swift" || target.llvm_triple.starts_with("armv7s-");
     let mapping = if Features::of(target).has("acquire-release") {
         &V8
@@ -102,7 +102,10 @@ pub fn machine(target: &Target) -> Option<Machine> {
     } else {
         &WITH_BARRIERS
     };
-    Some(Machine { reservations: Some(&RESERVATIONS), ..Machine::new(SYNCHRONISING, mapping, W32) })
+    Some(AtomicRules {
+        reservations: Some(&RESERVATIONS),
+        ..AtomicRules::new(SYNCHRONISING, mapping, W32)
+    })
 }
 
 #[cfg(test)]
@@ -120,8 +123,8 @@ mod tests {
             ("armv7-none-eabi", "+v8", "armv8-ordering"),
             ("thumbv4t-none-eabi", "", "arm-ordering"),
         ] {
-            let machine = machine(&target(triple, "target_arch=arm", features)).unwrap();
-            assert_eq!(machine.mapping.rule.name, rule, "{triple} {features}");
+            let rules = rules(&target(triple, "target_arch=arm", features)).unwrap();
+            assert_eq!(rules.mapping.rule.name, rule, "{triple} {features}");
         }
     }
 

@@ -23,7 +23,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
         NamedProfile::new("thumbv8m-base", "thumbv8m.base-none-eabi"),
         NamedProfile::new("thumbv8m-main", "thumbv8m.main-none-eabi"),
     ],
-    machine: atomics::machine,
+    atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
     runtime: runtime::runtime,

@@ -1,6 +1,6 @@
 //! AVR: one core that runs in order, so only interrupts matter.
 
-use crate::arch::machine::prelude::*;
+use crate::arch::atomic_rules::prelude::*;
 
 static INTERRUPTS: Rule = Rule {
     name: "avr-interrupts",
@@ -14,6 +14,6 @@ static MAPPING: Mapping =
 
 const SYNCHRONISING: &[&str] = &["cli|sei"];
 
-pub fn machine(_target: &Target) -> Option<Machine> {
-    Some(Machine::new(SYNCHRONISING, &MAPPING, W8))
+pub fn rules(_target: &Target) -> Option<AtomicRules> {
+    Some(AtomicRules::new(SYNCHRONISING, &MAPPING, W8))
 }

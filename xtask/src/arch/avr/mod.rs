@@ -13,7 +13,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     profiles: &[NamedProfile::new("avr-atmega328", "avr-none")
         .cpu("atmega328p")
         .formerly("avr-unknown-gnu-atmega328")],
-    machine: atomics::machine,
+    atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
     runtime: |_| None,

@@ -1,6 +1,6 @@
 //! LoongArch: what each ordering requires. No mapping for C and C++ is published.
 
-use crate::arch::machine::prelude::*;
+use crate::arch::atomic_rules::prelude::*;
 
 static ORDERING: Rule = Rule {
     name: "loongarch-ordering",
@@ -43,8 +43,8 @@ static RESERVATIONS: Reservations = Reservations::new(&RESERVATION);
 
 const SYNCHRONISING: &[&str] = &["(ll|sc|llacq|screl)[.][wdq]", "am[a-z_]+[.][a-z]+", "[di]bar"];
 
-pub fn machine(target: &Target) -> Option<Machine> {
+pub fn rules(target: &Target) -> Option<AtomicRules> {
     let register = if target.arch() == "loongarch32" { W32 } else { W64 };
-    let machine = Machine::new(SYNCHRONISING, &MAPPING, register);
-    Some(Machine { masks_words: true, reservations: Some(&RESERVATIONS), ..machine })
+    let rules = AtomicRules::new(SYNCHRONISING, &MAPPING, register);
+    Some(AtomicRules { masks_words: true, reservations: Some(&RESERVATIONS), ..rules })
 }

@@ -15,7 +15,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
         NamedProfile::new("loongarch64-linux", "loongarch64-unknown-linux-gnu"),
         NamedProfile::new("loongarch32-none", "loongarch32-unknown-none").inline_asm_only(),
     ],
-    machine: atomics::machine,
+    atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
     runtime: runtime::runtime,

@@ -1,6 +1,6 @@
 //! MIPS: what each ordering requires. No mapping for C and C++ is published.
 
-use crate::arch::machine::prelude::*;
+use crate::arch::atomic_rules::prelude::*;
 
 static ORDERING: Rule = Rule {
     name: "mips-ordering",
@@ -35,8 +35,8 @@ static RESERVATIONS: Reservations =
 
 const SYNCHRONISING: &[&str] = &["(ll|sc)d?", "sync"];
 
-pub fn machine(target: &Target) -> Option<Machine> {
+pub fn rules(target: &Target) -> Option<AtomicRules> {
     let register = if target.arch().starts_with("mips64") { W64 } else { W32 };
-    let machine = Machine::new(SYNCHRONISING, &MAPPING, register);
-    Some(Machine { masks_words: true, reservations: Some(&RESERVATIONS), ..machine })
+    let rules = AtomicRules::new(SYNCHRONISING, &MAPPING, register);
+    Some(AtomicRules { masks_words: true, reservations: Some(&RESERVATIONS), ..rules })
 }

@@ -16,7 +16,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
         NamedProfile::new("mipsel-linux", "mipsel-unknown-linux-gnu"),
         NamedProfile::new("mips64el-linux", "mips64el-unknown-linux-gnuabi64"),
     ],
-    machine: atomics::machine,
+    atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
     runtime: runtime::runtime,

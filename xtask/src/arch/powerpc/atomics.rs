@@ -1,6 +1,6 @@
 //! PowerPC: what each ordering requires, and the rules for reservations.
 
-use crate::arch::machine::prelude::*;
+use crate::arch::atomic_rules::prelude::*;
 
 static ORDERING: Rule = Rule {
     name: "powerpc-ordering",
@@ -42,12 +42,12 @@ static RESERVATIONS: Reservations = Reservations {
 const SYNCHRONISING: &[&str] =
     &["l[bhwdq]arx", "st[bhwdq]cx[.]", "(hw|lw|m|i|pte)?sync|eieio|mbar"];
 
-pub fn machine(target: &Target) -> Option<Machine> {
+pub fn rules(target: &Target) -> Option<AtomicRules> {
     let widest_access = match target.arch() {
         "powerpc" => W32,
         _ if target.has_feature("quadword-atomics") => W128,
         _ => W64,
     };
-    let machine = Machine::new(SYNCHRONISING, &MAPPING, widest_access);
-    Some(Machine { masks_words: true, reservations: Some(&RESERVATIONS), ..machine })
+    let rules = AtomicRules::new(SYNCHRONISING, &MAPPING, widest_access);
+    Some(AtomicRules { masks_words: true, reservations: Some(&RESERVATIONS), ..rules })
 }

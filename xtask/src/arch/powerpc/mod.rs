@@ -16,7 +16,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
         NamedProfile::new("powerpc64-linux", "powerpc64-unknown-linux-gnu"),
         NamedProfile::new("powerpc64le-linux", "powerpc64le-unknown-linux-gnu"),
     ],
-    machine: atomics::machine,
+    atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
     runtime: runtime::runtime,

@@ -4,8 +4,8 @@
 //! They are accepted only with Zalasr, whose instructions they were made for.
 
 use super::features;
-use crate::arch::machine::prelude::*;
-use crate::arch::machine::{ConstrainedLoop, Requirement};
+use crate::arch::atomic_rules::prelude::*;
+use crate::arch::atomic_rules::{ConstrainedLoop, Requirement};
 
 static ORDERING: Rule = Rule {
     name: "riscv-ordering",
@@ -87,7 +87,7 @@ static RESERVATIONS: Reservations = Reservations {
 const SYNCHRONISING: &[&str] =
     &["(lr|sc|amo[a-z]+)[.][a-z.]+", "[ls][bhwd][.](aq|rl|aqrl)", "fence([.]tso)?"];
 
-pub fn machine(target: &Target) -> Option<Machine> {
+pub fn rules(target: &Target) -> Option<AtomicRules> {
     let has = |feature| features::has(target, feature);
     let [rvwmo, zalasr, ztso, both] = &MAPPINGS;
     let mapping = match (has("ztso"), has("zalasr")) {
@@ -97,12 +97,12 @@ pub fn machine(target: &Target) -> Option<Machine> {
         (false, false) => rvwmo,
     };
     let register = if target.arch() == "riscv32" { W32 } else { W64 };
-    let machine = Machine::new(SYNCHRONISING, mapping, register);
+    let rules = AtomicRules::new(SYNCHRONISING, mapping, register);
     let is_zalrsc_only = has("zalrsc") && !has("zaamo");
-    Some(Machine {
+    Some(AtomicRules {
         masks_words: true,
         since_llvm: if is_zalrsc_only { 22 } else { 0 },
         reservations: Some(&RESERVATIONS),
-        ..machine
+        ..rules
     })
 }

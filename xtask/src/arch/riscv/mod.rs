@@ -28,7 +28,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
             .not_emulated(),
         NamedProfile::new("riscv64-ztso", "riscv64gc-unknown-linux-gnu").features("+ztso"),
     ],
-    machine: atomics::machine,
+    atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
     runtime: runtime::runtime,

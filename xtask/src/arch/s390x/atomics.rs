@@ -1,6 +1,6 @@
 //! s390x: what each ordering requires.
 
-use crate::arch::machine::prelude::*;
+use crate::arch::atomic_rules::prelude::*;
 
 static ORDERING: Rule = Rule {
     name: "s390x-ordering",
@@ -24,6 +24,6 @@ static MAPPING: Mapping = Mapping {
 
 const SYNCHRONISING: &[&str] = &["cd?s[gy]?", "la(a|al|n|o|x)g?", "lpq|stpq", "bcr 1[45], %r0"];
 
-pub fn machine(_target: &Target) -> Option<Machine> {
-    Some(Machine { masks_words: true, ..Machine::new(SYNCHRONISING, &MAPPING, W128) })
+pub fn rules(_target: &Target) -> Option<AtomicRules> {
+    Some(AtomicRules { masks_words: true, ..AtomicRules::new(SYNCHRONISING, &MAPPING, W128) })
 }

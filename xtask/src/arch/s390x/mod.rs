@@ -15,7 +15,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
         NamedProfile::new("s390x-linux", "s390x-unknown-linux-gnu"),
         NamedProfile::new("s390x-z15", "s390x-unknown-linux-gnu").cpu("z15"),
     ],
-    machine: atomics::machine,
+    atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
     runtime: runtime::runtime,

@@ -1,6 +1,6 @@
 //! SPARC: what each ordering requires under relaxed memory order, the weakest model of V9.
 
-use crate::arch::machine::prelude::*;
+use crate::arch::atomic_rules::prelude::*;
 
 static ORDERING: Rule = Rule {
     name: "sparc-ordering",
@@ -44,7 +44,7 @@ static V8: Mapping = Mapping {
 
 const SYNCHRONISING: &[&str] = &["cas[ax]*", "swap|ldstub", "membar|stbar"];
 
-pub fn machine(target: &Target) -> Option<Machine> {
+pub fn rules(target: &Target) -> Option<AtomicRules> {
     let mapping = if super::is_v9(target) { &MAPPING } else { &V8 };
-    Some(Machine { masks_words: true, ..Machine::new(SYNCHRONISING, mapping, W64) })
+    Some(AtomicRules { masks_words: true, ..AtomicRules::new(SYNCHRONISING, mapping, W64) })
 }

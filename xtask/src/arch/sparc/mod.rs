@@ -16,7 +16,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
         NamedProfile::new("sparc64-linux", "sparc64-unknown-linux-gnu"),
         NamedProfile::new("sparc-linux", "sparc-unknown-linux-gnu").inline_asm_only(),
     ],
-    machine: atomics::machine,
+    atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
     runtime: runtime::runtime,

@@ -1,6 +1,6 @@
 //! WebAssembly: every atomic instruction is sequentially consistent, whatever the ordering.
 
-use crate::arch::machine::prelude::*;
+use crate::arch::atomic_rules::prelude::*;
 use crate::model::atomic::Ordering;
 
 static ORDERING: Rule = Rule {
@@ -33,10 +33,10 @@ static NO_THREADS: Mapping =
 
 const SYNCHRONISING: &[&str] = &["(i32[.]|i64[.]|memory[.])?atomic[.][a-z0-9_.]+"];
 
-pub fn machine(target: &Target) -> Option<Machine> {
+pub fn rules(target: &Target) -> Option<AtomicRules> {
     Some(if target.has_feature("atomics") {
-        Machine::new(SYNCHRONISING, &THREADS, W64)
+        AtomicRules::new(SYNCHRONISING, &THREADS, W64)
     } else {
-        Machine::new(SYNCHRONISING, &NO_THREADS, W64)
+        AtomicRules::new(SYNCHRONISING, &NO_THREADS, W64)
     })
 }

@@ -15,7 +15,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
         NamedProfile::new("wasm32-threads", "wasm32-wasip1-threads"),
         NamedProfile::new("wasm64-plain", "wasm64-unknown-unknown").inline_asm_only(),
     ],
-    machine: atomics::machine,
+    atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
     runtime: |_| None,

@@ -1,6 +1,6 @@
 //! x86 and x86_64: what each ordering requires.
 
-use crate::arch::machine::prelude::*;
+use crate::arch::atomic_rules::prelude::*;
 
 static ORDERING: Rule = Rule {
     name: "x86-ordering",
@@ -30,13 +30,13 @@ static MAPPING: Mapping = Mapping {
 
 const SYNCHRONISING: &[&str] = &["lock", "xchg[bwlq]?", "[lms]fence"];
 
-pub fn machine(target: &Target) -> Option<Machine> {
+pub fn rules(target: &Target) -> Option<AtomicRules> {
     // A sanitizer's checks read shadow memory, which the model does not have.
     if target.cfg_values("sanitize").next().is_some() {
         return None;
     }
     // Processors with AVX make aligned 16-byte vector accesses atomic.
     let widest_access = if target.has_feature("avx") { W128 } else { W64 };
-    let machine = Machine::new(SYNCHRONISING, &MAPPING, widest_access);
-    Some(Machine { barrier_as_rmw: Some(&BARRIER_AS_RMW), ..machine })
+    let rules = AtomicRules::new(SYNCHRONISING, &MAPPING, widest_access);
+    Some(AtomicRules { barrier_as_rmw: Some(&BARRIER_AS_RMW), ..rules })
 }

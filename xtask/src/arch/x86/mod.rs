@@ -20,7 +20,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
         NamedProfile::new("i686-linux", "i686-unknown-linux-gnu"),
         NamedProfile::new("i586-linux", "i586-unknown-linux-gnu"),
     ],
-    machine: atomics::machine,
+    atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
     runtime: runtime::runtime,

@@ -6,7 +6,7 @@ use super::report::Report;
 use super::reservations::{self, Context};
 use super::rules::OPERATION;
 use super::{locks, unclaimed};
-use crate::arch::{self, machine::Machine};
+use crate::arch::{self, atomic_rules::AtomicRules};
 use crate::listing::asm::{Function, Graph, Module};
 use crate::listing::ir::{self, Atomic};
 use crate::machine::analyse::Analyser;
@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 pub struct Assembly<'a> {
     module: &'a Module<'a>,
     target: &'a Target,
-    machine: Machine,
+    atomic_rules: AtomicRules,
     has_threads: bool,
     pointer_bits: u8,
     runner: Runner<'a>,
@@ -32,8 +32,8 @@ pub struct Assembly<'a> {
 impl<'a> Assembly<'a> {
     /// `None` if there are no rules for the target.
     pub fn new(module: &'a Module<'a>, target: &'a Target) -> Option<Self> {
-        let (machine, image) =
-            (Machine::of(target)?, Image::new(module.chunks(), arch::processor(target)?));
+        let (atomic_rules, image) =
+            (AtomicRules::of(target)?, Image::new(module.chunks(), arch::processor(target)?));
         Some(Self {
             module,
             target,
@@ -41,7 +41,7 @@ impl<'a> Assembly<'a> {
             pointer_bits: image.description().pointer_bits,
             runner: Runner::new(image),
             analyser: Analyser::new(module.symbols, arch::processor(target)?),
-            machine,
+            atomic_rules,
             of_text: FxHashMap::default(),
             graphs: FxHashMap::default(),
         })
@@ -60,7 +60,7 @@ impl<'a> Assembly<'a> {
             return;
         };
         let call_type = || ir?.function(symbol)?.call_type(self.pointer_bits);
-        let execution = self.runner.judge(expected, chunk, call_type, &self.machine, findings);
+        let execution = self.runner.judge(expected, chunk, call_type, &self.atomic_rules, findings);
         for visit in &execution.visits {
             let known = self.of_text(visit).iter();
             let new: Vec<_> = known
@@ -83,11 +83,11 @@ impl<'a> Assembly<'a> {
         let Some(function) = self.function(symbol, findings) else { return };
         let graph = function.graph(&self.analyser);
         let mut report = Report { graph: &graph, ran: None, module: self.module, findings };
-        if let Some(rules) = self.machine.reservations {
+        if let Some(rules) = self.atomic_rules.reservations {
             reservations::judge(rules, Context::Unknown, &mut report);
         }
         if self.has_threads && !atomics.is_empty() {
-            unclaimed::judge(atomics, &self.machine, &mut report);
+            unclaimed::judge(atomics, &self.atomic_rules, &mut report);
         }
     }
 
@@ -101,12 +101,12 @@ impl<'a> Assembly<'a> {
     }
 
     fn of_text(&mut self, visit: &Visit) -> &[Finding] {
-        let Self { module, target, machine, runner, analyser, of_text, graphs, .. } = self;
+        let Self { module, target, atomic_rules, runner, analyser, of_text, graphs, .. } = self;
         if !of_text.contains_key(visit) {
             let (function, mut findings) = (module.chunk(visit.chunk), Vec::new());
             locks::locking_calls(function, target, &mut findings);
             if let Some(rules) =
-                machine.reservations.filter(|_| runner.has_store_conditional(visit.chunk))
+                atomic_rules.reservations.filter(|_| runner.has_store_conditional(visit.chunk))
             {
                 let graph = graphs.remove(&visit.chunk).unwrap_or_else(|| function.graph(analyser));
                 let mut report = Report {

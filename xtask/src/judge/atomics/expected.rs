@@ -1,6 +1,6 @@
 //! The forms that a claim's operation may rightly take, in IR and in assembly alike.
 
-use crate::arch::machine::Access;
+use crate::arch::atomic_rules::Access;
 use crate::machine::Binary;
 use crate::model::atomic::{AtomicClaim, Operation, Ordering, ValueKind, Width};
 

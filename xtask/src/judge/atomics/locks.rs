@@ -1,7 +1,7 @@
 //! Finds calls of the library functions that may take a lock.
 
 use super::rules::LOCK_FREE;
-use crate::arch::machine::{locking_call, platform_supplies_atomics};
+use crate::arch::atomic_rules::{locking_call, platform_supplies_atomics};
 use crate::listing::asm::Function;
 use crate::model::fault::AssemblyFault;
 use crate::model::{Fault, Finding, Note, Skip, SkipKind, Target};

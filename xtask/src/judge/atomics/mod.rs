@@ -13,7 +13,7 @@ pub mod rules;
 mod unclaimed;
 
 use super::Verdict;
-use crate::arch::machine::Machine;
+use crate::arch::atomic_rules::AtomicRules;
 use crate::listing::Listing;
 use crate::listing::ir::{Atomic, Module};
 use crate::model::atomic::{AtomicClaim, OptLevel};
@@ -27,7 +27,10 @@ use std::cell::OnceCell;
 
 /// Every rule for atomics that applies on one of `targets`, the general ones first.
 pub fn rules_for<'t>(targets: impl IntoIterator<Item = &'t Target>) -> Vec<&'static Rule> {
-    let own = targets.into_iter().filter_map(Machine::of).flat_map(|machine| machine.rules());
+    let own = targets
+        .into_iter()
+        .filter_map(AtomicRules::of)
+        .flat_map(|atomic_rules| atomic_rules.rules());
     itertools::Itertools::unique_by(rules::GENERAL.iter().copied().chain(own), |rule| rule.name)
         .collect()
 }
@@ -141,7 +144,7 @@ impl<'a> Judge<'a> {
 }
 
 fn why_ir_only(target: &Target) -> String {
-    match Machine::of(target) {
+    match AtomicRules::of(target) {
         Some(_) => "no assembly was captured".to_owned(),
         None if target.cfg_values("sanitize").next().is_some() => {
             "its sanitizer reads shadow memory, which the model does not have".to_owned()

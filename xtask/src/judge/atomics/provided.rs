@@ -1,6 +1,6 @@
 //! The ordering that the code around an access provides, against what a mapping requires.
 
-use crate::arch::machine::{Access, Mapping, Means, Requirement};
+use crate::arch::atomic_rules::{Access, Mapping, Means, Requirement};
 use crate::model::fault::{AssemblyFault, Barrier, Mark, Remedy, Subject};
 use crate::model::ordering::{Orders, Strength};
 use crate::model::{Finding, Note};

@@ -2,7 +2,7 @@
 
 use super::report::Report;
 use super::rules::{CLASSIFIED, PAIRING, RETRY};
-use crate::arch::machine::{ConstrainedLoop, Reservations};
+use crate::arch::atomic_rules::{ConstrainedLoop, Reservations};
 use crate::machine::Text;
 use crate::machine::analyse::{AccessKind, Direction, Event, Flow, Place};
 use crate::model::fault::{AssemblyFault, Intruder};

@@ -11,7 +11,7 @@ use super::provided::{Provided, read_strength, unordered};
 use super::report::Report;
 use super::reservations::{is_link, pairs};
 use super::rules::{RETRY, STAYS_RMW};
-use crate::arch::machine::{Access, Machine, Requirement};
+use crate::arch::atomic_rules::{Access, AtomicRules, Requirement};
 use crate::listing::asm::Graph;
 use crate::listing::ir::{Atomic, AtomicKind};
 use crate::machine::Binary;
@@ -51,7 +51,7 @@ enum Paths {
     Some,
 }
 
-pub fn judge(atomics: &[Atomic], machine: &Machine, report: &mut Report) {
+pub fn judge(atomics: &[Atomic], machine: &AtomicRules, report: &mut Report) {
     let flow = &report.graph.flow;
     let candidates = candidates(report.graph, machine);
     let barriers = flow.nodes.iter().fold(Orders::NONE, |all, node| all | orders(&node.event));
@@ -137,7 +137,7 @@ fn rmws_stay(
     atomics: &[Atomic],
     candidates: &[Candidate],
     barriers: Orders,
-    machine: &Machine,
+    machine: &AtomicRules,
     report: &mut Report,
 ) {
     let flow = &report.graph.flow;
@@ -315,7 +315,7 @@ fn uses(flow: &Flow) -> Vec<Use> {
     uses
 }
 
-fn candidates(graph: &Graph, machine: &Machine) -> Vec<Candidate> {
+fn candidates(graph: &Graph, machine: &AtomicRules) -> Vec<Candidate> {
     let flow = &graph.flow;
     let key = |one: &Use| (flow.nodes[one.node].site, one.access as u8);
     let uses = uses(flow)

@@ -1,7 +1,7 @@
 //! What a draft pins of a function's assembly: the instructions that synchronise, or that there are none.
 
 use super::patterns::{Pin, literal};
-use crate::arch::{self, machine::Machine, machine::locking_call};
+use crate::arch::{self, atomic_rules::AtomicRules, atomic_rules::locking_call};
 use crate::listing::asm::{self, Line, LineKind, Symbols};
 use crate::listing::ir::{self, AtomicKind};
 use crate::machine::analyse::{AccessKind, Analyser, Event, Node, Place};
@@ -25,7 +25,7 @@ struct Instruction<'g> {
 
 /// `text` is the assembly of `function`. `None` if there is none, or the target has no lifter.
 pub fn draft(text: &str, function: ir::Function, target: &Target) -> Option<Draft> {
-    let machine = Machine::of(target).filter(|_| !text.is_empty())?;
+    let atomic_rules = AtomicRules::of(target).filter(|_| !text.is_empty())?;
     let analyser = Analyser::new(Symbols::of(target), arch::processor(target)?);
     let graph = asm::Function::parse(text, target).graph(&analyser);
     let helpers =
@@ -66,7 +66,7 @@ pub fn draft(text: &str, function: ir::Function, target: &Target) -> Option<Draf
     let has_lost_an_atomic = function.atomics().filter(|own| is_rmw(own.kind)).count() > atomics;
     let present = patterns.into_iter().map(Pin::Present).collect_vec();
     let pins = if has_lost_an_atomic || present.is_empty() {
-        let absent = Pin::Absent(any_synchronising(machine.synchronising, &others));
+        let absent = Pin::Absent(any_synchronising(atomic_rules.synchronising, &others));
         let followed = present.into_iter().flat_map(|pin| [pin, absent.clone()]);
         std::iter::once(absent.clone()).chain(followed).collect()
     } else {

@@ -3,7 +3,7 @@
 //! The values are right on these paths. What is judged here would show only on a weaker memory.
 
 use super::path::{Access, Event, Kind, Path, Summary};
-use crate::arch::machine::{self as rules, Machine};
+use crate::arch::atomic_rules::{self as rules, AtomicRules};
 use crate::judge::atomics::expected::{Effect, Expected};
 use crate::judge::atomics::provided::unordered;
 use crate::judge::atomics::rules::{COMPILER_FENCE, OPERATION, READ_ONLY_LOAD, STAYS_RMW, WIDTH};
@@ -16,7 +16,7 @@ use crate::model::{Finding, Note, Rule};
 
 pub struct Accesses<'r> {
     pub expected: &'r Expected,
-    pub machine: &'r Machine,
+    pub atomic_rules: &'r AtomicRules,
     pub description: &'r Description,
     pub findings: &'r mut Vec<Finding>,
 }
@@ -24,7 +24,7 @@ pub struct Accesses<'r> {
 impl Accesses<'_> {
     pub fn judge(&mut self, path: &Path) {
         if let Some((rules, intruders)) =
-            self.machine.reservations.zip(path.outlined_intruders.as_ref())
+            self.atomic_rules.reservations.zip(path.outlined_intruders.as_ref())
         {
             for (intruder, text) in intruders {
                 self.add(
@@ -46,7 +46,7 @@ impl Accesses<'_> {
     }
 
     fn among_interrupts(&mut self, path: &Path) {
-        let rule = self.machine.mapping.rule;
+        let rule = self.atomic_rules.mapping.rule;
         if path.is_interruptible {
             self.report(rule, AssemblyFault::InterruptSplitsAccess, path.accesses().last());
         }
@@ -64,7 +64,8 @@ impl Accesses<'_> {
 
     fn among_threads(&mut self, path: &Path) {
         let claim = self.expected.claim;
-        let by_status = self.machine.reservations.is_some_and(|own| own.status_depends_on_read);
+        let by_status =
+            self.atomic_rules.reservations.is_some_and(|own| own.status_depends_on_read);
         let summary = path.summary(self.expected.access != rules::Access::Store, by_status);
         match (self.expected.access, claim.failure) {
             (rules::Access::Fence, _) if claim.operation == Operation::CompilerFence => {
@@ -123,8 +124,8 @@ impl Accesses<'_> {
         if let Some(write) = summary.write {
             return self.updated(summary, write, Subject::Rmw, self.expected.claim.ordering);
         }
-        let may_be_a_barrier =
-            self.machine.barrier_as_rmw.is_some() && self.expected.effect() == Effect::Unchanged;
+        let may_be_a_barrier = self.atomic_rules.barrier_as_rmw.is_some()
+            && self.expected.effect() == Effect::Unchanged;
         let Some(read) = summary.read else {
             let is_barrier =
                 summary.provided.anywhere == Orders::FULL && path.accesses().next().is_none();
@@ -176,7 +177,7 @@ impl Accesses<'_> {
     fn written(&mut self, summary: &Summary, write: &Access, subject: Subject, ordering: Ordering) {
         self.width(write, write.kind != Kind::Store);
         if let (Some(rule), Kind::Update { discards_result: true }) =
-            (self.machine.result_needed, write.kind)
+            (self.atomic_rules.result_needed, write.kind)
         {
             self.report(rule, AssemblyFault::ResultDiscarded, Some(write));
         }
@@ -185,7 +186,7 @@ impl Accesses<'_> {
 
     fn read_width(&mut self, summary: &Summary, read: &Access) {
         // A loop of compare-and-swap on the word starts with a plain load, after which it may give up.
-        let is_of_loop = read.kind != Kind::Load || self.machine.reservations.is_none();
+        let is_of_loop = read.kind != Kind::Load || self.atomic_rules.reservations.is_none();
         self.width(read, self.expected.access == rules::Access::Rmw && is_of_loop);
         if read.kind == (Kind::LoadLinked { may_tear: true }) && summary.write.is_none() {
             self.report(&WIDTH, AssemblyFault::DivisibleLoad, Some(read));
@@ -195,7 +196,7 @@ impl Accesses<'_> {
     /// Memory models order accesses of one size, so a wider one serves only where the mapping says so.
     fn width(&mut self, access: &Access, may_be_masked: bool) {
         let (value, found) = (self.expected.width, Width::from_bits(access.bits.into()));
-        let is_masked = may_be_masked && self.machine.masks_words && found == Some(Width::W32);
+        let is_masked = may_be_masked && self.atomic_rules.masks_words && found == Some(Width::W32);
         if found != Some(value) && !is_masked {
             self.report(&WIDTH, AssemblyFault::WrongWidth { value, access: found }, Some(access));
         }
@@ -208,7 +209,7 @@ impl Accesses<'_> {
             Subject::Store => (rules::Access::Store, summary.write),
             Subject::Rmw | Subject::SuccessPath => (rules::Access::Rmw, summary.write),
         };
-        let mapping = self.machine.mapping;
+        let mapping = self.atomic_rules.mapping;
         for requirement in mapping.requirements(access, ordering) {
             if !summary.provided.meets(access, requirement) {
                 self.add(unordered(subject, mapping, requirement), near.map(|near| &*near.text));

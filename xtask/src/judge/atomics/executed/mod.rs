@@ -19,7 +19,7 @@ mod trials;
 
 use super::expected::Expected;
 use super::rules;
-use crate::arch::machine::Machine;
+use crate::arch::atomic_rules::AtomicRules;
 use crate::judge::recording::Recording;
 use crate::listing::ir::CallType;
 use crate::machine::run::State;
@@ -116,7 +116,7 @@ impl<'a> Runner<'a> {
         expected: &Expected,
         chunk: ChunkId,
         call_type: impl FnOnce() -> Option<CallType>,
-        machine: &Machine,
+        atomic_rules: &AtomicRules,
         findings: &mut Vec<Finding>,
     ) -> Rc<Execution> {
         let task = Task::of(&expected.claim);
@@ -127,7 +127,7 @@ impl<'a> Runner<'a> {
                 _ if task.operation.is_fence() => FENCE,
                 _ if task.operation == Operation::FetchUpdate
                     && expected.is_bool()
-                    && machine.reservations.is_none() =>
+                    && atomic_rules.reservations.is_none() =>
                 {
                     ONE_ATTEMPT
                 }
@@ -138,7 +138,7 @@ impl<'a> Runner<'a> {
         });
         findings.extend_from_slice(&execution.findings);
         let mut accesses =
-            Accesses { expected, machine, description: self.image.description(), findings };
+            Accesses { expected, atomic_rules, description: self.image.description(), findings };
         execution.paths.iter().for_each(|path| accesses.judge(path));
         execution
     }

@@ -6,11 +6,11 @@ mod mapping;
 pub use library::{locking_call, platform_supplies_atomics};
 pub use mapping::{ACQUIRING, Access, Mapping, Means, RELEASING, Requirement, SEQ_CST, need};
 
-/// All that an architecture's tables are written in.
+/// All that an architecture's rules are written in.
 pub mod prelude {
     pub use super::Access::{Fence, Load, Rmw, Store};
     pub use super::Means::*;
-    pub use super::{ACQUIRING, Machine, Mapping, RELEASING, Reservations, SEQ_CST, need};
+    pub use super::{ACQUIRING, AtomicRules, Mapping, RELEASING, Reservations, SEQ_CST, need};
     pub use crate::model::atomic::Width::*;
     pub use crate::model::ordering::{Orders, Strength};
     pub use crate::model::{Basis, Rule, Target};
@@ -20,9 +20,9 @@ use crate::machine::Text;
 use crate::model::atomic::Width;
 use crate::model::{Rule, Target};
 
-/// What the judge needs to know about one target.
+/// How atomics must be compiled for one target.
 #[derive(Clone)]
-pub struct Machine {
+pub struct AtomicRules {
     /// Patterns, as check lines write them, for the start of every instruction that synchronises.
     pub synchronising: &'static [&'static str],
     pub mapping: &'static Mapping,
@@ -40,10 +40,10 @@ pub struct Machine {
     pub since_llvm: u64,
 }
 
-impl Machine {
+impl AtomicRules {
     /// `None` for a target whose assembly has no rules.
     pub fn of(target: &Target) -> Option<Self> {
-        super::of(target).and_then(|architecture| (architecture.machine)(target))
+        super::of(target).and_then(|architecture| (architecture.atomic_rules)(target))
     }
 
     pub fn new(
