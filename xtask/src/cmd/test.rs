@@ -23,6 +23,9 @@ pub struct Args {
     /// Exit with status 2 if anything could not be run
     #[arg(long)]
     strict: bool,
+    /// A known bug that does not fail your crate
+    #[arg(long = "allow", value_name = "NAME", requires = "manifest_path")]
+    allowed: Vec<String>,
     /// Write the run to FILE, for `gate` and `report`
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
@@ -39,7 +42,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let toolchain = Toolchain::locate(args.toolchain.as_deref(), &args.compiling.settings())?;
-    let selection = args.selecting.selection(&args.filters);
+    let mut selection = args.selecting.selection(&args.filters);
+    if let Subject::Crate(request) = &mut selection.subject {
+        request.allowed = args.allowed;
+    }
     pipeline::require_matches(&selection, &[&toolchain], &[])?;
     if args.list {
         return list(&toolchain, &selection);

@@ -13,6 +13,8 @@ pub struct Request {
     pub all_features: bool,
     /// `None` for `release`.
     pub profile: Option<String>,
+    /// The known bugs that do not fail the crate, by name.
+    pub allowed: Vec<String>,
     /// The ids that another compiler gave. These functions are wanted even if they hold no atomic now.
     pub partners: BTreeSet<String>,
 }
@@ -23,6 +25,7 @@ impl Request {
         let mut words = vec!["--manifest-path".to_owned(), self.manifest.display().to_string()];
         words.extend(self.selection());
         words.extend(self.profile.iter().map(|name| format!("--profile={name}")));
+        words.extend(self.allowed.iter().map(|name| format!("--allow={name}")));
         words
     }
 
