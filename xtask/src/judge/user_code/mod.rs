@@ -12,9 +12,7 @@ use crate::model::meaning::is_outlined;
 use crate::model::{Basis, BugNote, CompilerInfo, Fault, Finding, Location, Outcome, Rule, Target};
 use itertools::Itertools;
 pub use names::{identity, is_compiled_by, is_written_in, stable_name};
-use regex::Regex;
 use rustc_hash::FxHashSet;
-use std::sync::LazyLock;
 
 pub static EXPOSURE: Rule = Rule {
     name: "known-bug-exposure",
@@ -26,7 +24,7 @@ pub static EXPOSURE: Rule = Rule {
 /// A function of a listing.
 pub struct Found<'a> {
     pub symbol: &'a str,
-    /// Whether it holds an atomic, a barrier or hand-written assembly.
+    /// Whether it holds an atomic, a barrier, a volatile access or hand-written assembly.
     pub synchronises: bool,
 }
 
@@ -34,7 +32,7 @@ pub struct Found<'a> {
 pub fn functions<'a>(listing: &'a Listing<'a>) -> Vec<Found<'a>> {
     let compiled = listing.ir.iter().flat_map(ir::Module::functions);
     let mut found: Vec<_> = compiled
-        .map(|function| Found { symbol: function.name, synchronises: synchronises(&function) })
+        .map(|function| Found { symbol: function.name, synchronises: function.has_sites() })
         .collect();
     if listing.ir.as_ref().is_some_and(|module| module.module_asm().next().is_some()) {
         let known: FxHashSet<_> = found.iter().map(|function| function.symbol).collect();
@@ -71,17 +69,6 @@ fn reached<'a>(
         queue.extend(calls.filter_map(|call| call.callee).filter(|&callee| reached.insert(callee)));
     }
     reached
-}
-
-fn synchronises(function: &ir::Function) -> bool {
-    // `core::arch` reaches barriers and exclusive accesses through intrinsics.
-    static CALLEE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(?:__atomic_|__sync_|llvm\.\w+\.(?:.*\.)?(?:[lms]fence|d[ms]b|isb|[di]bar|atomic|(?:lda?|stl?)(?:r?ex|x[rp])d?)\b)")
-            .expect("the pattern is valid")
-    });
-    function.atomics().next().is_some()
-        || (function.body.contains(" asm ") && !function.asm_calls().is_empty())
-        || function.calls().filter_map(|call| call.callee).any(|callee| CALLEE.is_match(callee))
 }
 
 /// The line of `function` itself that leads to `innermost`, which may lie in code that it inlined.

@@ -38,6 +38,15 @@ impl AsmCall<'_> {
         self.attributes.iter().find_map(|text| text.strip_prefix("memory(")?.strip_suffix(')'))
     }
 
+    /// Whether it may `read` or `write` memory that a pointer reaches. LLVM's back end goes by the
+    /// clobber, and its optimiser by the attribute, so both must allow it.
+    pub(super) fn may(&self, access: &str) -> bool {
+        let allows =
+            |effect: &str| !effect.starts_with("inaccessiblemem") && effect.contains(access);
+        self.clobbers().any(|clobber| clobber == "memory")
+            && self.memory().is_none_or(|effects| syntax::fields(effects).any(allows))
+    }
+
     pub fn has_attribute(&self, name: &str) -> bool {
         self.attributes.iter().any(|attribute| attribute == name)
     }

@@ -46,6 +46,17 @@ impl<'a> CallParts<'a> {
 }
 
 impl<'a> Call<'a> {
+    pub(super) fn parse(instruction: Instruction<'a>) -> Option<Self> {
+        let Some(parts) = CallParts::parse(instruction) else {
+            // The callee is a constant expression, such as a cast address.
+            let is_call = matches!(instruction.opcode, "call" | "invoke");
+            return is_call.then_some(Call { callee: None, arguments: "", instruction });
+        };
+        let callee = parts.callee.strip_prefix('@').map(|name| syntax::name(name).0);
+        let call = Call { callee, arguments: parts.arguments, instruction };
+        (!parts.callee.starts_with("asm ")).then_some(call)
+    }
+
     pub fn is_intrinsic(&self) -> bool {
         self.callee.is_some_and(|callee| callee.starts_with("llvm."))
     }
@@ -59,16 +70,7 @@ impl<'a> Call<'a> {
 impl<'a> Function<'a> {
     /// Every `call` and `invoke` but those of `asm`.
     pub fn calls(&self) -> impl Iterator<Item = Call<'a>> + use<'a> {
-        self.instructions().filter_map(|instruction| {
-            let Some(parts) = CallParts::parse(instruction) else {
-                // The callee is a constant expression, such as a cast address.
-                let is_call = matches!(instruction.opcode, "call" | "invoke");
-                return is_call.then_some(Call { callee: None, arguments: "", instruction });
-            };
-            let callee = parts.callee.strip_prefix('@').map(|name| syntax::name(name).0);
-            let call = Call { callee, arguments: parts.arguments, instruction };
-            (!parts.callee.starts_with("asm ")).then_some(call)
-        })
+        self.instructions().filter_map(Call::parse)
     }
 
     pub fn memcpys(&self) -> impl Iterator<Item = Memcpy<'a>> + use<'a> {

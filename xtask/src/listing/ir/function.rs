@@ -35,6 +35,11 @@ pub struct Block<'a> {
 }
 
 impl<'a> Instruction<'a> {
+    /// The name of the value that it defines, without `%`.
+    pub fn result(&self) -> Option<&'a str> {
+        self.line.strip_prefix('%').map(|name| syntax::name(name).0)
+    }
+
     /// `None` for a label, a comment, a debug record or the second line of an instruction.
     pub(super) fn parse(line: &'a str) -> Option<Self> {
         let line = line.strip_prefix([' ', '\t'])?.trim_ascii();

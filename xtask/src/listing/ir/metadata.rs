@@ -11,6 +11,16 @@ pub struct SourceLine {
     pub line: usize,
 }
 
+/// One link of an inlined-at chain: a place in the source of `function`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Frame<'a> {
+    /// Its symbol, or its bare name where it has none.
+    pub function: &'a str,
+    pub source: SourceLine,
+    /// Counted from 1; 0 where it is not known.
+    pub column: u32,
+}
+
 /// A function that left code in a module, under its own symbol or inlined.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Subprogram<'a> {
@@ -20,7 +30,7 @@ pub struct Subprogram<'a> {
     pub source: SourceLine,
 }
 
-impl Function<'_> {
+impl<'a> Function<'a> {
     /// Where the function was written. Needs debug information.
     pub fn source_line(&self) -> Option<SourceLine> {
         self.module.source_line(self.module.debug_node(self.header)?)
@@ -29,11 +39,44 @@ impl Function<'_> {
     /// Where `instruction` was written, then each call that it was inlined through.
     /// The last is a line of this function. Empty without debug information.
     pub fn source_lines(&self, instruction: Instruction) -> Vec<SourceLine> {
+        self.locations(instruction).filter_map(|at| self.module.source_line(at)).collect()
+    }
+
+    /// The same chain, with the function that each line is of.
+    pub fn origin(&self, instruction: Instruction) -> Vec<Frame<'a>> {
         let module = self.module;
-        let chain = std::iter::successors(module.debug_node(instruction.line), |location| {
-            module.node(field(location, "inlinedAt")?)
-        });
-        chain.take(LONGEST_CHAIN).filter_map(|location| module.source_line(location)).collect()
+        let frame = |location: &'a str| {
+            let scopes =
+                std::iter::successors(Some(location), |at| module.node(field(at, "scope")?));
+            let function =
+                scopes.take(LONGEST_CHAIN).find(|at| at.starts_with("!DISubprogram("))?;
+            Some(Frame {
+                function: field(function, "linkageName")
+                    .or(field(function, "name"))?
+                    .trim_matches('"'),
+                source: module.source_line(location)?,
+                column: number(location, "column"),
+            })
+        };
+        self.locations(instruction).filter_map(frame).collect()
+    }
+
+    /// The same chain as lines and columns, which is all that the assembly repeats of it.
+    pub fn lines_and_columns(&self, instruction: Instruction) -> Vec<(u32, u32)> {
+        self.locations(instruction).map(|at| (number(at, "line"), number(at, "column"))).collect()
+    }
+
+    fn locations(&self, instruction: Instruction) -> impl Iterator<Item = &'a str> + use<'a> {
+        let module = self.module;
+        // `invoke` and `callbr` have their metadata on the line after.
+        let start = instruction.line.as_ptr().addr().wrapping_sub(self.body.as_ptr().addr());
+        let next_line = || self.body.get(start..)?.lines().nth(1);
+        let line = match instruction.opcode {
+            "invoke" | "callbr" => next_line().unwrap_or_default(),
+            _ => instruction.line,
+        };
+        let outer = move |location: &&'a str| module.node(field(location, "inlinedAt")?);
+        std::iter::successors(module.debug_node(line), outer).take(LONGEST_CHAIN)
     }
 }
 
@@ -61,7 +104,7 @@ impl<'a> Module<'a> {
         let text = |name| field(file, name).map(syntax::unquote).unwrap_or_default();
         Some(SourceLine {
             file: PathBuf::from(text("directory")).join(text("filename")),
-            line: field(node, "line").and_then(|line| line.parse().ok()).unwrap_or(0),
+            line: number(node, "line") as usize,
         })
     }
 
@@ -94,6 +137,11 @@ impl<'a> Module<'a> {
         names.reverse();
         names.join("/")
     }
+}
+
+/// LLVM leaves out a field that is 0.
+fn number(node: &str, name: &str) -> u32 {
+    field(node, name).and_then(|number| number.parse().ok()).unwrap_or(0)
 }
 
 /// The value of `name: value` in `!DILocation(..)` and its like.

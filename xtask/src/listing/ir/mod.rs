@@ -1,5 +1,6 @@
 //! LLVM IR as text, from rustc, clang, LDC or GHC, split into functions without copying.
 
+mod address;
 mod asm_call;
 mod atomic;
 mod call;
@@ -10,20 +11,24 @@ mod function;
 mod metadata;
 mod signature;
 mod spelling;
+mod steps;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod types;
 
+pub use address::{Address, Base};
 pub use asm_call::AsmCall;
 pub use atomic::{Atomic, AtomicKind};
 pub use call::{Call, Memcpy};
 pub use call_type::CallType;
 pub use function::{Block, Function, Instruction};
-pub use metadata::{SourceLine, Subprogram};
+pub use metadata::{Frame, SourceLine, Subprogram};
 pub use signature::{Signature, Value};
+pub use steps::{Action, Memory, Step, Steps};
 
 use crate::model::Endian;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Longer chains of aliases, thunks or metadata links than this are taken to be cycles.
 const LONGEST_CHAIN: usize = 1024;
@@ -36,6 +41,8 @@ pub struct Module<'a> {
     definitions: Vec<Definition<'a>>,
     aliases: Vec<&'a str>,
     symbols: FxHashMap<&'a str, Symbol<'a>>,
+    /// The globals that nothing may write.
+    constants: FxHashSet<&'a str>,
     /// What `text` prints, in order.
     items: Vec<Item<'a>>,
     /// In today's spelling.
@@ -73,6 +80,7 @@ impl<'a> Module<'a> {
             definitions: Vec::new(),
             aliases: Vec::new(),
             symbols: FxHashMap::default(),
+            constants: FxHashSet::default(),
             items: Vec::new(),
             attribute_groups: FxHashMap::default(),
             metadata: FxHashMap::default(),
@@ -119,11 +127,25 @@ impl<'a> Module<'a> {
             } else if let Some(layout) = line.strip_prefix("target datalayout = ") {
                 self.pointer_bits = pointer_bits(layout).unwrap_or(self.pointer_bits);
                 self.endian = if layout.starts_with("\"E") { Endian::Big } else { Endian::Little };
-            } else if let Some((name, target)) = alias(line) {
-                self.symbols.insert(name, Symbol::AliasOf(target));
-                self.aliases.push(name);
+            } else if let Some(global) = line.strip_prefix('@') {
+                self.add_global(global);
             }
             self.items.push(Item::Line(line));
+        }
+    }
+
+    /// From `name = [linkage] alias TYPE, ptr @target` and its like.
+    fn add_global(&mut self, text: &'a str) {
+        let (name, rest) = syntax::name(text);
+        match syntax::words(rest).find(|word| matches!(*word, "alias" | "global" | "constant")) {
+            Some("constant") => drop(self.constants.insert(name)),
+            Some("alias") => {
+                if let Some((_, target, _)) = syntax::split_at_global(rest) {
+                    self.symbols.insert(name, Symbol::AliasOf(target));
+                    self.aliases.push(name);
+                }
+            }
+            _ => {}
         }
     }
 
@@ -197,12 +219,4 @@ pub fn readable_name(symbol: &str) -> String {
 fn pointer_bits(layout: &str) -> Option<u32> {
     let pointer = layout.trim_matches('"').split('-').find_map(|part| part.strip_prefix("p:"))?;
     pointer.split(':').next()?.parse().ok()
-}
-
-/// `@name = [linkage] alias TYPE, ptr @target`.
-fn alias(line: &str) -> Option<(&str, &str)> {
-    let (name, rest) = syntax::name(line.strip_prefix('@')?);
-    let kind = syntax::words(rest).find(|word| matches!(*word, "alias" | "global" | "constant"))?;
-    let (_, target, _) = syntax::split_at_global(rest).filter(|_| kind == "alias")?;
-    Some((name, target))
 }

@@ -2,8 +2,8 @@
 
 use super::JUNK;
 use super::operation::{NoWrap, Operand, Operation, Step};
-use super::types::{array, is_type};
 use crate::listing::ir::call::CallParts;
+use crate::listing::ir::types::{array, is_type};
 use crate::listing::ir::{Atomic, Function, Instruction, Module, syntax};
 use crate::machine::{Binary, mask};
 use itertools::Itertools;

@@ -9,7 +9,6 @@ mod memory;
 mod operation;
 #[cfg(test)]
 mod tests;
-mod types;
 
 pub use decode::Routine;
 pub use memory::Memory;

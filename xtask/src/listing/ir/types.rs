@@ -1,6 +1,6 @@
 //! The widths and sizes of the IR's types.
 
-use crate::listing::ir::{Item, Module, syntax};
+use super::{Item, Module, syntax};
 
 /// Bounds the nesting of types, which damaged text can make circular.
 const DEEPEST_TYPE: u8 = 8;
@@ -12,7 +12,7 @@ pub fn is_type(word: &str) -> bool {
 impl<'a> Module<'a> {
     /// The width of an integer, a pointer or a float.
     pub(super) fn scalar_bits(&self, name: &str) -> Option<u8> {
-        let bits = crate::listing::ir::atomic::bits(name, self.pointer_bits)?;
+        let bits = super::atomic::bits(name, self.pointer_bits)?;
         u8::try_from(bits).ok().filter(|bits| (1..=128).contains(bits))
     }
 
