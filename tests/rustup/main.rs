@@ -214,7 +214,8 @@ fn the_libraries_of_a_crate_are_fetched_before_it_is_built() {
     write(distribution.path(), "own/Cargo.toml", "[package]\nname = 'own'\nedition = '2021'");
     for (source, missing) in [
         ("#![no_std]", "rust-src for rustc 1.91.0"),
-        ("", "rust-std-riscv64gc-unknown-linux-gnu for rustc 1.90.0"),
+        // 1.90.0 can build its `std` from rust-src.
+        ("", "rust-std-riscv64gc-unknown-linux-gnu for rustc 1.91.0"),
     ] {
         write(distribution.path(), "own/src/lib.rs", source);
         let arguments =

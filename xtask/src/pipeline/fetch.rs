@@ -8,7 +8,7 @@ use crate::matrix;
 use crate::model::{Library, Scope, Target};
 use crate::plan::{self, Chosen};
 use crate::suite::Suite;
-use crate::toolchain::{Toolchain, files};
+use crate::toolchain::Toolchain;
 use anyhow::Result;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -31,40 +31,12 @@ fn for_crate(toolchain: &Toolchain, scope: &Scope, request: &Request) -> Result<
     };
     let scope = Scope { targets, ..scope.clone() };
     let by_triple = plan::choose(&scope, &toolchain.triples()?, &[], false)?.by_triple;
-    let links_std = links_std(&workspace, request);
     for Chosen { profile, .. } in by_triple.iter().flatten().filter(|chosen| chosen.is_known) {
-        toolchain.fetch_origin_of(&profile.triple, Library::Alloc)?;
-        let has_os = |target: Arc<Target>| !target.has_cfg("target_os", "none");
-        if links_std && toolchain.target(profile).is_ok_and(has_os) {
-            toolchain.fetch_origin_of(&profile.triple, Library::Std)?;
-        }
+        // Likewise a target that the compiler cannot describe.
+        let Ok(target) = toolchain.target(profile) else { continue };
+        user_crate::fetch_libraries(toolchain, &workspace, request, &target)?;
     }
     Ok(())
-}
-
-/// Whether a selected crate's root file never mentions `no_std`. If only a feature or a dependency
-/// brings `std` in, nothing but the build shows it.
-fn links_std(workspace: &Workspace, request: &Request) -> bool {
-    let metadata = &workspace.metadata;
-    let selected = match request.packages.is_empty() {
-        true if metadata.workspace_default_members.is_available() => {
-            metadata.workspace_default_packages()
-        }
-        // Cargo names the default members only from 1.71.
-        true => metadata.root_package().into_iter().collect(),
-        false => metadata.workspace_packages(),
-    };
-    let is_named =
-        |name: &str| request.packages.is_empty() || request.packages.iter().any(|own| own == name);
-    let targets = selected
-        .iter()
-        .filter(|package| is_named(&package.name))
-        .flat_map(|package| &package.targets);
-    let roots = targets.filter(|target| {
-        target.is_lib() || (target.is_bin() && target.required_features.is_empty())
-    });
-    let mut texts = roots.filter_map(|target| files::read_text(target.src_path.as_std_path()).ok());
-    texts.any(|text| !text.contains("no_std") && !text.contains("no_core"))
 }
 
 fn for_cases(toolchain: &Toolchain, selection: &Selection) -> Result<()> {

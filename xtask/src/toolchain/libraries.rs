@@ -31,7 +31,13 @@ const RECIPE: &[&str] = &[
 /// rustc adds this crate to every program; its functions matter only to a linker.
 const COMPILER_BUILTINS: &str = "#![feature(compiler_builtins)] #![compiler_builtins] #![no_std]";
 
-/// Holds the digest of the `.rmeta` files beside it, and is written after them.
+/// What `core` and `alloc` are made from.
+const SOURCES_OF_ALLOC: [&str; 4] =
+    ["core/src", "alloc/src", "stdarch/crates/core_arch/src", "portable-simd/crates/core_simd/src"];
+/// What `std` and `test` add to them.
+const SOURCES_OF_STD: [&str; 3] = ["Cargo.lock", "std/src", "test/src"];
+
+/// Holds the digest of the libraries beside it, and is written after them.
 const SEAL: &str = "seal";
 
 #[derive(Default)]
@@ -45,6 +51,15 @@ pub(super) struct Libraries {
 enum Folder {
     Cached(PathBuf),
     Transient(Arc<TempDir>),
+}
+
+impl Folder {
+    fn path(&self) -> PathBuf {
+        match self {
+            Self::Cached(path) => path.clone(),
+            Self::Transient(scratch) => scratch.path().to_owned(),
+        }
+    }
 }
 
 impl Toolchain {
@@ -67,9 +82,24 @@ impl Toolchain {
         })
     }
 
+    /// Identifies the rust-src from which a whole `std` is built. Fetches it if need be.
+    pub fn source_digest(&self) -> Result<Digest> {
+        let (folder, of_alloc) = self.component(&Component::Source)?;
+        Ok(Digest::of((
+            of_alloc,
+            Digest::of_files(&sources(&folder, &SOURCES_OF_STD), &self.cache)?,
+        )))
+    }
+
     /// The flags with which rustc finds `library`. Builds it on first use.
     pub fn library_flags(&self, target: &Target, library: Library) -> Result<Vec<String>> {
-        let folders = match self.origin(target.triple(), library) {
+        let folders = self.library_folders(target, library)?;
+        Ok(folders.iter().map(|folder| format!("-L{}", folder.display())).collect())
+    }
+
+    /// The folders that those flags name.
+    pub fn library_folders(&self, target: &Target, library: Library) -> Result<Vec<PathBuf>> {
+        Ok(match self.origin(target.triple(), library) {
             _ if library == Library::None => vec![],
             std @ Component::Std(_) if std.is_in(self.sysroot()) => vec![],
             std @ Component::Std(_) => vec![self.component(&std)?.0],
@@ -78,16 +108,13 @@ impl Toolchain {
                     [Library::Core, Library::Alloc].into_iter().filter(|&part| part <= library);
                 needed.map(|part| self.built(target, part)).collect::<Result<_>>()?
             }
-        };
-        Ok(folders.iter().map(|folder| format!("-L{}", folder.display())).collect())
+        })
     }
 
     /// Whether compiling for `target` would first have to build `core`. Fetches nothing.
     pub fn lacks_core(&self, target: &Target) -> bool {
-        let is_built = || {
-            self.library_folder(target, Library::Core)
-                .is_ok_and(|folder| folder.join(SEAL).is_file())
-        };
+        let is_built =
+            || self.library_digest(target, Library::Core).is_ok_and(|core| self.has_library(core));
         self.origin(target.triple(), Library::Core) == Component::Source
             && !(self.has(&Component::Source) && is_built())
     }
@@ -128,7 +155,25 @@ impl Toolchain {
 
     /// Where the cache keeps a library built from source.
     pub fn library_folder(&self, target: &Target, library: Library) -> Result<PathBuf> {
-        Ok(self.cache.path(Area::Libraries).join(self.library_digest(target, library)?.to_string()))
+        Ok(self.folder_of(self.library_digest(target, library)?))
+    }
+
+    /// Whether the cache holds the library that `digest` identifies.
+    pub fn has_library(&self, digest: Digest) -> bool {
+        self.folder_of(digest).join(SEAL).is_file()
+    }
+
+    /// The folder of the library that `digest` identifies. `build` fills it if the cache lacks it.
+    pub fn kept_library(
+        &self,
+        digest: Digest,
+        build: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<PathBuf> {
+        self.find_or_build(digest, build, || false).map(|folder| folder.path())
+    }
+
+    fn folder_of(&self, library: Digest) -> PathBuf {
+        self.cache.path(Area::Libraries).join(library.to_string())
     }
 
     fn transient(&self) -> std::sync::MutexGuard<'_, FxHashSet<String>> {
@@ -159,7 +204,7 @@ impl Toolchain {
                 Component::Std(_) => {
                     files_starting_with(&folder, &["libcore", "liballoc", "libstd"])
                 }
-                Component::Source => sources(&folder),
+                Component::Source => sources(&folder, &SOURCES_OF_ALLOC),
             };
             Ok((folder, Digest::of_files(&files, &self.cache)?))
         })
@@ -167,31 +212,38 @@ impl Toolchain {
 
     fn built(&self, target: &Target, library: Library) -> Result<PathBuf> {
         let folder = self.libraries.built.get((target.triple().to_owned(), library), || {
-            let folder = self.library_folder(target, library)?;
-            let _lock = self.cache.lock(&self.library_digest(target, library)?.to_string())?;
-            let seal = std::fs::read_to_string(folder.join(SEAL));
-            if seal.is_ok_and(|seal| self.seal(&folder).is_ok_and(|found| found == seal)) {
-                return Ok(Folder::Cached(folder));
-            }
-            let scratch = self.cache.scratch()?;
-            self.build_library(target, library, scratch.path())?;
-            if self.transient().contains(target.triple()) {
-                return Ok(Folder::Transient(Arc::new(scratch)));
-            }
-            files::write_atomically(
-                &scratch.path().join(SEAL),
-                self.seal(scratch.path())?.as_bytes(),
-            )?;
-            if folder.exists() {
-                std::fs::remove_dir_all(&folder)?;
-            }
-            std::fs::rename(scratch.keep(), &folder)?;
-            Ok(Folder::Cached(folder))
+            self.find_or_build(
+                self.library_digest(target, library)?,
+                |folder| self.build_library(target, library, folder),
+                || self.transient().contains(target.triple()),
+            )
         })?;
-        Ok(match folder {
-            Folder::Cached(path) => path,
-            Folder::Transient(scratch) => scratch.path().to_owned(),
-        })
+        Ok(folder.path())
+    }
+
+    fn find_or_build(
+        &self,
+        digest: Digest,
+        build: impl FnOnce(&Path) -> Result<()>,
+        is_transient: impl FnOnce() -> bool,
+    ) -> Result<Folder> {
+        let folder = self.folder_of(digest);
+        let _lock = self.cache.lock(&digest.to_string())?;
+        let seal = std::fs::read_to_string(folder.join(SEAL));
+        if seal.is_ok_and(|seal| self.seal(&folder).is_ok_and(|found| found == seal)) {
+            return Ok(Folder::Cached(folder));
+        }
+        let scratch = self.cache.scratch()?;
+        build(scratch.path())?;
+        if is_transient() {
+            return Ok(Folder::Transient(Arc::new(scratch)));
+        }
+        files::write_atomically(&scratch.path().join(SEAL), self.seal(scratch.path())?.as_bytes())?;
+        if folder.exists() {
+            std::fs::remove_dir_all(&folder)?;
+        }
+        std::fs::rename(scratch.keep(), &folder)?;
+        Ok(Folder::Cached(folder))
     }
 
     fn seal(&self, folder: &Path) -> Result<String> {
@@ -253,16 +305,9 @@ impl Toolchain {
     }
 }
 
-/// The files that `core` and `alloc` are made from.
-fn sources(library: &Path) -> Vec<PathBuf> {
-    let folders = [
-        "core/src",
-        "alloc/src",
-        "stdarch/crates/core_arch/src",
-        "portable-simd/crates/core_simd/src",
-    ];
-    let walks =
-        folders.map(|folder| walkdir::WalkDir::new(library.join(folder)).sort_by_file_name());
-    let entries = walks.into_iter().flatten().flatten();
+/// The files in some `folders` of rust-src.
+fn sources(library: &Path, folders: &[&str]) -> Vec<PathBuf> {
+    let walk = |folder| walkdir::WalkDir::new(library.join(folder)).sort_by_file_name();
+    let entries = folders.iter().flat_map(walk).flatten();
     entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path()).collect()
 }

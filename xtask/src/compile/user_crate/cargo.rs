@@ -6,29 +6,20 @@ use super::lockfile::{self, Mirror};
 use super::messages::Messages;
 use super::shim::{self, Shim};
 use super::shim_program::{SEPARATOR, mode};
-use super::{Request, environment};
+use super::standard_library::{self, StandardLibrary};
+use super::{Request, Workspace, environment};
 use crate::compile::Refusal;
-use crate::model::{Library, Target};
+use crate::model::Target;
 use crate::toolchain::process::{self, Finished};
 use crate::toolchain::{Toolchain, files};
-use anyhow::{Context, Result, ensure};
-use cargo_metadata::{Artifact, Metadata};
-use std::path::{Path, PathBuf};
+use anyhow::{Context, Result};
+use cargo_metadata::Artifact;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
 /// Held for the whole of a build, since cargo alone fills every core.
 static RESOLVED: Mutex<lockfile::Resolved> = Mutex::new(lockfile::Resolved::new());
-
-/// The shim limits each compiler call. This many such limits bound downloads and build scripts.
-const CALLS_IN_A_BUILD: u32 = 100;
-
-/// A manifest and the workspace that it belongs to.
-pub struct Workspace {
-    pub manifest: PathBuf,
-    /// Of the members alone.
-    pub metadata: Metadata,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Purpose {
@@ -53,13 +44,14 @@ pub struct Job<'a> {
     pub workspace: &'a Workspace,
     pub request: &'a Request,
     pub target: &'a Target,
-    pub library: Library,
+    pub library: StandardLibrary,
     pub purpose: Purpose,
 }
 
 pub struct Output {
     /// Holds the files below.
     pub folder: Folder,
+    /// Less those of the standard library.
     pub artifacts: Vec<Artifact>,
     /// The shim's record of each crate that was built for the target.
     pub records: Vec<PathBuf>,
@@ -81,42 +73,6 @@ pub struct Site {
     rustflags: Option<Vec<String>>,
 }
 
-impl Workspace {
-    /// `manifest` may also be the folder that holds Cargo.toml.
-    pub fn read(toolchain: &Toolchain, manifest: &Path) -> Result<Self> {
-        let given =
-            if manifest.is_dir() { manifest.join("Cargo.toml") } else { manifest.to_owned() };
-        ensure!(given.is_file(), "there is no manifest at {}", given.display());
-        let given = std::path::absolute(given)?;
-        let (folder, name) =
-            given.parent().zip(given.file_name()).context("a file has a folder")?;
-        // Cargo resolves `..` by spelling alone, which goes astray after a symbolic link.
-        let folder = folder.canonicalize()?;
-        let manifest = folder.join(name);
-        let mut cargo = environment::cargo(toolchain, &folder);
-        cargo
-            .args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"])
-            .arg(&manifest);
-        let finished = process::run(&mut cargo, toolchain.settings.timeout)?;
-        ensure!(
-            finished.end.success(),
-            "the cargo of rustc {} cannot read {}\n{}",
-            toolchain.info.version(),
-            manifest.display(),
-            process::excerpt(&finished.stderr)
-        );
-        Ok(Self { manifest, metadata: serde_json::from_slice(&finished.stdout)? })
-    }
-
-    pub fn folder(&self) -> &Path {
-        self.manifest.parent().expect("it was joined to one")
-    }
-
-    pub(super) fn root(&self) -> &Path {
-        self.metadata.workspace_root.as_std_path()
-    }
-}
-
 impl Job<'_> {
     pub fn run(&self) -> Result<Output> {
         let Self { toolchain, target, .. } = *self;
@@ -125,12 +81,13 @@ impl Job<'_> {
         let key = toolchain.key((
             (shim::SOURCE, self.purpose, &self.workspace.manifest, selection),
             (&target.profile, toolchain.target_digest(target.triple())?),
-            (toolchain.library_digest(target, self.library)?, environment::bootstrap()),
+            (self.library.digest(toolchain, target)?, environment::bootstrap()),
         ));
+        let libraries = self.library.folders(toolchain, target)?;
         let mut resolved = RESOLVED.lock().unwrap_or_else(PoisonError::into_inner);
         let folder = Folder::open(toolchain, key)?;
         let mut site = Site {
-            shim: Shim::for_build(toolchain, target, self.library, &folder.path)?,
+            shim: Shim::for_build(toolchain, target, &libraries, &folder.path)?,
             mirror: Mirror::new(folder.path.join("mirror"), self.workspace.root()),
             is_mirrored: false,
             rustflags: self.rustflags_with_profile()?,
@@ -147,7 +104,7 @@ impl Job<'_> {
         Ok(Output {
             for_target: folder.target().join(shim::name_for_cargo(&target.profile)),
             lacks_std: messages.lacks_std(),
-            artifacts: messages.artifacts,
+            artifacts: messages.own_artifacts(),
             records: messages.records,
             folder,
             refusal,
@@ -233,6 +190,9 @@ impl Job<'_> {
         let mut cargo =
             environment::cargo_build(toolchain, workspace.folder(), &manifest, &folder.target());
         self.select(&mut cargo, site);
+        if self.library == StandardLibrary::ByCargo {
+            standard_library::provide_source(toolchain, &mut cargo)?;
+        }
         cargo.args(["--message-format=json", "--profile", request.cargo_profile()]);
         cargo.env("CARGO_BUILD_DEP_INFO_BASEDIR", folder.path.join("none"));
         match locked {
@@ -243,7 +203,7 @@ impl Job<'_> {
         if self.purpose == Purpose::Libraries {
             cargo.arg("--lib");
         }
-        process::run(&mut cargo, toolchain.settings.timeout * CALLS_IN_A_BUILD)
+        process::run(&mut cargo, environment::build_timeout(toolchain))
     }
 
     /// Names the compiler, target, packages and features.

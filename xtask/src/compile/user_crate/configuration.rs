@@ -4,10 +4,10 @@
 //! release to release. So it is started on an empty package in the user's folder, and the shim logs
 //! what it asks of rustc.
 
-use super::cargo::{Job, Workspace};
+use super::cargo::Job;
 use super::shim::{self, Shim};
 use super::shim_program::{Call, SEPARATOR, mode};
-use super::{environment, lockfile, read_toml};
+use super::{Workspace, environment, lockfile, read_toml, standard_library};
 use crate::model::Profile;
 use crate::toolchain::{Toolchain, files, process};
 use anyhow::{Context, Result, bail, ensure};
@@ -29,13 +29,13 @@ const SETTINGS: [&str; 7] = [
 /// How cargo compiles for one target.
 pub struct Configuration {
     pub rustflags: Vec<String>,
-    /// The profile's, as `NAME=VALUE` or `NAME`; then its overrides for single packages.
+    /// The profile's, as `NAME=VALUE` or `NAME`; then its overrides for single packages, and `build-std`.
     pub settings: Vec<String>,
 }
 
 struct Survey {
     probes: Vec<Probe>,
-    /// The first call that would have compiled something.
+    /// The first call that would have compiled something, for a target if there is one.
     compilation: Call,
 }
 
@@ -76,14 +76,18 @@ impl Configuration {
             Some(if is_switch { name.to_owned() } else { format!("{name}={value}") })
         });
         let overrides = overrides(job)?;
-        Ok(Self { rustflags, settings: settings.chain(overrides).collect() })
+        let build_std = build_std(job.toolchain, job.workspace)?;
+        Ok(Self { rustflags, settings: settings.chain(overrides).chain(build_std).collect() })
     }
 }
 
 /// The `package` tables of the job's profile and of those that it inherits from, in the manifest and
 /// in cargo's configuration.
 fn overrides(job: &Job) -> Result<Vec<String>> {
-    let sources = [configured_profiles(job)?, root_manifest(job.workspace)?];
+    // The empty package shows the configured profiles only as they bear on itself.
+    let profiles =
+        configured(job.toolchain, job.workspace, "profile", "asmgate.inherits='release'")?;
+    let sources = [profiles, root_manifest(job.workspace)?];
     let tables = |name: &str| {
         sources.iter().filter_map(|source| source.get("profile")?.get(name)).collect_vec()
     };
@@ -95,13 +99,34 @@ fn overrides(job: &Job) -> Result<Vec<String>> {
     Ok(packages.map(|(package, settings)| format!("{package}={settings}")).collect())
 }
 
-/// The `profile` table of cargo's configuration, which the empty package shows only for itself.
-fn configured_profiles(job: &Job) -> Result<Table> {
-    let mut cargo = environment::cargo(job.toolchain, job.workspace.folder());
-    cargo.env("RUSTC_BOOTSTRAP", "1").args(["config", "get", "-Zunstable-options", "profile"]);
-    // Cargo fails on a key that is not set.
-    cargo.arg("--config=profile.asmgate.inherits='release'");
-    Ok(process::stdout(&mut cargo, job.toolchain.settings.timeout)?.parse()?)
+/// The `build-std` settings of cargo's configuration, if cargo follows them.
+pub fn build_std(toolchain: &Toolchain, workspace: &Workspace) -> Result<Option<String>> {
+    if !environment::is_unlocked(toolchain) {
+        return Ok(None);
+    }
+    let table = configured(toolchain, workspace, "unstable", "unstable-options=true")?;
+    let setting = |key: &str| {
+        // `cargo config get` leaves out what the variables set.
+        let variable = format!("CARGO_UNSTABLE_{}", key.to_uppercase().replace('-', "_"));
+        let written = table.get("unstable").and_then(|table| table.get(key));
+        let value = std::env::var(variable).ok().or(written.map(toml::Value::to_string))?;
+        Some(format!("{key}={value}"))
+    };
+    Ok(setting("build-std")
+        .map(|crates| [crates].into_iter().chain(setting("build-std-features")).join(", ")))
+}
+
+/// One `table` of cargo's configuration. Cargo fails on a table that is not set, so `filler` is added.
+fn configured(
+    toolchain: &Toolchain,
+    workspace: &Workspace,
+    table: &str,
+    filler: &str,
+) -> Result<Table> {
+    let mut cargo = environment::cargo(toolchain, workspace.folder());
+    cargo.env("RUSTC_BOOTSTRAP", "1").args(["config", "get", "-Zunstable-options", table]);
+    cargo.arg(format!("--config={table}.{filler}"));
+    Ok(process::stdout(&mut cargo, toolchain.settings.timeout)?.parse()?)
 }
 
 fn root_manifest(workspace: &Workspace) -> Result<Table> {
@@ -138,6 +163,11 @@ fn survey(
     cargo.env(lockfile::PATH_VARIABLE, lockfile);
     let mode = if profile.is_some() { mode::SURVEY } else { mode::SURVEY_AS_HOST };
     Shim::for_survey(toolchain, profile, &log)?.install(&mut cargo, mode);
+    if build_std(toolchain, workspace)?.is_some() {
+        standard_library::provide_source(toolchain, &mut cargo)?;
+        // `core` stands in for the empty package, and must be reached past the build scripts.
+        cargo.arg("--keep-going");
+    }
     adjust(&mut cargo);
     let finished = process::run(&mut cargo, toolchain.settings.timeout)?;
 
@@ -145,7 +175,8 @@ fn survey(
     let calls = log.lines().map(|line| Call(line.split(SEPARATOR).map(str::to_owned).collect()));
     let (compilations, questions): (Vec<_>, Vec<_>) = calls.partition(Call::is_compilation);
     // Cargo starts to compile only once it has asked about every target.
-    let Some(compilation) = compilations.into_iter().next() else {
+    let Some(compilation) = compilations.into_iter().find_or_first(|call| call.target().is_some())
+    else {
         bail!(
             "the cargo of rustc {} {} on the configuration of {}\n{}",
             toolchain.info.version(),

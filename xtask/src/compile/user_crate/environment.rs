@@ -6,6 +6,22 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Once;
+use std::time::Duration;
+
+/// The shim limits each compiler call. This many such limits bound downloads and build scripts.
+const CALLS_IN_A_BUILD: u32 = 100;
+
+const PROFILE_PREFIX: &str = "CARGO_PROFILE_";
+
+pub fn build_timeout(toolchain: &Toolchain) -> Duration {
+    toolchain.settings.timeout * CALLS_IN_A_BUILD
+}
+
+/// Whether cargo and the compiler take unstable options in the caller's own builds.
+pub fn is_unlocked(toolchain: &Toolchain) -> bool {
+    let is_nightly = matches!(toolchain.info.channel.as_str(), "nightly" | "dev");
+    bootstrap().map_or(is_nightly, |value| value == "1" || (is_nightly && value != "-1"))
+}
 
 /// The caller's own choice of nightly features, which plain cargo would follow too.
 pub fn bootstrap() -> Option<OsString> {
@@ -64,6 +80,14 @@ pub fn confine(cargo: &mut Command, target_folder: &Path) {
     cargo.env("CARGO_TARGET_DIR", target_folder).env("CARGO_BUILD_BUILD_DIR", target_folder);
 }
 
+pub fn ignore_profile_variables(cargo: &mut Command) {
+    for (name, _) in std::env::vars_os() {
+        if name.to_string_lossy().starts_with(PROFILE_PREFIX) {
+            cargo.env_remove(name);
+        }
+    }
+}
+
 /// Says once which of the caller's variables bear on the build.
 pub fn mention_variables() {
     static ONCE: Once = Once::new();
@@ -74,7 +98,7 @@ pub fn mention_variables() {
                 progress::note(&format!("ignoring {name}; name a wrapper as the toolchain"));
             } else if ["RUSTC_BOOTSTRAP", "CARGO_BUILD_TARGET"].contains(&name.as_str())
                 || name.ends_with("RUSTFLAGS")
-                || name.starts_with("CARGO_PROFILE_")
+                || name.starts_with(PROFILE_PREFIX)
             {
                 progress::note(&format!("following {name}, as cargo does"));
             }

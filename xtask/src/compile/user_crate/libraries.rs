@@ -1,7 +1,8 @@
 //! The libraries of a workspace, built for the cases that name them.
 
-use super::Request;
-use super::cargo::{Job, Output, Purpose, Workspace};
+use super::cargo::{Job, Output, Purpose};
+use super::standard_library::StandardLibrary;
+use super::{Request, Workspace};
 use crate::model::{Library, Target};
 use crate::toolchain::Toolchain;
 use anyhow::{Context, Result, bail};
@@ -32,7 +33,7 @@ pub fn build_libraries(
     let wanted: Vec<_> = crates.iter().map(|name| find(&workspace, name)).try_collect()?;
     let packages = wanted.iter().map(|wanted| wanted.package.to_owned()).unique().collect();
     let request = Request { manifest: manifest.to_owned(), packages, ..Request::default() };
-    let purpose = Purpose::Libraries;
+    let (library, purpose) = (StandardLibrary::Provided(library), Purpose::Libraries);
     let job = Job { toolchain, workspace: &workspace, request: &request, target, library, purpose };
     let output = job.run()?;
     if let Some(refusal) = &output.refusal {

@@ -1,7 +1,7 @@
 //! What cargo and the shim say of a build, and whose doing a failure is.
 
 use super::lockfile::Mirror;
-use super::shim_program::{ANNOUNCEMENT, FAILURE, UNFINISHED};
+use super::shim_program::{ANNOUNCEMENT, FAILURE, STANDARD, UNFINISHED};
 use crate::compile::Refusal;
 use crate::toolchain::process::{self, End, Finished};
 use anyhow::{Result, bail};
@@ -14,6 +14,8 @@ use std::process::ExitStatus;
 pub struct Messages {
     pub artifacts: Vec<Artifact>,
     pub records: Vec<PathBuf>,
+    /// What the files of each crate are named after that `build-std` added.
+    standard: Vec<String>,
     end: End,
     errors: Vec<Diagnostic>,
     /// The exit code of each compiler that failed on a crate.
@@ -37,16 +39,19 @@ impl Messages {
         let (strays, prose) = errors_and_prose(&cargo.stderr);
         let errors = errors.into_iter().map(|said| said.message).chain(strays).collect();
         let (mut records, mut failures, mut said) = (Vec::new(), Vec::new(), Vec::new());
+        let mut standard = Vec::new();
         for line in prose.lines() {
             if let Some(record) = line.strip_prefix(ANNOUNCEMENT) {
                 records.push(record.into());
+            } else if let Some(stem) = line.strip_prefix(STANDARD) {
+                standard.push(stem.to_owned());
             } else if let Some(code) = line.strip_prefix(FAILURE) {
                 failures.push(code.parse().unwrap_or(UNFINISHED));
             } else {
                 said.push(line.to_owned());
             }
         }
-        Self { artifacts, records, end: cargo.end, errors, failures, said }
+        Self { artifacts, records, standard, end: cargo.end, errors, failures, said }
     }
 
     /// `None` if the build succeeded, and an error if it failed through no fault of the compiler's.
@@ -54,7 +59,6 @@ impl Messages {
         if self.end.success() {
             return Ok(None);
         }
-        let errors = self.errors.iter().filter_map(|error| error.rendered.as_deref()).join("");
         let help = match self.errors.iter().any(|error| has_code(error, "E0554")) {
             true => {
                 "set RUSTC_BOOTSTRAP=1 to let a stable compiler build a crate that needs nightly\n"
@@ -62,16 +66,33 @@ impl Messages {
             false => "",
         };
         let (End::Exited(_), Some(&code)) = (self.end, self.failures.iter().max()) else {
-            let said = mirror.restore_paths(&(errors + &self.said.join("\n")));
-            bail!("cargo {}\n{}", self.end, process::excerpt(&said));
+            bail!("cargo {}\n{}", self.end, process::excerpt(&mirror.restore_paths(&self.text())));
         };
         // Cargo's own summary quotes the command, with the paths of the cache.
         let of_compiler =
             self.said.iter().take_while(|line| !line.starts_with("error: could not compile"));
-        let said = format!("{errors}{}\n", of_compiler.format("\n"));
+        let said = format!("{}{}\n", self.rendered_errors(), of_compiler.format("\n"));
         let mut refusal = refusal(code, &mirror.restore_paths(&said))?;
         refusal.details = format!("{}\n{help}", refusal.details).trim_end().to_owned();
         Ok(Some(refusal))
+    }
+
+    /// The artifacts less those of the standard library.
+    pub fn own_artifacts(&self) -> Vec<Artifact> {
+        let is_standard = |artifact: &Artifact| {
+            let mut names = artifact.filenames.iter().filter_map(|file| file.file_name());
+            names.any(|name| self.standard.iter().any(|stem| name.contains(stem)))
+        };
+        self.artifacts.iter().filter(|artifact| !is_standard(artifact)).cloned().collect()
+    }
+
+    /// The compiler's errors, then all else that was said.
+    pub fn text(&self) -> String {
+        self.rendered_errors() + &self.said.join("\n")
+    }
+
+    fn rendered_errors(&self) -> String {
+        self.errors.iter().filter_map(|error| error.rendered.as_deref()).join("")
     }
 
     pub fn lacks_std(&self) -> bool {

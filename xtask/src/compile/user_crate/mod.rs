@@ -17,21 +17,24 @@ mod shim;
 #[allow(dead_code)]
 mod shim_program;
 mod sources;
+mod standard_library;
 mod unit;
 mod view;
+mod workspace;
 
 use super::Refusal;
-use crate::model::{Built, Library, Target};
+use crate::model::{Built, Target};
 use crate::toolchain::{Toolchain, files};
 use anyhow::{Context, Result, bail, ensure};
-pub use cargo::Workspace;
 use cargo::{Job, Output, Purpose};
 pub use configuration::default_targets;
 pub use libraries::build_libraries;
 pub use request::Request;
+use standard_library::StandardLibrary;
 use std::path::{Path, PathBuf};
 pub use unit::Unit;
 pub use view::{CompileError, Listings, Module, View, Viewer};
+pub use workspace::Workspace;
 
 pub struct Build<'a> {
     /// The crates for the target, or why the compiler would not build them.
@@ -51,18 +54,23 @@ impl<'a> Build<'a> {
         target: &'a Target,
     ) -> Result<Self> {
         environment::mention_variables();
-        let (library, purpose) = (Library::Alloc, Purpose::Listings);
+        let choose = |needs_std| StandardLibrary::choose(toolchain, workspace, target, needs_std);
+        let (library, purpose) = (choose(workspace.links_std(request))?, Purpose::Listings);
         let mut job = Job { toolchain, workspace, request, target, library, purpose };
         let mut output = job.run()?;
-        // `std` is a large download, and most targets have none.
-        if output.lacks_std && !target.has_cfg("target_os", "none") {
-            // With `std` installed, the second job has the same folder.
-            drop(output);
-            job.library = Library::Std;
-            output = job.run().context("the crate needs `std`")?;
-            if let Some(refusal) = output.refusal.as_ref().filter(|_| output.lacks_std) {
-                bail!("{}\n{}", job.cannot_build(), refusal.details);
+        if output.lacks_std {
+            let library = choose(true).context("the crate needs `std`")?;
+            if library != job.library {
+                // With `std` installed, the second job has the same folder.
+                drop(output);
+                job.library = library;
+                output = job.run().context("the crate needs `std`")?;
             }
+        }
+        // A target with an operating system should have had one, so the compiler is not to blame.
+        let lacks_std = output.lacks_std && !target.has_cfg("target_os", "none");
+        if let Some(refusal) = output.refusal.as_ref().filter(|_| lacks_std) {
+            bail!("{}\n{}", job.cannot_build(), refusal.details);
         }
         let units = match output.refusal.take() {
             Some(refusal) => Err(refusal),
@@ -89,6 +97,16 @@ impl<'a> Build<'a> {
     }
 }
 
+/// Fetches the rust-src or rust-std that the build will need, as far as that can be told before it.
+pub fn fetch_libraries(
+    toolchain: &Toolchain,
+    workspace: &Workspace,
+    request: &Request,
+    target: &Target,
+) -> Result<()> {
+    StandardLibrary::choose(toolchain, workspace, target, workspace.links_std(request)).map(drop)
+}
+
 fn units(output: &Output, target: &Target) -> Result<Vec<Unit>> {
     let units = Unit::read_all(&output.records)?;
     for unit in &units {
@@ -98,9 +116,7 @@ fn units(output: &Output, target: &Target) -> Result<Vec<Unit>> {
     }
     // A crate that slipped past the shim would otherwise pass unread.
     let built = output.artifacts.iter().filter(|artifact| {
-        let is_standard =
-            artifact.manifest_path.as_str().replace('\\', "/").contains("/rustlib/src/");
-        !is_standard && artifact.filenames.iter().any(|file| file.starts_with(&output.for_target))
+        artifact.filenames.iter().any(|file| file.starts_with(&output.for_target))
     });
     for artifact in built {
         let name = artifact.target.name.replace('-', "_");

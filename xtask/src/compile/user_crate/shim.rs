@@ -1,7 +1,7 @@
 //! Puts the shim between cargo and the compiler under test.
 
 use super::{environment, shim_program as program};
-use crate::model::{Library, Profile, Target};
+use crate::model::{Profile, Target};
 use crate::toolchain::digest::Digest;
 use crate::toolchain::{Toolchain, files, files_starting_with, process};
 use anyhow::{Context, Result};
@@ -25,21 +25,34 @@ impl Shim {
     pub fn for_build(
         toolchain: &Toolchain,
         target: &Target,
-        library: Library,
+        libraries: &[PathBuf],
         folder: &Path,
     ) -> Result<Self> {
         let mut flags = Vec::new();
-        for flag in toolchain.library_flags(target, library)? {
-            let libraries = linkable(toolchain, Path::new(&flag["-L".len()..]))?;
-            flags.push(format!("-L{}", libraries.display()));
+        for library in libraries {
+            flags.push(format!("-L{}", linkable(toolchain, library)?.display()));
         }
         // The shim unlocks the compiler for a custom target; a probe must not find `#![feature]` working.
-        let is_nightly = matches!(toolchain.info.channel.as_str(), "nightly" | "dev");
-        if Profile::is_custom(target.triple()) && !is_nightly && environment::bootstrap().is_none()
+        if Profile::is_custom(target.triple())
+            && !environment::is_unlocked(toolchain)
+            && environment::bootstrap().is_none()
         {
             flags.push("-Zallow-features=".to_owned());
         }
         Ok(Self::new(toolchain, place(toolchain, folder)?, Some(&target.profile), &flags))
+    }
+
+    /// Likewise for `std` itself. Every wrapper shares the result, so none is used.
+    pub fn for_standard_library(
+        toolchain: &Toolchain,
+        profile: &Profile,
+        folder: &Path,
+    ) -> Result<Self> {
+        let mut shim = Self::new(toolchain, place(toolchain, folder)?, Some(profile), &[]);
+        shim.variables.push((program::COMPILER, plain_compiler(toolchain).into()));
+        // `--timeout` is chosen with the user's code in mind.
+        shim.variables.push((program::SECONDS, OsString::new()));
+        Ok(shim)
     }
 
     /// Writes what cargo asks to `log`. Its answers are those for `profile`, if there is one.
@@ -120,14 +133,17 @@ fn built(toolchain: &Toolchain) -> Result<PathBuf> {
         let scratch = toolchain.scratch()?;
         files::write_atomically(&scratch.path().join("shim.rs"), SOURCE.as_bytes())?;
         // Not through a wrapper, since every compiler shares the result.
-        let plain = toolchain.tool("rustc").unwrap_or_else(|| toolchain.program().to_owned());
-        let mut rustc = toolchain.command(&plain);
+        let mut rustc = toolchain.command(&plain_compiler(toolchain));
         rustc.args(["shim.rs", "--edition=2021", "-Awarnings", "-Cstrip=symbols", "-o", &name]);
         process::stdout(rustc.current_dir(scratch.path()), toolchain.settings.timeout)
             .context("building a crate needs a linker and `std` for the host")?;
         std::fs::rename(scratch.path().join(&name), &path)?;
     }
     Ok(path)
+}
+
+fn plain_compiler(toolchain: &Toolchain) -> PathBuf {
+    toolchain.tool("rustc").unwrap_or_else(|| toolchain.program().to_owned())
 }
 
 /// rustc compiles a program, and runs LTO, only against rlibs. Our `core` has no code of its own,

@@ -45,6 +45,8 @@ pub mod mode {
 pub const LINKER: &str = "no-link";
 /// Starts the line on stderr that names a crate's record. Cargo repeats it when the crate is fresh.
 pub const ANNOUNCEMENT: &str = "asmgate-record: ";
+/// Starts the line on stderr that gives the stem of a crate that `build-std` added.
+pub const STANDARD: &str = "asmgate-standard: ";
 /// Starts the line on stderr that gives the exit code of a compiler that failed on a crate.
 pub const FAILURE: &str = "asmgate-failure: ";
 /// The exit code when the compiler ran out of time, or could not be started.
@@ -92,9 +94,12 @@ fn run() -> io::Result<i32> {
     };
     // `-Zbuild-std` sends the standard library through here too.
     let is_standard = call.0.iter().any(|word| word.ends_with("force-unstable-if-unmarked"));
+    let stem = format!("{}{}.", name, call.codegen_option("extra-filename").unwrap_or_default());
+    if is_standard {
+        writeln!(io::stderr(), "{}{}", STANDARD, stem)?;
+    }
     let code = if mode == mode::RECORD && call.target().is_some() && !is_standard {
-        let suffix = call.codegen_option("extra-filename").unwrap_or_default();
-        compile_and_record(rustc, &call, out, &format!("{}{}.", name, suffix))?
+        compile_and_record(rustc, &call, out, &stem)?
     } else {
         finish(&mut rustc)?
     };

@@ -1,0 +1,77 @@
+//! What cargo says of a manifest and its workspace.
+
+use super::{Request, environment};
+use crate::toolchain::{Toolchain, files, process};
+use anyhow::{Context, Result, ensure};
+use cargo_metadata::Metadata;
+use std::path::{Path, PathBuf};
+
+/// A manifest and the workspace that it belongs to.
+pub struct Workspace {
+    pub manifest: PathBuf,
+    /// Of the members alone.
+    pub metadata: Metadata,
+}
+
+impl Workspace {
+    /// `manifest` may also be the folder that holds Cargo.toml.
+    pub fn read(toolchain: &Toolchain, manifest: &Path) -> Result<Self> {
+        let given =
+            if manifest.is_dir() { manifest.join("Cargo.toml") } else { manifest.to_owned() };
+        ensure!(given.is_file(), "there is no manifest at {}", given.display());
+        let given = std::path::absolute(given)?;
+        let (folder, name) =
+            given.parent().zip(given.file_name()).context("a file has a folder")?;
+        // Cargo resolves `..` by spelling alone, which goes astray after a symbolic link.
+        let folder = folder.canonicalize()?;
+        let manifest = folder.join(name);
+        let mut cargo = environment::cargo(toolchain, &folder);
+        cargo
+            .args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"])
+            .arg(&manifest);
+        let finished = process::run(&mut cargo, toolchain.settings.timeout)?;
+        ensure!(
+            finished.end.success(),
+            "the cargo of rustc {} cannot read {}\n{}",
+            toolchain.info.version(),
+            manifest.display(),
+            process::excerpt(&finished.stderr)
+        );
+        Ok(Self { manifest, metadata: serde_json::from_slice(&finished.stdout)? })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.manifest.parent().expect("it was joined to one")
+    }
+
+    pub(super) fn root(&self) -> &Path {
+        self.metadata.workspace_root.as_std_path()
+    }
+
+    /// Whether a selected crate's root file never mentions `no_std`. If only a feature or a dependency
+    /// brings `std` in, nothing but the build shows it.
+    pub(super) fn links_std(&self, request: &Request) -> bool {
+        let metadata = &self.metadata;
+        let selected = match request.packages.is_empty() {
+            true if metadata.workspace_default_members.is_available() => {
+                metadata.workspace_default_packages()
+            }
+            // Cargo names the default members only from 1.71.
+            true => metadata.root_package().into_iter().collect(),
+            false => metadata.workspace_packages(),
+        };
+        let is_named = |name: &str| {
+            request.packages.is_empty() || request.packages.iter().any(|own| own == name)
+        };
+        let targets = selected
+            .iter()
+            .filter(|package| is_named(&package.name))
+            .flat_map(|package| &package.targets);
+        let roots = targets.filter(|target| {
+            target.is_lib() || (target.is_bin() && target.required_features.is_empty())
+        });
+        let mut texts =
+            roots.filter_map(|target| files::read_text(target.src_path.as_std_path()).ok());
+        texts.any(|text| !text.contains("no_std") && !text.contains("no_core"))
+    }
+}
