@@ -50,6 +50,7 @@ pub fn note(name: &str) -> BugNote {
         title: format!("Title of {name}"),
         explanation: "Why.".to_owned(),
         link,
+        ..BugNote::default()
     }
 }
 
@@ -68,6 +69,7 @@ pub fn failed(id: &str, message: &str) -> Outcome {
         details: Vec::from_iter(rest.map(|rest| Note::Output(rest.to_owned()))),
         location: None,
         known_bug: None,
+        standing: None,
     };
     Outcome { findings: vec![finding], ..passed(id) }
 }

@@ -61,16 +61,6 @@ fn merged_functions_keep_their_own_lines() {
 }
 
 #[test]
-fn an_operation_that_goes_wrong_only_when_run_is_named() {
-    let items = "pub fn narrow(a: &AtomicU8, n: u8) -> u8 { a.fetch_max(n, Relaxed) }
-        pub fn wide(a: &AtomicU32, n: u32) -> u32 { a.fetch_max(n, Relaxed) }";
-    let project = Project::new("", items);
-    let report = project.run(&["test", "--target=powerpc64le-linux", "--format=json"]).exits(0);
-    assert_eq!(report.ids("known-bug"), ["own/own::narrow@powerpc64le-linux"]);
-    assert_eq!(report.ids("passed"), ["own/own::wide@powerpc64le-linux"]);
-}
-
-#[test]
 fn orderings_that_share_an_instruction_are_each_judged() {
     let project =
         Project::new("", "pub fn load(a: &AtomicU8, order: Ordering) -> u8 { a.load(order) }");

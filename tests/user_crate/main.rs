@@ -8,7 +8,11 @@ mod configuration;
 mod gating;
 #[cfg(unix)]
 mod judging;
+#[cfg(unix)]
+mod known_bugs;
 mod naming;
+#[cfg(unix)]
+mod tracers;
 
 use common::{Output, asmgate, run, write};
 use std::collections::BTreeMap;

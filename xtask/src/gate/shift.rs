@@ -58,7 +58,7 @@ impl<'a> Shift<'a> {
     }
 }
 
-/// Refusals, check lines, diagnostics, probes and exposures are found alike under every judge.
+/// Refusals, check lines, diagnostics and probes are found alike under every judge.
 fn depends_on_judge(fault: &Fault) -> bool {
     matches!(
         fault,
@@ -67,6 +67,8 @@ fn depends_on_judge(fault: &Fault) -> bool {
             | Fault::HandWritten(_)
             | Fault::Execution(_)
             | Fault::Block(_)
+            | Fault::Exposure { .. }
+            | Fault::Traced(_)
             | Fault::Unrecognised { .. }
     )
 }

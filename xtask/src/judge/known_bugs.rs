@@ -1,8 +1,11 @@
 //! Marks the findings that a known compiler bug explains. The entries are in `codegen/known-bugs.toml`.
 
+use super::exposure::Conditions;
 use crate::arch;
-use crate::model::atomic::Width;
-use crate::model::{BugNote, CompilerInfo, Fault, Finding, Outcome, Status, Target};
+use crate::model::{
+    BugNote, CompilerInfo, Fault, Finding, Harm, Outcome, Status, Target, Untraced,
+};
+use itertools::Itertools;
 use regex::Regex;
 use semver::VersionReq;
 use serde::Deserialize;
@@ -14,6 +17,8 @@ pub struct KnownBug {
     pub name: Arc<str>,
     pub title: String,
     pub explanation: String,
+    pub harm: Harm,
+    pub workaround: String,
     pub link: Option<String>,
     /// The id of a check that shows the bug.
     pub example: String,
@@ -27,8 +32,11 @@ pub struct KnownBug {
     pub llvm: Option<VersionReq>,
     #[serde(rename = "shows")]
     pub symptoms: Vec<Symptom>,
-    /// For a bug that only running the code shows, the IR instructions that it touches.
-    pub touches: Option<Touches>,
+    /// How the bug is recognised in a function of a user's crate.
+    #[serde(default)]
+    pub hits: Vec<Conditions>,
+    /// Why `hits` can miss it.
+    pub untraced: Option<String>,
 }
 
 /// A finding is covered if all of this fits.
@@ -51,17 +59,6 @@ pub struct Symptom {
     pub operands: Option<Pattern>,
     /// Narrows the entry's releases.
     pub releases: Option<VersionReq>,
-    /// Whether the fault alone identifies the bug in a function of the user's crate.
-    #[serde(default)]
-    pub in_crates: bool,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Touches {
-    /// Operations of `atomicrmw`, under LLVM's names.
-    pub atomicrmw: Vec<String>,
-    pub bits: Vec<u32>,
 }
 
 /// A regular expression that must match a whole text, compiled on first use.
@@ -100,14 +97,26 @@ pub fn all() -> &'static [KnownBug] {
     &ALL.bug
 }
 
+pub fn named(name: &str) -> Option<&'static KnownBug> {
+    all().iter().find(|bug| *bug.name == *name)
+}
+
 impl KnownBug {
     pub fn note(&self) -> BugNote {
         BugNote {
             name: self.name.clone(),
             title: self.title.clone(),
-            explanation: self.explanation.split_whitespace().collect::<Vec<_>>().join(" "),
+            explanation: self.explanation.split_whitespace().join(" "),
             link: self.link.clone(),
+            harm: Some(self.harm),
+            workaround: Some(self.workaround.clone()),
+            untraced: None,
         }
+    }
+
+    /// Whether this rustc has the bug on the target.
+    pub fn concerns(&self, target: &Target, compiler: &CompilerInfo) -> bool {
+        !self.expected(target, compiler, false).is_empty()
     }
 
     /// The symptoms to be expected of rustc or, for a peer, of another front end on its own LLVM.
@@ -130,14 +139,18 @@ impl KnownBug {
 
 impl Symptom {
     fn describes(&self, finding: &Finding) -> bool {
-        let instruction = finding.instruction().unwrap_or_default();
-        let (mnemonic, operands) = instruction.split_once(' ').unwrap_or((instruction, ""));
-        let has_mnemonic = |wanted: &String| mnemonic == wanted;
         finding.known_bug.is_none()
             && self.faults.contains(&finding.fault)
-            && (self.mnemonics.is_empty() || self.mnemonics.iter().any(has_mnemonic))
-            && self.operands.as_ref().is_none_or(|wanted| wanted.matches(operands))
+            && is_at(finding, &self.mnemonics, self.operands.as_ref())
     }
+}
+
+/// Whether the instruction at fault has one of `mnemonics`, if any are given, and these operands.
+pub(super) fn is_at(finding: &Finding, mnemonics: &[String], operands: Option<&Pattern>) -> bool {
+    let instruction = finding.instruction().unwrap_or_default();
+    let (mnemonic, rest) = instruction.split_once(' ').unwrap_or((instruction, ""));
+    (mnemonics.is_empty() || mnemonics.iter().any(|wanted| mnemonic == wanted))
+        && operands.is_none_or(|wanted| wanted.matches(rest))
 }
 
 /// Marks covered findings among the outcomes of one target. Returns the entries that reproduced,
@@ -175,7 +188,7 @@ fn peer_note() -> BugNote {
             "These checks do not involve rustc. Each finding is one that the list of known \
                       bugs gives for that version of LLVM."
                 .to_owned(),
-        link: None,
+        ..BugNote::default()
     }
 }
 
@@ -198,37 +211,15 @@ fn cover(outcome: &mut Outcome, name: &Arc<str>, symptom: &Symptom) -> bool {
     described.map(|finding| finding.known_bug = Some(name.clone())).count() > 0
 }
 
-/// `mark` for the functions of a user's crate. Returns only the entries that covered a finding.
-pub fn mark_in_crate(
-    outcomes: &mut [Outcome],
-    target: &Target,
-    compiler: &CompilerInfo,
-) -> Vec<BugNote> {
-    let mut covers = |bug: &KnownBug| {
-        let mut found = false;
-        for symptom in
-            bug.expected(target, compiler, false).into_iter().filter(|symptom| symptom.in_crates)
-        {
-            outcomes.iter_mut().for_each(|outcome| found |= cover(outcome, &bug.name, symptom));
-        }
-        found
-    };
-    all().iter().filter(|bug| covers(bug)).map(KnownBug::note).collect()
-}
-
-/// The bugs that no listing shows and that can make this `atomicrmw` go wrong.
-pub fn touching(
-    operation: &str,
-    width: Width,
-    target: &Target,
-    compiler: &CompilerInfo,
-) -> Vec<&'static KnownBug> {
-    let is_touched = |touches: &Touches| {
-        touches.bits.contains(&width.bits())
-            && touches.atomicrmw.iter().any(|name| name == operation)
-    };
-    let bugs = all().iter().filter(|bug| bug.touches.as_ref().is_some_and(is_touched));
-    bugs.filter(|bug| !bug.expected(target, compiler, false).is_empty()).collect()
+/// The entries that hit a function of a crate, and those that could hit one unseen.
+pub fn in_crate(outcomes: &[Outcome], target: &Target, compiler: &CompilerInfo) -> Vec<BugNote> {
+    let findings = outcomes.iter().flat_map(|outcome| &outcome.findings);
+    let hits = findings.filter_map(|finding| finding.known_bug.as_deref()).unique();
+    let untraced = all().iter().filter(|bug| bug.concerns(target, compiler)).filter_map(|bug| {
+        let (reason, profiles) = (bug.untraced.clone()?, vec![target.name().to_owned()]);
+        Some(BugNote { untraced: Some(Untraced { reason, profiles }), ..bug.note() })
+    });
+    hits.filter_map(named).map(KnownBug::note).chain(untraced).collect()
 }
 
 #[cfg(test)]
@@ -237,7 +228,6 @@ mod tests {
     use crate::judge::atomics::rules::PAIRING;
     use crate::model::fault::{AssemblyFault, Intruder};
     use crate::model::{Note, Origin, Profile, Skip, SkipKind};
-    use itertools::Itertools;
 
     const WEAK: &str = "atomics/compare_exchange_weak/u32/Release-Relaxed/used/O3";
     const BARRIER: Fault = Fault::Assembly(AssemblyFault::InReservation(Intruder::Barrier));
@@ -355,13 +345,15 @@ mod tests {
     }
 
     #[test]
-    fn a_crate_is_matched_by_the_fault_alone() {
-        let (target, compiler) = (target("powerpc"), compiler("1.95.0", "22"));
-        let mut outcomes = [outcome("spin/lock", &[BARRIER]), outcome("spin/other", &[])];
-        assert_eq!(mark_in_crate(&mut outcomes, &target, &compiler).len(), 1);
-        assert_eq!(outcomes[0].status(), Status::KnownBug);
-        assert_eq!(touching("umax", Width::W8, &target, &compiler).len(), 1);
-        assert!(touching("max", Width::W8, &target, &compiler).is_empty());
+    fn each_bug_is_traced_in_a_crate_or_named_or_stops_the_build() {
+        for bug in all() {
+            let mut faults = bug.symptoms.iter().flat_map(|symptom| &symptom.faults);
+            let is_accounted_for =
+                !bug.hits.is_empty() || bug.untraced.is_some() || faults.all(Fault::is_refusal);
+            assert!(is_accounted_for, "{}", bug.name);
+            let finds_one_way = |own: &Conditions| own.faults.is_empty() == own.trace.is_some();
+            assert!(bug.hits.iter().all(finds_one_way), "{}", bug.name);
+        }
     }
 
     #[test]

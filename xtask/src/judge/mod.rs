@@ -1,6 +1,7 @@
 //! Holds a listing against what was expected of it.
 
 pub mod atomics;
+pub mod exposure;
 pub mod inline_asm;
 pub mod known_bugs;
 mod recording;

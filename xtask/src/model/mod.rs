@@ -1,6 +1,7 @@
 //! The data that flows between the stages. Nothing here does I/O.
 
 pub mod atomic;
+mod bug;
 mod built;
 mod case;
 pub mod cause;
@@ -18,6 +19,7 @@ mod rule;
 mod run;
 mod target;
 
+pub use bug::{BugNote, Harm, Standing, Untraced};
 pub use built::{Built, Package};
 pub use case::{Case, Check, Emit, Expectation, Extern, FrontEnd, Library, Setup, Source};
 pub use compiler::CompilerInfo;
@@ -27,5 +29,5 @@ pub use outcome::{
     without_ordinal,
 };
 pub use rule::{Basis, Rule, RuleName};
-pub use run::{BugNote, Exit, Judge, Partition, Problem, Run, Scope, Summary, Unjudged};
+pub use run::{Exit, Judge, Partition, Problem, Run, Scope, Summary, Unjudged};
 pub use target::{Endian, Profile, Target};

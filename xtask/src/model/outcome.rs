@@ -2,7 +2,7 @@
 
 use super::fault::Complaint;
 use super::meaning::Observation;
-use super::{Fault, Note, Profile, Rule, RuleName};
+use super::{Fault, Note, Profile, Rule, RuleName, Standing};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -61,6 +61,11 @@ impl Outcome {
 
     pub fn is_skipped_as(&self, kind: SkipKind) -> bool {
         self.skip.as_ref().is_some_and(|skip| skip.kind == kind)
+    }
+
+    /// Whether a known bug in this function of a crate fails the run.
+    pub fn is_made_wrong(&self) -> bool {
+        self.findings.iter().any(|finding| finding.standing == Some(Standing::Fails))
     }
 
     pub fn status(&self) -> Status {
@@ -142,6 +147,9 @@ pub struct Finding {
     pub location: Option<Box<Location>>,
     /// The name of the known-bug entry that covers this finding.
     pub known_bug: Option<Arc<str>>,
+    /// Only for a known bug in a function of a crate.
+    #[serde(default)]
+    pub standing: Option<Standing>,
     pub details: Vec<Note>,
 }
 
@@ -152,6 +160,7 @@ impl Finding {
             fault: fault.into(),
             location: None,
             known_bug: None,
+            standing: None,
             details: Vec::new(),
         }
     }

@@ -1,7 +1,8 @@
 //! Everything that one compiler did with one selection of checks.
 
 use super::{
-    Built, CompilerInfo, Location, Origin, Outcome, SkipKind, Status, Target, without_ordinal,
+    BugNote, Built, CompilerInfo, Location, Origin, Outcome, SkipKind, Status, Target,
+    without_ordinal,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -18,7 +19,7 @@ pub struct Run {
     pub outcomes: Vec<Outcome>,
     /// Parts of the job that could not be done.
     pub problems: Vec<Problem>,
-    /// The known-bug entries that cover a finding of this run, or were expected to.
+    /// The known-bug entries that cover a finding of this run, were expected to, or cannot be traced.
     pub bugs: Vec<BugNote>,
     /// For a user's crate, what was built for each profile, by the profile's name. Empty for other
     /// subjects, and in a version 1 saved run.
@@ -120,7 +121,7 @@ impl Run {
     pub fn exit(&self, strict: bool) -> Exit {
         if !self.problems.is_empty() || !self.unjudged().is_empty() || (strict && self.has_gaps()) {
             Exit::Incomplete
-        } else if self.summary().failed > 0 {
+        } else if self.summary().failed > 0 || self.outcomes.iter().any(Outcome::is_made_wrong) {
             Exit::Failed
         } else {
             Exit::Success
@@ -192,16 +193,6 @@ impl Problem {
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), help: None, location: None, profile: None }
     }
-}
-
-/// A known-bug entry as reports show it. If no finding of the run names it, it is fixed.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct BugNote {
-    pub name: Arc<str>,
-    /// One line.
-    pub title: String,
-    pub explanation: String,
-    pub link: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]

@@ -117,7 +117,7 @@ pub fn run(toolchain: &Toolchain, selection: &Selection, detail: Detail) -> Resu
         run.bugs.extend(part.bugs);
         run.targets.extend(part.target);
     }
-    run.bugs = run.bugs.into_iter().sorted_by(|a, b| a.name.cmp(&b.name)).dedup().collect();
+    run.bugs = BugNote::merged(run.bugs);
     if is_empty && run.problems.is_empty() {
         // One job's share may be empty, as long as the whole is not.
         if run.scope.partition.is_none() || list(toolchain, &selection.whole())?.0.is_empty() {

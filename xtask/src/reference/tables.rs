@@ -78,6 +78,7 @@ pub fn known_bugs(catalog: &Catalog) -> Result<String> {
         let targets = bug.symptoms.iter().flat_map(|symptom| &symptom.targets).unique();
         [
             format!("[{}](#{})", bug.title, bug.name),
+            bug.harm.to_string(),
             Some(markdown::codes(targets))
                 .filter(|names| !names.is_empty())
                 .unwrap_or("all".to_owned()),
@@ -91,7 +92,7 @@ pub fn known_bugs(catalog: &Catalog) -> Result<String> {
     let sections = entries
         .par_iter()
         .map(|bug| section(bug, catalog).with_context(|| format!("in the known bug {}", bug.name)));
-    Ok(markdown::table(&["Bug", "Targets", "Releases"], index)
+    Ok(markdown::table(&["Bug", "Harm", "Targets", "Releases"], index)
         + &sections.collect::<Result<String>>()?)
 }
 
@@ -101,10 +102,12 @@ fn section(bug: &known_bugs::KnownBug, catalog: &Catalog) -> Result<String> {
         .as_ref()
         .map_or("No upstream report is known.".to_owned(), |link| format!("Upstream: <{link}>"));
     let mut text = format!(
-        "\n## {}\n\n**{}.** {}\n\n{report}\n\n",
+        "\n## {}\n\n**{}.** {}\n\nHarm: {}. Workaround: {}\n\n{report}\n\n",
         bug.name,
         bug.title.trim_end_matches('.'),
-        bug.explanation.trim()
+        bug.explanation.trim(),
+        bug.harm,
+        bug.workaround.trim()
     );
     if !bug.releases.matches(&catalog.toolchain.info.release) {
         return Ok(text + &format!("It shows in `{}` on the releases above.\n", bug.example));

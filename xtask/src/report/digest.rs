@@ -4,7 +4,7 @@ use super::{example, gaps, words};
 use crate::gate::Level;
 use crate::model::meaning::source;
 use crate::model::{
-    BugNote, Exit, Finding, Origin, Outcome, Problem, Run, Skip, SkipKind, Summary,
+    BugNote, Exit, Finding, Origin, Outcome, Problem, Run, Skip, SkipKind, Summary, Untraced,
 };
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -100,13 +100,9 @@ impl<'a> Digest<'a> {
         let widest_first = |checks: &Checks| std::cmp::Reverse(checks.count());
         let note = |name: &std::sync::Arc<str>| {
             let listed = run.bugs.iter().find(|bug| bug.name == *name).cloned();
-            listed.unwrap_or_else(|| BugNote {
-                name: name.clone(),
-                title: String::new(),
-                explanation: String::new(),
-                link: None,
-            })
+            listed.unwrap_or_else(|| BugNote { name: name.clone(), ..BugNote::default() })
         };
+        let is_fixed = |bug: &&BugNote| bug.untraced.is_none() && !bugs.contains_key(&bug.name);
         Self {
             run,
             summary: run.summary(),
@@ -114,7 +110,7 @@ impl<'a> Digest<'a> {
             exit: run.exit(strict),
             problems: gaps::of_run(run),
             failures: failures.into_values().sorted_by_key(|f| widest_first(&f.checks)).collect(),
-            fixed_bugs: run.bugs.iter().filter(|bug| !bugs.contains_key(&bug.name)).collect(),
+            fixed_bugs: run.bugs.iter().filter(is_fixed).collect(),
             known_bugs: bugs.into_iter().map(|(name, checks)| (note(name), checks)).collect(),
             skips: skips
                 .into_values()
@@ -124,6 +120,11 @@ impl<'a> Digest<'a> {
                 .collect(),
             repeat,
         }
+    }
+
+    /// The bugs of this compiler that may hit the crate unseen.
+    pub fn untraced_bugs(&self) -> impl Iterator<Item = (&'a BugNote, &'a Untraced)> {
+        self.run.bugs.iter().filter_map(|bug| Some((bug, bug.untraced.as_ref()?)))
     }
 
     pub fn profile_count(&self) -> usize {
@@ -143,7 +144,13 @@ impl<'a> Digest<'a> {
         let Summary { passed, failed, known_bugs, skipped } = self.summary;
         let [passed, failed, skipped] = [passed, failed, skipped].map(words::number);
         let known_bugs = words::number(known_bugs);
-        format!("{passed} passed, {failed} failed, {known_bugs} with known bugs, {skipped} skipped")
+        let wrong = match self.run.outcomes.iter().filter(|own| own.is_made_wrong()).count() {
+            0 => String::new(),
+            some => format!(" ({} made wrong)", words::number(some)),
+        };
+        format!(
+            "{passed} passed, {failed} failed, {known_bugs} with known bugs{wrong}, {skipped} skipped"
+        )
     }
 
     pub fn repeat(&self, outcome: &Outcome) -> String {
@@ -205,7 +212,7 @@ pub fn listings(outcome: &Outcome) -> Vec<(&'static str, String)> {
 
 /// The finding that decides an outcome's status.
 pub fn main_finding(outcome: &Outcome) -> Option<&Finding> {
-    outcome.findings.iter().min_by_key(|finding| finding.known_bug.is_some())
+    outcome.findings.iter().min_by_key(|finding| (finding.known_bug.is_some(), finding.standing))
 }
 
 /// A problem as plain text, for the formats that have no place for its parts.

@@ -3,6 +3,7 @@
 use super::accepted;
 use super::digest::{self, Digest};
 use super::example::Example;
+use super::hits::{self, Hit};
 use crate::gate::{Change, Class, Comparison, State};
 use crate::model::{BugNote, CompilerInfo, Finding, Location, Outcome, Problem, SkipKind, Status};
 use itertools::Itertools;
@@ -19,6 +20,7 @@ struct Report<'a> {
     compiler: Value,
     summary: crate::model::Summary,
     known_bugs: Vec<Value>,
+    untraced_bugs: Vec<Value>,
     problems: Vec<Value>,
     results: Results<'a>,
 }
@@ -65,13 +67,21 @@ impl<'a> CheckResult<'a> {
 }
 
 pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
-    let present = digest.known_bugs.iter().map(|(note, checks)| bug(note, checks.count()));
+    let present = digest
+        .known_bugs
+        .iter()
+        .map(|(note, checks)| tally(note, checks.count(), &hits::of(note, checks)));
+    let fixed = digest.fixed_bugs.iter().map(|note| tally(note, 0, &[]));
+    let untraced = digest.untraced_bugs().map(|(note, untraced)| {
+        bug(note, json!({ "reason": untraced.reason, "profiles": untraced.profiles }))
+    });
     let report = Report {
         schema: SCHEMA,
         verdict: digest.verdict(),
         compiler: compiler(&digest.run.compiler),
         summary: digest.summary,
-        known_bugs: present.chain(digest.fixed_bugs.iter().map(|note| bug(note, 0))).collect(),
+        known_bugs: present.chain(fixed).collect(),
+        untraced_bugs: untraced.collect(),
         problems: digest.problems.iter().map(problem).collect(),
         results: Results(&digest.run.outcomes),
     };
@@ -160,20 +170,34 @@ fn finding(finding: &Finding) -> Value {
         "rule": finding.rule,
         "message": finding.message(),
         "known_bug": finding.known_bug,
+        "standing": finding.standing,
         "file": location.map(|at| &at.file),
         "line": location.map(|at| at.line),
     })
 }
 
-fn bug(note: &BugNote, checks: usize) -> Value {
-    json!({
-        "name": note.name,
-        "title": note.title,
-        "explanation": note.explanation,
-        "link": note.link,
-        "checks": checks,
-        "fixed": checks == 0,
-    })
+fn tally(note: &BugNote, checks: usize, hits: &[Hit]) -> Value {
+    let hits = hits.iter().map(|hit| {
+        let location = hit.finding.location.as_deref();
+        json!({
+            "id": hit.function.id(),
+            "file": location.map(|at| &at.file),
+            "line": location.map(|at| at.line),
+            "standing": hit.standing,
+        })
+    });
+    bug(note, json!({ "checks": checks, "fixed": checks == 0, "hits": hits.collect_vec() }))
+}
+
+/// Adds what the entry says to `fields`.
+fn bug(note: &BugNote, mut fields: Value) -> Value {
+    fields["name"] = json!(note.name);
+    fields["title"] = json!(note.title);
+    fields["explanation"] = json!(note.explanation);
+    fields["link"] = json!(note.link);
+    fields["harm"] = json!(note.harm);
+    fields["workaround"] = json!(note.workaround);
+    fields
 }
 
 fn problem(problem: &Problem) -> Value {

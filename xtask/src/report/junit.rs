@@ -3,9 +3,10 @@
 use super::accepted;
 use super::digest::{self, Checks, Digest};
 use super::example::{self, Example};
+use super::hits;
 use super::words::{self, printable};
 use crate::gate::Comparison;
-use crate::model::{Outcome, Problem, SkipKind, Status};
+use crate::model::{Finding, Outcome, Problem, SkipKind, Status};
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use std::io::{self, Write};
@@ -39,16 +40,39 @@ fn status(digest: &Digest, outcome: &Outcome) -> TestCaseStatus {
                 .set_description(printable(&details));
             status
         }
+        (Some(finding), ..) if outcome.is_made_wrong() => {
+            known_bug(failure(), digest, outcome, finding)
+        }
         (_, Some(gap), _) => with_message(error(), &gap.reason),
         // JUnit has no expected failure, and a known bug is no pass.
-        (Some(finding), ..) => {
-            let bug = finding.known_bug.as_deref().unwrap_or_default();
-            let message = format!("known bug {bug}: {}", finding.headline());
-            with_message(TestCaseStatus::skipped(), &message)
-        }
+        (Some(finding), ..) => known_bug(TestCaseStatus::skipped(), digest, outcome, finding),
         (None, None, Some(skip)) => with_message(TestCaseStatus::skipped(), &skip.reason),
         (None, None, None) => TestCaseStatus::success(),
     }
+}
+
+/// `main` is the finding that decides the status.
+fn known_bug(
+    status: TestCaseStatus,
+    digest: &Digest,
+    outcome: &Outcome,
+    main: &Finding,
+) -> TestCaseStatus {
+    let name = main.known_bug.as_deref().unwrap_or_default();
+    let mut status = with_message(status, &format!("known bug {name}: {}", main.headline()));
+    let mut lines = Vec::new();
+    for (bug, _) in digest.known_bugs.iter().filter(|_| main.standing.is_some()) {
+        let hits = hits::of(bug, &Checks(vec![outcome]));
+        if !hits.is_empty() {
+            lines.push(format!("{}: {}", bug.name, bug.title));
+            lines.extend(hits::advice(bug).map(|(label, text)| format!("{label}: {text}")));
+            lines.extend(hits.iter().map(hits::Hit::line));
+        }
+    }
+    if !lines.is_empty() {
+        status.set_type(printable(name)).set_description(printable(&lines.join("\n")));
+    }
+    status
 }
 
 pub fn gate(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {

@@ -3,9 +3,10 @@
 use super::accepted;
 use super::digest::{self, Checks, Digest, Failure};
 use super::example::{self, Example, Row};
+use super::hits;
 use super::words::{self, count, number, printable};
 use crate::gate::Comparison;
-use crate::model::Problem;
+use crate::model::{BugNote, Problem};
 use itertools::Itertools;
 use std::io::{self, Write};
 
@@ -33,13 +34,26 @@ pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
         })?;
     }
     let bugs = digest.known_bugs.iter();
-    let bugs =
-        bugs.map(|(bug, checks)| [bug.title.clone(), bug.name.to_string(), checks.extent(3)]);
-    table(out, "Known compiler bugs", ["Bug", "Entry", "Extent"], bugs)?;
+    let bugs = bugs.map(|(bug, checks)| bug_row(bug, checks.extent(3)));
+    table(out, "Known compiler bugs", ["Bug", "Entry", "Extent", "Harm", "Workaround"], bugs)?;
+    let hits = digest.known_bugs.iter().flat_map(|(bug, checks)| hits::of(bug, checks));
+    let hits = hits.sorted_by_key(|hit| hit.standing).map(|hit| {
+        let name = hit.finding.known_bug.as_deref().unwrap_or_default().to_owned();
+        [name, hit.function.id(), hit.place(), hit.standing.to_string()]
+    });
+    table(out, "Where they hit", ["Entry", "Function", "Place", "Result"], hits)?;
+    let untraced = digest.untraced_bugs().map(|(bug, own)| bug_row(bug, own.reason.clone()));
+    table(out, hits::UNTRACED, ["Bug", "Entry", "Why", "Harm", "Workaround"], untraced)?;
     let fixed = digest.fixed_bugs.iter().map(|bug| [bug.title.clone(), bug.name.to_string()]);
     table(out, "Known bugs that look fixed", ["Bug", "Entry"], fixed)?;
     let skips = digest.skips.iter().map(|(skip, checks)| [skip.reason.clone(), checks.extent(3)]);
     table(out, "Not checked", ["Reason", "Extent"], skips)
+}
+
+fn bug_row(bug: &BugNote, remark: String) -> [String; 5] {
+    let harm = bug.harm.map(|harm| harm.to_string()).unwrap_or_default();
+    let workaround = bug.workaround.clone().unwrap_or_default();
+    [bug.title.clone(), bug.name.to_string(), remark, harm, workaround]
 }
 
 pub fn gate(out: &mut dyn Write, comparison: &Comparison, repeat: &[String]) -> io::Result<()> {

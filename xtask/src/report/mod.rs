@@ -7,6 +7,7 @@ mod digest;
 mod example;
 mod faults;
 mod gaps;
+mod hits;
 mod html;
 mod json;
 mod junit;

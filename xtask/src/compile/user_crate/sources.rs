@@ -42,6 +42,13 @@ pub fn digest(package: &Path) -> Result<blake3::Hash> {
     Ok(blake3::hash(files.chain(edition.map(toml::Value::to_string)).join("\n").as_bytes()))
 }
 
+pub fn texts(package: &Path) -> Result<Vec<String>> {
+    let manifest = toml::Value::Table(read_toml(&package.join("Cargo.toml"))?);
+    let bytes =
+        rust_files(package, &manifest).into_iter().map(|path| files::read(&path, u32::MAX.into()));
+    bytes.map_ok(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect()
+}
+
 /// The way from `start` to `path`, with `/` between its parts.
 pub fn relative(path: &Path, start: &Path) -> String {
     let shared = path.iter().zip(start).take_while(|(own, other)| own == other).count();

@@ -89,6 +89,15 @@ impl Unit {
         self.is_selected && self.kind == "lib"
     }
 
+    pub fn is_optimised(&self) -> bool {
+        self.call.codegen_option("opt-level").is_some_and(|level| level != "0")
+    }
+
+    /// The text of the Rust files of its package.
+    pub fn sources(&self) -> Result<Vec<String>> {
+        super::sources::texts(&self.package_folder)
+    }
+
     /// `asked` with the CPU and features that this crate was in fact compiled with.
     pub fn profile(&self, asked: &Profile) -> Profile {
         Profile {

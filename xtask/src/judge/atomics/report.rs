@@ -27,7 +27,8 @@ impl Report<'_, '_> {
         self.add(node, Finding::new(rule, fault));
     }
 
-    /// Many paths and nodes share one fault, so each is kept once, with its first instruction.
+    /// Many paths and nodes share one fault, so each is kept once for a source line, with its first
+    /// instruction. A known bug on one line then cannot cover the same fault on another.
     pub fn add(&mut self, node: Option<usize>, mut finding: Finding) {
         let site = node.and_then(|node| self.graph.flow.nodes[node].site);
         if self.ran.zip(site).is_some_and(|(ran, site)| !ran.contains(&site)) {
@@ -39,9 +40,6 @@ impl Report<'_, '_> {
         {
             finding.fault = Fault::HandWritten(fault.clone());
         }
-        if self.findings.iter().any(|known| known.fault == finding.fault) {
-            return;
-        }
         finding = finding
             .with(line.map(|line| Note::Instruction(line.text.split_whitespace().join(" "))));
         if let Some(position) = line.and_then(|line| line.position)
@@ -50,6 +48,10 @@ impl Report<'_, '_> {
             let (file, line) = (file.to_string_lossy().into(), position.line as usize);
             finding = finding.at(Location { file, line, text: String::new() });
         }
-        self.findings.push(finding);
+        let is_same =
+            |own: &Finding| own.fault == finding.fault && own.location == finding.location;
+        if !self.findings.iter().any(is_same) {
+            self.findings.push(finding);
+        }
     }
 }

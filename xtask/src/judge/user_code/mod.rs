@@ -1,25 +1,20 @@
 //! Finds and judges the functions of a user's crate, about which no case makes a claim.
 
 pub mod culprits;
+mod lines;
 mod names;
+pub mod reach;
 pub mod unseen;
 
-use super::known_bugs::{self, KnownBug};
-use super::{Verdict, atomics};
+use super::{Verdict, atomics, exposure};
 use crate::listing::Listing;
-use crate::listing::ir::{self, SourceLine};
+use crate::listing::ir;
 use crate::model::meaning::is_outlined;
-use crate::model::{Basis, BugNote, CompilerInfo, Fault, Finding, Location, Outcome, Rule, Target};
+use crate::model::{CompilerInfo, Target};
 use itertools::Itertools;
+pub use lines::{Packages, outermost_line};
 pub use names::{identity, is_compiled_by, is_written_in, stable_name};
 use rustc_hash::FxHashSet;
-
-pub static EXPOSURE: Rule = Rule {
-    name: "known-bug-exposure",
-    meaning: "A crate uses no operation that this compiler is known to get wrong at run time.",
-    basis: Basis::Observed,
-    source: "The probes that the entries of codegen/known-bugs.toml name",
-};
 
 /// A function of a listing.
 pub struct Found<'a> {
@@ -71,73 +66,27 @@ fn reached<'a>(
     reached
 }
 
-/// The line of `function` itself that leads to `innermost`, which may lie in code that it inlined.
-pub fn own_line(function: &ir::Function, innermost: &SourceLine) -> Option<SourceLine> {
-    let sites = function.atomics().map(|atomic| atomic.instruction);
-    let sites = sites.chain(function.asm_calls().into_iter().map(|call| call.instruction));
-    let mut chains = sites.map(|site| function.source_lines(site));
-    let chain = chains.find(|chain| chain.first() == Some(innermost))?;
-    chain.into_iter().rfind(|source| source.line != 0)
-}
-
 pub struct Judge<'a> {
-    listing: &'a Listing<'a>,
-    target: &'a Target,
-    compiler: &'a CompilerInfo,
     atomics: atomics::Judge<'a>,
+    exposure: exposure::Judge<'a>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(listing: &'a Listing<'a>, target: &'a Target, compiler: &'a CompilerInfo) -> Self {
-        Self { listing, target, compiler, atomics: atomics::Judge::new(listing, target) }
+    pub fn new(
+        listing: &'a Listing<'a>,
+        target: &'a Target,
+        compiler: &CompilerInfo,
+        is_optimised: bool,
+    ) -> Self {
+        let exposure = exposure::Judge::new(listing, target, compiler, is_optimised);
+        Self { atomics: atomics::Judge::new(listing, target), exposure }
     }
 
-    /// A finding's location is that of its instruction, which `own_line` leads back to the function.
-    pub fn judge(&mut self, symbol: &str) -> Verdict {
+    /// In the verdict, a finding's location is that of its instruction, which `outermost_line` leads
+    /// back to the function. What the search for known bugs has found stands apart.
+    pub fn judge(&mut self, symbol: &str) -> (Verdict, Vec<exposure::Traced>) {
         let mut verdict = self.atomics.judge_unclaimed(symbol);
-        if let Some(function) = self.listing.ir.as_ref().and_then(|module| module.function(symbol))
-        {
-            let exposures = function.atomics().flat_map(|atomic| self.exposures(&function, atomic));
-            verdict.findings.extend(exposures.unique_by(|finding| finding.fault.clone()));
-        }
-        verdict
+        let traced = self.exposure.judge(symbol, &mut verdict);
+        (verdict, traced)
     }
-
-    fn exposures(&self, function: &ir::Function, atomic: ir::Atomic) -> Vec<Finding> {
-        let Some(width) = atomic.width else { return Vec::new() };
-        let bugs = known_bugs::touching(atomic.operation, width, self.target, self.compiler);
-        let exposure = |bug: &KnownBug| {
-            let fault = Fault::Exposure {
-                operation: atomic.operation.to_owned(),
-                width,
-                bug: bug.name.clone(),
-            };
-            let source = function.source_lines(atomic.instruction).into_iter().next();
-            let location = source.map(|SourceLine { file, line }| {
-                Box::new(Location {
-                    file: file.to_string_lossy().into(),
-                    line,
-                    text: String::new(),
-                })
-            });
-            Finding {
-                known_bug: Some(bug.name.clone()),
-                location,
-                ..Finding::new(&EXPOSURE, fault)
-            }
-        };
-        bugs.into_iter().map(exposure).collect()
-    }
-}
-
-/// Marks the findings that a known bug explains, and returns every entry that a finding names.
-pub fn mark_known_bugs(
-    outcomes: &mut [Outcome],
-    target: &Target,
-    compiler: &CompilerInfo,
-) -> Vec<BugNote> {
-    known_bugs::mark_in_crate(outcomes, target, compiler);
-    let findings = outcomes.iter().flat_map(|outcome| &outcome.findings);
-    let named: FxHashSet<_> = findings.filter_map(|finding| finding.known_bug.as_ref()).collect();
-    known_bugs::all().iter().filter(|bug| named.contains(&bug.name)).map(KnownBug::note).collect()
 }

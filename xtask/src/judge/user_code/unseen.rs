@@ -18,6 +18,8 @@ pub struct Body {
     /// The number of each closure or coroutine that leads from the function to this body.
     closures: Vec<u32>,
     holds_an_atomic: bool,
+    /// False for one that neither calls nor names anything, such as a tuple struct's constructor.
+    refers_to_others: bool,
 }
 
 /// What MIR says of where a function stands. The methods that one macro writes may share it.
@@ -78,12 +80,16 @@ pub fn bodies(mir: &str, folder: &Path) -> Vec<Body> {
         .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
     });
     let [header, span, atomic] = &*PATTERNS;
-    let mut bodies = Vec::new();
+    let mut bodies = Vec::<Body>::new();
     let (mut is_open, mut previous) = (false, "");
     for line in mir.lines() {
         if line.starts_with(' ') || line.is_empty() {
-            if let Some(Body { holds_an_atomic, .. }) = bodies.last_mut().filter(|_| is_open) {
-                *holds_an_atomic = *holds_an_atomic || atomic.is_match(line);
+            if let Some(body) = bodies.last_mut().filter(|_| is_open) {
+                body.holds_an_atomic = body.holds_an_atomic || atomic.is_match(line);
+                body.refers_to_others = body.refers_to_others
+                    || [") -> ", "const ", "PointerCoercion"]
+                        .iter()
+                        .any(|sign| line.contains(sign));
             }
             continue;
         }
@@ -101,7 +107,8 @@ pub fn bodies(mir: &str, folder: &Path) -> Vec<Body> {
                 format!("<impl at {file}:{}>", &found[2])
             });
             let function = Place { path: path.into_owned(), within };
-            Body { function, closures: closure_numbers(&found[2]), holds_an_atomic: false }
+            let closures = closure_numbers(&found[2]);
+            Body { function, closures, holds_an_atomic: false, refers_to_others: false }
         }));
     }
     bodies
@@ -110,6 +117,15 @@ pub fn bodies(mir: &str, folder: &Path) -> Vec<Body> {
 /// Those of `bodies` that hold an atomic and are not among `seen`, which are of the same crate.
 /// A closure is named only if the function around it has left code.
 pub fn unseen(bodies: &[Body], seen: &[&Seen]) -> Vec<Place> {
+    without_code(bodies, seen, |body| body.holds_an_atomic)
+}
+
+/// Whether a function that gave no code, such as a generic one, may lead to other functions.
+pub fn hides_references(bodies: &[Body], seen: &[&Seen]) -> bool {
+    !without_code(bodies, seen, |body| body.refers_to_others).is_empty()
+}
+
+fn without_code(bodies: &[Body], seen: &[&Seen], matters: fn(&Body) -> bool) -> Vec<Place> {
     let groups = bodies.iter().into_group_map_by(|body| body.function.group());
     let mut seen_in = FxHashMap::<_, Vec<_>>::default();
     for &seen in seen {
@@ -127,8 +143,9 @@ pub fn unseen(bodies: &[Body], seen: &[&Seen]) -> Vec<Place> {
             seen.filter(|seen| seen.closures == closures),
         )
     };
-    let with_atomics = bodies.iter().filter(|body| body.holds_an_atomic);
-    let missed = with_atomics
+    let missed = bodies
+        .iter()
+        .filter(|body| matters(body))
         .unique_by(|body| (&body.function, &body.closures))
         .filter(|body| is_missed(&body.function, &body.closures));
     let named = missed.map(|Body { function, closures, .. }| {

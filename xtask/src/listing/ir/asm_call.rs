@@ -40,7 +40,7 @@ impl AsmCall<'_> {
 
     /// Whether it may `read` or `write` memory that a pointer reaches. LLVM's back end goes by the
     /// clobber, and its optimiser by the attribute, so both must allow it.
-    pub(super) fn may(&self, access: &str) -> bool {
+    pub fn may(&self, access: &str) -> bool {
         let allows =
             |effect: &str| !effect.starts_with("inaccessiblemem") && effect.contains(access);
         self.clobbers().any(|clobber| clobber == "memory")

@@ -9,6 +9,7 @@ mod clean;
 pub mod evaluate;
 mod function;
 mod metadata;
+mod references;
 mod signature;
 mod spelling;
 mod steps;
@@ -24,6 +25,7 @@ pub use call::{Call, Memcpy};
 pub use call_type::CallType;
 pub use function::{Block, Function, Instruction};
 pub use metadata::{Frame, SourceLine, Subprogram};
+pub use references::Global;
 pub use signature::{Signature, Value};
 pub use steps::{Action, Memory, Step, Steps};
 

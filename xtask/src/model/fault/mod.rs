@@ -13,6 +13,7 @@ mod note;
 mod probe;
 mod refusal;
 mod text;
+mod trace;
 
 pub use assembly::{AssemblyFault, Barrier, Intruder, Mark, Remedy, Subject};
 pub use block::{BlockCall, BlockFault, Deed, Liberty, Misstep};
@@ -21,6 +22,7 @@ pub use note::{Landmark, Note, PatternError, Quantity};
 pub use probe::{ProbeFault, StopKind};
 pub use refusal::{COMPILES, Complaint, RefusalKind};
 pub use text::{DiagnosticFault, Miss, TextFault};
+pub use trace::Trace;
 
 use super::atomic::Width;
 use super::execution::ExecutionFault;
@@ -50,6 +52,7 @@ pub enum Fault {
         width: Width,
         bug: Arc<str>,
     },
+    Traced(Trace),
     /// A finding of a version 1 saved run whose sentence stands for no other variant.
     Unrecognised {
         rule: String,

@@ -1,12 +1,14 @@
-//! Follows a function's calls into the other codegen units of its crate.
+//! Follows calls through all the codegen units of a crate.
 //!
 //! An observation holds the callees of its own listing, so that the gate can tell an atomic that has
 //! moved into one from an atomic that is lost. Which unit a callee lands in is the compiler's choice.
 
-use crate::judge::user_code;
+use crate::judge::user_code::{self, Packages};
+use crate::listing::ir::SourceLine;
 use crate::listing::{Listing, ir};
 use crate::model::meaning::{Callee, Observation};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// As many as an observation follows within one listing.
@@ -92,5 +94,58 @@ impl<'a> CallGraph<'a> {
                 Arc::make_mut(observation).callees.push(callee.clone());
             }
         }
+    }
+}
+
+/// Finds the user's own line behind a site.
+pub struct Callers<'a> {
+    listings: &'a [Listing<'a>],
+    packages: &'a Packages<'a>,
+    /// By the callee's symbol. Made on first use.
+    calls: Option<FxHashMap<&'a str, Vec<(ir::Function<'a>, ir::Instruction<'a>)>>>,
+}
+
+impl<'a> Callers<'a> {
+    pub fn new(listings: &'a [Listing<'a>], packages: &'a Packages<'a>) -> Self {
+        Self { listings, packages, calls: None }
+    }
+
+    /// `chain` is a site in the function `symbol`, which stands at `source`. Where both are in the
+    /// standard library, as with an atomic's method that was not inlined, it is the nearest call.
+    pub fn own_line(
+        &mut self,
+        symbol: &str,
+        chain: &[SourceLine],
+        source: Option<&SourceLine>,
+    ) -> Option<SourceLine> {
+        let packages = self.packages;
+        let within =
+            packages.own_line(chain).or_else(|| packages.own_line(std::slice::from_ref(source?)));
+        let outermost = || chain.iter().rfind(|own| own.line != 0).cloned();
+        within.cloned().or_else(|| self.nearest_call(symbol)).or_else(outermost)
+    }
+
+    fn nearest_call(&mut self, symbol: &str) -> Option<SourceLine> {
+        let calls = self.calls.get_or_insert_with(|| {
+            let mut calls = FxHashMap::<_, Vec<_>>::default();
+            let modules = self.listings.iter().filter_map(|listing| listing.ir.as_ref());
+            for caller in modules.flat_map(ir::Module::functions) {
+                for call in caller.calls() {
+                    let Some(callee) = call.callee else { continue };
+                    calls.entry(callee).or_default().push((caller, call.instruction));
+                }
+            }
+            calls
+        });
+        let (mut queue, mut known) = (VecDeque::from([symbol]), FxHashSet::default());
+        while let Some(callee) = queue.pop_front() {
+            for (caller, call) in calls.get(callee).into_iter().flatten() {
+                if let Some(line) = self.packages.own_line(&caller.source_lines(*call)) {
+                    return Some(line.clone());
+                }
+                queue.extend(known.insert(caller.name).then_some(caller.name));
+            }
+        }
+        None
     }
 }

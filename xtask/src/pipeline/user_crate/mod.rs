@@ -2,6 +2,7 @@
 
 mod callees;
 mod functions;
+mod hits;
 mod pinning;
 mod sources;
 mod unit;
@@ -9,9 +10,10 @@ mod unit;
 use super::{Selection, Subject};
 use crate::arch;
 use crate::compile::user_crate::{self, Build, Request, Workspace};
-use crate::judge::user_code;
+use crate::judge::known_bugs;
+use crate::judge::user_code::Packages;
 use crate::model::{
-    Built, Detail, Judge, Outcome, Problem, Profile, Run, Scope, Target, without_ordinal,
+    BugNote, Built, Detail, Judge, Outcome, Problem, Profile, Run, Scope, Target, without_ordinal,
 };
 use crate::plan::{self, Chosen, Share};
 use crate::toolchain::{Toolchain, progress};
@@ -34,6 +36,7 @@ impl Selection {
 }
 
 pub fn run(toolchain: &Toolchain, scope: &Scope, request: &Request, detail: Detail) -> Result<Run> {
+    hits::check_names(&request.allowed)?;
     let workspace = Workspace::read(toolchain, &request.manifest)?;
     let (profiles, share) = choose(toolchain, scope, &workspace)?;
     let job = Job { toolchain, workspace, request, scope, share, detail };
@@ -54,14 +57,10 @@ pub fn run(toolchain: &Toolchain, scope: &Scope, request: &Request, detail: Deta
             continue;
         }
         match job.profile(&profile) {
-            Ok(Judged { target, mut outcomes, built, plain_functions }) => {
+            Ok(Judged { target, outcomes, built, plain_functions }) => {
                 run.plain_functions.extend(plain_functions);
                 run.built.extend(built.map(|built| (profile.name.clone(), built)));
-                run.bugs.extend(user_code::mark_known_bugs(
-                    &mut outcomes,
-                    &target,
-                    &toolchain.info,
-                ));
+                run.bugs.extend(known_bugs::in_crate(&outcomes, &target, &toolchain.info));
                 run.problems.extend(job.nothing_found(&profile, &outcomes));
                 run.outcomes.extend(outcomes);
                 run.targets.push(target);
@@ -74,7 +73,7 @@ pub fn run(toolchain: &Toolchain, scope: &Scope, request: &Request, detail: Deta
     }
     run.sort();
     run.outcomes.dedup_by(|a, b| a.name == b.name && a.profile.name == b.profile.name);
-    run.bugs = run.bugs.into_iter().sorted_by(|a, b| a.name.cmp(&b.name)).dedup().collect();
+    run.bugs = BugNote::merged(run.bugs);
     if run.outcomes.is_empty() && run.problems.is_empty() && scope.partition.is_none() {
         if !scope.filters.is_empty() {
             return super::nothing_selected(scope);
@@ -195,6 +194,10 @@ impl Job<'_> {
             is_selected: &|name| scope.selects(name, &asked.name) && share.holds(name),
             partners: partners.map(without_ordinal).collect(),
             original: &|path| build.original(path),
+            packages: Packages {
+                selected: selected().map(|unit| &*unit.package_folder).collect(),
+                all: units.iter().map(|unit| &*unit.package_folder).collect(),
+            },
             crates: units.iter().map(|unit| &*unit.name).collect(),
             libraries: selected()
                 .filter(|unit| unit.is_selected_library())
@@ -205,7 +208,8 @@ impl Job<'_> {
             .par_iter()
             .with_max_len(1)
             .map(|unit| unit::survey(unit, &build.viewer(unit), &context));
-        let surveys = surveys.collect::<Result<Vec<_>>>()?;
+        let mut surveys = surveys.collect::<Result<Vec<_>>>()?;
+        hits::weigh(&build, units, &mut surveys, &request.allowed)?;
         let seen = surveys.iter().flat_map(|survey| &survey.seen).collect_vec();
         let libraries = units.iter().zip(&surveys).filter(|(_, survey)| !survey.bodies.is_empty());
         let unseen =

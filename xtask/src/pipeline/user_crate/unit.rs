@@ -1,6 +1,6 @@
 //! One crate from its listings to outcomes.
 
-use super::callees::CallGraph;
+use super::callees::{CallGraph, Callers};
 use super::functions::{Copy, Functions, Stage, Strength};
 use super::pinning;
 use super::sources::Sources;
@@ -8,7 +8,7 @@ use crate::compile::complaint;
 use crate::compile::user_crate::{Listings, Unit, View, Viewer};
 use crate::judge::Verdict;
 use crate::judge::user_code::unseen::{self, Body, Seen};
-use crate::judge::user_code::{self, Found, Judge, identity};
+use crate::judge::user_code::{self, Found, Judge, Packages, identity};
 use crate::listing::ir::{self, SourceLine};
 use crate::listing::{Listing, meaning::Observer};
 use crate::model::meaning::Observation;
@@ -30,6 +30,7 @@ pub struct Context<'a> {
     pub partners: FxHashSet<&'a str>,
     /// The user's own file, for a path that the compiler gave.
     pub original: &'a (dyn Fn(&Path) -> PathBuf + Sync),
+    pub packages: Packages<'a>,
     /// The names of all the crates.
     pub crates: FxHashSet<&'a str>,
     /// The names of the selected libraries.
@@ -181,6 +182,7 @@ impl Surveyor<'_> {
         let listings = listings.collect_vec();
         let is_compared = detail == Detail::Everything;
         let mut graph = (is_compared && listings.len() > 1).then(|| CallGraph::new(&listings));
+        let mut callers = Callers::new(&listings, &self.context.packages);
         let candidates =
             listings.iter().map(|listing| self.candidates(listing, stage)).collect_vec();
         // A copy without atomics counts if another copy of its function has some.
@@ -190,8 +192,8 @@ impl Surveyor<'_> {
         for (index, (listing, candidates)) in listings.iter().zip(candidates).enumerate() {
             let module = listing.ir.as_ref().expect("it was given");
             self.note_seen(module.subprograms());
-            let (mut judge, mut observer) =
-                (Judge::new(listing, target, compiler), Observer::new(listing, target));
+            let mut judge = Judge::new(listing, target, compiler, self.unit.is_optimised());
+            let mut observer = Observer::new(listing, target);
             for Found { symbol, .. } in candidates {
                 let function = module.function(symbol);
                 let line = || function?.source_line();
@@ -204,18 +206,25 @@ impl Surveyor<'_> {
                     continue;
                 }
                 let source = self.source(module, symbol)?;
-                let mut verdict = judge.judge(symbol);
+                let (mut verdict, traced) = judge.judge(symbol);
                 for finding in &mut verdict.findings {
                     let site = finding.location.take().and_then(|at| {
                         let innermost = SourceLine { file: (*at.file).into(), line: at.line };
                         match function {
                             // The lines within a merged function are those of its twin.
                             Some(function) if function.defined_as != symbol => None,
-                            Some(function) => user_code::own_line(&function, &innermost),
+                            Some(function) => user_code::outermost_line(&function, &innermost),
                             None => Some(innermost),
                         }
                     });
                     finding.location = site.map(|site| self.sources.locate(&site).into());
+                }
+                for (mut finding, chain) in traced {
+                    let is_merged = function.is_some_and(|function| function.defined_as != symbol);
+                    let chain = if is_merged { source.as_slice() } else { &chain };
+                    let line = callers.own_line(symbol, chain, source.as_ref());
+                    finding.location = line.map(|line| self.sources.locate(&line).into());
+                    verdict.findings.push(finding);
                 }
                 let outcome = self.outcome(verdict, source.as_ref(), || {
                     let mut observation = observer.observe_found(symbol);

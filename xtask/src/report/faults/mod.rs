@@ -7,7 +7,7 @@ mod ir;
 mod notes;
 mod probe;
 
-use crate::model::fault::{DiagnosticFault, Miss, RefusalKind, TextFault};
+use crate::model::fault::{DiagnosticFault, Miss, RefusalKind, TextFault, Trace};
 use crate::model::{Fault, Finding};
 use itertools::Itertools;
 
@@ -30,6 +30,7 @@ impl Finding {
                 "`atomicrmw {operation}` on {} bits is open to the bug `{bug}`, which shows only when run",
                 width.bits()
             ),
+            Fault::Traced(found) => trace(found),
             Fault::Unrecognised { headline, .. } => headline.clone(),
         }
     }
@@ -39,6 +40,25 @@ impl Finding {
         let details = self.details.iter().filter_map(notes::line);
         std::iter::once(self.headline()).chain(details).join("\n")
     }
+}
+
+fn trace(trace: &Trace) -> String {
+    String::from(match trace {
+        Trace::BlockOutsideFrame => {
+            "an `asm!` block uses the stack while the function has no frame"
+        }
+        Trace::LiveAcrossBlock(register) => {
+            return format!(
+                "an `asm!` block overwrites `{register}`, which the function still needs"
+            );
+        }
+        Trace::UnwrittenLocalPublished => {
+            "a local's address is published after an `asm!` block, and no store to the local is left"
+        }
+        Trace::OutlinedHalfOfPair => {
+            "a load-linked and its store-conditional are in different functions"
+        }
+    })
 }
 
 fn refusal(kind: RefusalKind) -> &'static str {

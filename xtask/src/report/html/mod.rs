@@ -8,7 +8,8 @@ use super::digest::{self, Checks, Digest};
 use super::example::{self, Example, Row};
 use super::words::{self, printable};
 use crate::gate::{Change, Class, Comparison, Verdict};
-use crate::model::{BugNote, Exit, Problem};
+use crate::model::{BugNote, Exit, Problem, Standing};
+use crate::report::hits;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -34,7 +35,20 @@ pub fn run(digest: &Digest) -> anyhow::Result<String> {
         entry("bad", "failed", &failure.finding.headline(), &failure.checks.extent(3), body)
     });
     let bugs = digest.known_bugs.iter().map(|(note, checks)| {
-        entry("notice", "known bug", &note.title, &checks.extent(3), bug(note))
+        let hits = hits::of(note, checks);
+        let fails = hits.iter().any(|hit| hit.standing == Standing::Fails);
+        let body = html! { (bug(note)) @for hit in &hits { p { code { (text(&hit.line())) } } } };
+        entry(
+            if fails { "bad" } else { "notice" },
+            "known bug",
+            &note.title,
+            &checks.extent(3),
+            body,
+        )
+    });
+    let untraced = digest.untraced_bugs().map(|(note, untraced)| {
+        let body = html! { (bug(note)) p { (prose(&untraced.reason)) } };
+        entry("notice", "untraced", &note.title, &words::some_of(&untraced.profiles, 3), body)
     });
     let fixed = digest
         .fixed_bugs
@@ -44,6 +58,7 @@ pub fn run(digest: &Digest) -> anyhow::Result<String> {
         (problems(&digest.problems))
         (section("Failures", failures))
         (section("Known compiler bugs", bugs.chain(fixed)))
+        (section(hits::UNTRACED, untraced))
     };
     let skips = digest.skips.iter().map(|(skip, checks)| (&*skip.reason, checks.extent(3)));
     let banner = Banner {
@@ -202,7 +217,10 @@ fn entry(tone: &str, label: &str, sentence: &str, extent: &str, body: Markup) ->
 fn bug(note: &BugNote) -> Markup {
     // A saved run comes from outside, and could hold a `javascript:` link.
     let link = note.link.as_ref().filter(|link| link.starts_with("https://"));
-    html! { p { code { (text(&note.name)) } ": " (prose(&note.explanation)) @if let Some(link) = link { " " a href=(link) { (text(link)) } } } }
+    html! {
+        p { code { (text(&note.name)) } ": " (prose(&note.explanation)) @if let Some(link) = link { " " a href=(link) { (text(link)) } } }
+        @for (label, advice) in hits::advice(note) { p { (label) ": " (prose(&advice)) } }
+    }
 }
 
 fn problems(problems: &[Problem]) -> Markup {

@@ -1,6 +1,6 @@
 //! Joins the runs of several CI jobs, and refuses a set that would hide checks or count them twice.
 
-use crate::model::{Outcome, Run, Scope};
+use crate::model::{BugNote, Outcome, Run, Scope};
 use anyhow::{Context, bail, ensure};
 use itertools::Itertools;
 
@@ -46,8 +46,7 @@ pub fn merge(parts: Vec<(String, Run)>) -> anyhow::Result<Run> {
     whole.scope.targets = whole.scope.targets.into_iter().unique().collect();
     whole.targets.sort_by(|a, b| a.name().cmp(b.name()));
     whole.targets.dedup_by(|a, b| a.name() == b.name());
-    whole.bugs.sort_by(|a, b| a.name.cmp(&b.name));
-    whole.bugs.dedup_by(|a, b| a.name == b.name);
+    whole.bugs = BugNote::merged(whole.bugs);
     let problems = whole.problems.into_iter();
     whole.problems = problems
         .unique_by(|problem| {

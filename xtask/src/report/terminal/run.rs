@@ -1,14 +1,17 @@
 //! One compiler's run on the terminal: failures first, the verdict last.
 
 use super::{BAD, BOLD, DIM, GOOD, NOTICE, diagnostic, field, listing};
-use crate::model::{Exit, SkipKind};
+use crate::model::{BugNote, Exit, SkipKind, Standing};
 use crate::report::digest::{self, Checks, Digest, Failure};
+use crate::report::hits::{self, Hit};
 use crate::report::words::{self, count, number, printable};
 use itertools::Itertools;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 const FAILURES_IN_FULL: usize = 12;
+/// Of those that leave the exit status alone, for each bug.
+const LESSER_HITS: usize = 12;
 const SKIP_REASONS: usize = 12;
 
 pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
@@ -16,7 +19,11 @@ pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
         in_full(out, digest, failure)?;
     }
     further_failures(out, digest.failures.get(FAILURES_IN_FULL..).unwrap_or_default())?;
+    for (bug, checks) in &digest.known_bugs {
+        made_wrong(out, bug, &hits::of(bug, checks))?;
+    }
     known_bugs(out, digest)?;
+    untraced_bugs(out, digest)?;
     skips(out, digest)?;
     super::problems(out, &digest.problems)?;
     if digest.strict && digest.run.has_gaps() {
@@ -76,6 +83,50 @@ fn further_failures(out: &mut dyn Write, failures: &[Failure]) -> io::Result<()>
     writeln!(out)
 }
 
+/// A bug that fails the run is shown like any failure, at the first place that it hits.
+fn made_wrong(out: &mut dyn Write, bug: &BugNote, hits: &[Hit]) -> io::Result<()> {
+    let Some(first) = hits.first().filter(|hit| hit.standing == Standing::Fails) else {
+        return Ok(());
+    };
+    let message = format!("{}\n{}", bug.title, first.finding.message());
+    let help = format!("`--allow {}` lets the run pass with this bug", bug.name);
+    diagnostic(out, Some(&bug.name), &message, first.finding.location.as_deref(), Some(&help))?;
+    field(out, "check", &first.function.id())?;
+    bug.link.iter().try_for_each(|link| field(out, "upstream", link))?;
+    writeln!(out)
+}
+
+/// The lines under a bug's title in a list.
+fn indented(out: &mut dyn Write, label: &str, text: &str) -> io::Result<()> {
+    write!(out, "{:8}", "")?;
+    field(out, label, text)
+}
+
+fn in_crate(out: &mut dyn Write, bug: &BugNote, hits: &[Hit]) -> io::Result<()> {
+    hits::advice(bug).try_for_each(|(label, text)| indented(out, label, &text))?;
+    let failing = hits.iter().filter(|hit| hit.standing == Standing::Fails).count();
+    let (named, rest) = hits.split_at(hits.len().min(failing + LESSER_HITS));
+    named.iter().try_for_each(|hit| indented(out, "in", &hit.line()))?;
+    if !rest.is_empty() {
+        indented(out, "in", &format!("{} (see --format json)", count(rest.len(), "more place")))?;
+    }
+    Ok(())
+}
+
+fn untraced_bugs(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
+    if digest.untraced_bugs().next().is_none() {
+        return Ok(());
+    }
+    writeln!(out, "{NOTICE}{}{NOTICE:#}", hits::UNTRACED)?;
+    for (bug, untraced) in digest.untraced_bugs() {
+        let place = format!("{}; {}", bug.name, words::some_of(&untraced.profiles, 2));
+        writeln!(out, "{:8}  {} {DIM}({}){DIM:#}", "", printable(&bug.title), printable(&place))?;
+        indented(out, "why", &untraced.reason)?;
+        hits::advice(bug).try_for_each(|(label, text)| indented(out, label, &text))?;
+    }
+    writeln!(out)
+}
+
 fn known_bugs(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
     if !digest.known_bugs.is_empty() {
         writeln!(out, "{NOTICE}Known compiler bugs{NOTICE:#}")?;
@@ -83,6 +134,10 @@ fn known_bugs(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
             let place = format!("{}; {}", bug.name, words::some_of(checks.profiles(), 2));
             let (title, place) = (printable(&bug.title), printable(&place));
             writeln!(out, "{:>8}  {title} {DIM}({place}){DIM:#}", number(checks.count()))?;
+            let hits = hits::of(bug, checks);
+            if !hits.is_empty() {
+                in_crate(out, bug, &hits)?;
+            }
         }
         writeln!(out)?;
     }

@@ -25,7 +25,7 @@ pub struct File<F> {
     partition: Option<String>,
     targets: Vec<Description>,
     problems: Vec<Problem>,
-    bugs: Vec<Bug>,
+    bugs: Vec<model::BugNote>,
     #[serde(default)]
     built: BTreeMap<String, Built>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -122,16 +122,4 @@ struct Problem {
     help: Option<String>,
     location: Option<model::Location>,
     profile: Option<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Bug(#[serde(with = "Note")] model::BugNote);
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "model::BugNote")]
-struct Note {
-    name: Arc<str>,
-    title: String,
-    explanation: String,
-    link: Option<String>,
 }

@@ -46,7 +46,7 @@ impl<F: Into<Finding>> File<F> {
             targets: self.targets.into_iter().map(target).collect(),
             outcomes,
             problems: problems.collect(),
-            bugs: self.bugs.into_iter().map(|bug| bug.0).collect(),
+            bugs: self.bugs,
             built: self.built,
             plain_functions: self.plain_functions,
         })

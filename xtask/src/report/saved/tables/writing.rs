@@ -1,6 +1,6 @@
 //! A run to its tables. They are in the order of first use, so equal runs give equal bytes.
 
-use super::{Bug, Column, Description, File, Problem, Remark, Seen, Skip, Source};
+use super::{Column, Description, File, Problem, Remark, Seen, Skip, Source};
 use crate::model::meaning::Observation;
 use crate::model::{Finding, Origin, Outcome, Run, Target};
 use crate::report::table::{Table, steps};
@@ -37,7 +37,7 @@ impl File<Finding> {
             partition: run.scope.partition.map(|partition| partition.to_string()),
             targets: run.targets.iter().map(|target| describe(target)).collect(),
             problems: problems.collect(),
-            bugs: run.bugs.iter().cloned().map(Bug).collect(),
+            bugs: run.bugs.clone(),
             built: run.built.clone(),
             plain_functions: run.plain_functions.clone(),
             profiles,

@@ -67,7 +67,14 @@ impl From<Finding> for model::Finding {
             None if rest.is_empty() => {}
             None => details.push(Note::Output(rest.to_owned())),
         }
-        Self { rule: rule.into(), fault, location: location.map(Box::new), known_bug, details }
+        Self {
+            rule: rule.into(),
+            fault,
+            location: location.map(Box::new),
+            known_bug,
+            standing: None,
+            details,
+        }
     }
 }
 
