@@ -10,6 +10,8 @@ mod gating;
 mod judging;
 #[cfg(unix)]
 mod known_bugs;
+#[cfg(unix)]
+mod listings;
 mod naming;
 #[cfg(unix)]
 mod tracers;

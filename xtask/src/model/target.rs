@@ -82,6 +82,8 @@ pub struct Target {
     pub llvm_major: Option<u64>,
     /// LLVM's name for the calling convention, where the specification chooses one.
     pub llvm_abi: String,
+    /// Where the specification overrides rustc's usual number.
+    pub default_codegen_units: Option<u64>,
 }
 
 impl Target {
@@ -105,6 +107,7 @@ impl Target {
             llvm_triple: specified("llvm-target").to_owned(),
             disables_red_zone: specification["disable-redzone"] == true,
             llvm_major: None,
+            default_codegen_units: specification["default-codegen-units"].as_u64(),
             llvm_abi: specified("llvm-abiname").to_owned(),
             profile,
             cfg,

@@ -1,16 +1,16 @@
 //! One `cargo build`.
 
-use super::configuration::Configuration;
 use super::folder::Folder;
 use super::lockfile::{self, Mirror};
 use super::messages::Messages;
 use super::shim::{self, Shim};
 use super::shim_program::{SEPARATOR, mode};
 use super::standard_library::{self, StandardLibrary};
-use super::{Request, Workspace, environment};
+use super::verbosity::Verbosity;
+use super::{Request, Workspace, configuration, environment};
 use crate::compile::Refusal;
 use crate::model::Target;
-use crate::toolchain::process::{self, Finished};
+use crate::toolchain::process;
 use crate::toolchain::{Toolchain, files};
 use anyhow::{Context, Result};
 use cargo_metadata::Artifact;
@@ -61,6 +61,8 @@ pub struct Output {
     pub refusal: Option<Refusal>,
     /// Whether it stopped for want of `std`.
     pub lacks_std: bool,
+    /// Whether a macro could show a crate that the compiler was unlocked for verbose assembly.
+    has_telling_macro: bool,
     pub site: Site,
 }
 
@@ -75,11 +77,22 @@ pub struct Site {
 
 impl Job<'_> {
     pub fn run(&self) -> Result<Output> {
+        let verbosity = Verbosity::of(self)?;
+        let output = self.run_with(&verbosity)?;
+        if !output.has_telling_macro {
+            return Ok(output);
+        }
+        // Nobody knows which crates expand it.
+        drop(output);
+        self.run_with(&Verbosity::default())
+    }
+
+    fn run_with(&self, verbosity: &Verbosity) -> Result<Output> {
         let Self { toolchain, target, .. } = *self;
         // Which packages are selected changes what the shim records, and cargo does not track that.
         let selection = (self.purpose == Purpose::Listings).then_some(&self.request.packages);
         let key = toolchain.key((
-            (shim::SOURCE, self.purpose, &self.workspace.manifest, selection),
+            (shim::SOURCE, self.purpose, &self.workspace.manifest, selection, verbosity),
             (&target.profile, toolchain.target_digest(target.triple())?),
             (self.library.digest(toolchain, target)?, environment::bootstrap()),
         ));
@@ -87,14 +100,12 @@ impl Job<'_> {
         let mut resolved = RESOLVED.lock().unwrap_or_else(PoisonError::into_inner);
         let folder = Folder::open(toolchain, key)?;
         let mut site = Site {
-            shim: Shim::for_build(toolchain, target, &libraries, &folder.path)?,
+            shim: Shim::for_build(toolchain, target, &libraries, verbosity, &folder.path)?,
             mirror: Mirror::new(folder.path.join("mirror"), self.workspace.root()),
             is_mirrored: false,
             rustflags: self.rustflags_with_profile()?,
         };
-        let finished = self.build_locked(&folder, &mut site, &mut resolved)?;
-
-        let messages = Messages::read(&finished);
+        let messages = self.build_locked(&folder, &mut site, &mut resolved)?;
         let refusal = messages.refusal(&site.mirror).with_context(|| self.cannot_build())?;
         if refusal.is_none() {
             folder.sweep(&messages.records);
@@ -104,6 +115,7 @@ impl Job<'_> {
         Ok(Output {
             for_target: folder.target().join(shim::name_for_cargo(&target.profile)),
             lacks_std: messages.lacks_std(),
+            has_telling_macro: messages.has_telling_macro(),
             artifacts: messages.own_artifacts(),
             records: messages.records,
             folder,
@@ -149,7 +161,7 @@ impl Job<'_> {
             return Ok(None);
         }
         // The user's come last and so have the last word.
-        flags.extend(Configuration::of(self)?.rustflags);
+        flags.extend(configuration::rustflags(self)?);
         Ok(Some(flags))
     }
 
@@ -159,13 +171,13 @@ impl Job<'_> {
         folder: &Folder,
         site: &mut Site,
         resolved: &mut lockfile::Resolved,
-    ) -> Result<Finished> {
+    ) -> Result<Messages> {
         let root = self.workspace.root();
         let own = std::fs::read(root.join(lockfile::NAME)).ok();
         if own.is_some() && !resolved.contains_key(root) {
-            let finished = self.build(folder, site, true)?;
-            if finished.end.success() || !lockfile::is_out_of_date(&finished.stderr) {
-                return Ok(finished);
+            let messages = self.build(folder, site, true)?;
+            if !messages.is_lockfile_out_of_date() {
+                return Ok(messages);
             }
         }
         // An earlier run's choice of versions stands until the user's own lockfile changes.
@@ -174,17 +186,17 @@ impl Job<'_> {
         let seed = shared.clone().or_else(|| self.toolchain.recall(key)).or(own);
         site.mirror.make(seed.as_deref())?;
         site.is_mirrored = true;
-        let finished = self.build(folder, site, shared.is_some())?;
+        let messages = self.build(folder, site, shared.is_some())?;
         if let (None, Ok(bytes)) =
             (shared, files::read(&site.mirror.lockfile(), u64::from(u32::MAX)))
         {
             self.toolchain.remember(key, &bytes)?;
             resolved.insert(root.to_owned(), bytes);
         }
-        Ok(finished)
+        Ok(messages)
     }
 
-    fn build(&self, folder: &Folder, site: &Site, locked: bool) -> Result<Finished> {
+    fn build(&self, folder: &Folder, site: &Site, locked: bool) -> Result<Messages> {
         let Self { toolchain, workspace, request, .. } = *self;
         let manifest = self.manifest(site);
         let mut cargo =
@@ -203,7 +215,13 @@ impl Job<'_> {
         if self.purpose == Purpose::Libraries {
             cargo.arg("--lib");
         }
-        process::run(&mut cargo, environment::build_timeout(toolchain))
+        loop {
+            let finished = process::run(&mut cargo, environment::build_timeout(toolchain))?;
+            let messages = Messages::read(&finished);
+            if !messages.asks_again() {
+                return Ok(messages);
+            }
+        }
     }
 
     /// Names the compiler, target, packages and features.

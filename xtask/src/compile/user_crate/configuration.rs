@@ -61,15 +61,7 @@ pub fn default_targets(toolchain: &Toolchain, workspace: &Workspace) -> Result<V
 
 impl Configuration {
     pub fn of(job: &Job) -> Result<Self> {
-        let (profile, cargo_profile) = (&job.target.profile, job.request.cargo_profile());
-        let Survey { mut probes, compilation } =
-            survey(job.toolchain, job.workspace, Some(profile), |cargo| {
-                job.purpose.set_variables(cargo);
-                cargo.arg("--target").arg(shim::name_for_cargo(profile));
-                cargo.args(["--profile", cargo_profile]);
-            })?;
-        // Cargo asks again when the first answer makes a `cfg(..)` table apply.
-        let rustflags = probes.pop().context("cargo did not ask rustc about the target")?.rustflags;
+        let (rustflags, compilation) = survey_job(job)?;
         let settings = SETTINGS.into_iter().filter_map(|name| {
             let value = compilation.codegen_option(name)?;
             let is_switch = value.is_empty() || name == "incremental";
@@ -79,6 +71,25 @@ impl Configuration {
         let build_std = build_std(job.toolchain, job.workspace)?;
         Ok(Self { rustflags, settings: settings.chain(overrides).chain(build_std).collect() })
     }
+}
+
+/// Those that cargo chooses for the job's target.
+pub fn rustflags(job: &Job) -> Result<Vec<String>> {
+    Ok(survey_job(job)?.0)
+}
+
+/// The rustflags, and a call that would have compiled a crate.
+fn survey_job(job: &Job) -> Result<(Vec<String>, Call)> {
+    let profile = &job.target.profile;
+    let Survey { mut probes, compilation } =
+        survey(job.toolchain, job.workspace, Some(profile), |cargo| {
+            job.purpose.set_variables(cargo);
+            cargo.arg("--target").arg(shim::name_for_cargo(profile));
+            cargo.args(["--profile", job.request.cargo_profile()]);
+        })?;
+    // Cargo asks again when the first answer makes a `cfg(..)` table apply.
+    let probe = probes.pop().context("cargo did not ask rustc about the target")?;
+    Ok((probe.rustflags, compilation))
 }
 
 /// The `package` tables of the job's profile and of those that it inherits from, in the manifest and

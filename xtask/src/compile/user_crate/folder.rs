@@ -1,6 +1,7 @@
 //! Cargo's target folder for one compiler, target and request.
 
 use super::lockfile::Mirror;
+use super::shim_program::channel::prerequisites;
 use crate::toolchain::cache::Area;
 use crate::toolchain::digest::Digest;
 use crate::toolchain::{Toolchain, files, files_starting_with};
@@ -96,12 +97,6 @@ fn hides_a_change(folder: &Path) -> bool {
     })
 }
 
-/// The files after the colon in the first rule of a makefile.
-fn prerequisites(rule: &str) -> Vec<PathBuf> {
-    let files = rule.lines().next().and_then(|line| line.split_once(": ")).unwrap_or_default().1;
-    files.replace("\\ ", "\0").split(' ').map(|path| path.replace('\0', " ").into()).collect()
-}
-
 /// A folder that another run holds is left alone.
 fn trim(area: &Path, limit: u64) {
     let mut folders = files_starting_with(area, &[""]);
@@ -126,12 +121,6 @@ fn trim(area: &Path, limit: u64) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_prerequisite_may_hold_a_space() {
-        let paths = prerequisites("/t/liba.rlib: /my\\ work/lib.rs /b.rs\n");
-        assert_eq!(paths, [Path::new("/my work/lib.rs"), Path::new("/b.rs")]);
-    }
 
     #[test]
     fn trimming_spares_the_recent_and_the_busy() {

@@ -1,7 +1,7 @@
 //! What cargo and the shim say of a build, and whose doing a failure is.
 
-use super::lockfile::Mirror;
-use super::shim_program::{ANNOUNCEMENT, FAILURE, STANDARD, UNFINISHED};
+use super::lockfile::{self, Mirror};
+use super::shim_program::{AGAIN, ANNOUNCEMENT, FAILURE, STANDARD, TELLING_MACRO, UNFINISHED};
 use crate::compile::Refusal;
 use crate::toolchain::process::{self, End, Finished};
 use anyhow::{Result, bail};
@@ -20,6 +20,8 @@ pub struct Messages {
     errors: Vec<Diagnostic>,
     /// The exit code of each compiler that failed on a crate.
     failures: Vec<i32>,
+    /// The shim's lines that carry no value.
+    signals: Vec<&'static str>,
     /// The other lines of stderr.
     said: Vec<String>,
 }
@@ -39,7 +41,7 @@ impl Messages {
         let (strays, prose) = errors_and_prose(&cargo.stderr);
         let errors = errors.into_iter().map(|said| said.message).chain(strays).collect();
         let (mut records, mut failures, mut said) = (Vec::new(), Vec::new(), Vec::new());
-        let mut standard = Vec::new();
+        let (mut standard, mut signals) = (Vec::new(), Vec::new());
         for line in prose.lines() {
             if let Some(record) = line.strip_prefix(ANNOUNCEMENT) {
                 records.push(record.into());
@@ -47,11 +49,14 @@ impl Messages {
                 standard.push(stem.to_owned());
             } else if let Some(code) = line.strip_prefix(FAILURE) {
                 failures.push(code.parse().unwrap_or(UNFINISHED));
+            } else if let Some(signal) = [AGAIN, TELLING_MACRO].into_iter().find(|own| *own == line)
+            {
+                signals.push(signal);
             } else {
                 said.push(line.to_owned());
             }
         }
-        Self { artifacts, records, standard, end: cargo.end, errors, failures, said }
+        Self { artifacts, records, standard, end: cargo.end, errors, failures, signals, said }
     }
 
     /// `None` if the build succeeded, and an error if it failed through no fault of the compiler's.
@@ -93,6 +98,19 @@ impl Messages {
 
     fn rendered_errors(&self) -> String {
         self.errors.iter().filter_map(|error| error.rendered.as_deref()).join("")
+    }
+
+    /// Whether the build stopped only because the shim wants to compile a crate in another way.
+    pub fn asks_again(&self) -> bool {
+        self.failures.is_empty() && self.signals.contains(&AGAIN)
+    }
+
+    pub fn has_telling_macro(&self) -> bool {
+        self.signals.contains(&TELLING_MACRO)
+    }
+
+    pub fn is_lockfile_out_of_date(&self) -> bool {
+        !self.end.success() && lockfile::is_out_of_date(&self.said.join("\n"))
     }
 
     pub fn lacks_std(&self) -> bool {

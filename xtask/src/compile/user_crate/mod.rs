@@ -13,12 +13,14 @@ mod lockfile;
 mod messages;
 mod request;
 mod shim;
-// `shim` has it compiled as a program; only its constants and `Call` are used here.
+// `shim` has it compiled as a program; only its constants and a few helpers are used here.
 #[allow(dead_code)]
+#[clippy::msrv = "1.60"]
 mod shim_program;
 mod sources;
 mod standard_library;
 mod unit;
+mod verbosity;
 mod view;
 mod workspace;
 

@@ -1,18 +1,23 @@
 //! Puts the shim between cargo and the compiler under test.
 
-use super::{environment, shim_program as program};
+use super::verbosity::Verbosity;
+use super::{Unit, environment, shim_program as program};
 use crate::model::{Profile, Target};
 use crate::toolchain::digest::Digest;
 use crate::toolchain::{Toolchain, files, files_starting_with, process};
 use anyhow::{Context, Result};
-use std::collections::BTreeMap;
 use std::env::consts::EXE_SUFFIX;
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub const SOURCE: &str = include_str!("shim_program.rs");
+/// By file name, the root first.
+pub const SOURCE: [(&str, &str); 3] = [
+    ("shim.rs", include_str!("shim_program/mod.rs")),
+    ("channel.rs", include_str!("shim_program/channel.rs")),
+    ("record.rs", include_str!("shim_program/record.rs")),
+];
 
 /// The shim's program, and the variables that tell it what to do.
 pub struct Shim {
@@ -26,6 +31,7 @@ impl Shim {
         toolchain: &Toolchain,
         target: &Target,
         libraries: &[PathBuf],
+        verbosity: &Verbosity,
         folder: &Path,
     ) -> Result<Self> {
         let mut flags = Vec::new();
@@ -39,7 +45,15 @@ impl Shim {
         {
             flags.push("-Zallow-features=".to_owned());
         }
-        Ok(Self::new(toolchain, place(toolchain, folder)?, Some(&target.profile), &flags))
+        let mut shim =
+            Self::new(toolchain, place(toolchain, folder)?, Some(&target.profile), &flags);
+        let units = target.default_codegen_units.map(|count| count.to_string());
+        shim.variables.extend([
+            (program::VERBOSE, verbosity.option.clone().unwrap_or_default().into()),
+            (program::TELLTALES, verbosity.telltales.join(program::SEPARATOR).into()),
+            (program::UNITS_OF_TARGET, units.unwrap_or_default().into()),
+        ]);
+        Ok(shim)
     }
 
     /// Likewise for `std` itself. Every wrapper shares the result, so none is used.
@@ -92,12 +106,15 @@ impl Shim {
         cargo.env("RUSTC", &self.program).envs(self.variables.clone()).env(program::MODE, mode);
     }
 
-    /// The compiler as it was run for a crate to which cargo gave `variables`.
-    pub fn repeat(&self, toolchain: &Toolchain, variables: &BTreeMap<String, String>) -> Command {
+    /// The compiler as it was run for `unit`.
+    pub fn repeat(&self, toolchain: &Toolchain, unit: &Unit) -> Command {
         let mut rustc = environment::command(toolchain, &self.program);
         // The job server ended with cargo.
-        rustc.envs(variables).env_remove("CARGO_MAKEFLAGS");
+        rustc.envs(&unit.variables).env_remove("CARGO_MAKEFLAGS");
         self.install(&mut rustc, program::mode::REPEAT);
+        if !unit.may_be_verbose {
+            rustc.env_remove(program::VERBOSE);
+        }
         rustc
     }
 }
@@ -131,10 +148,20 @@ fn built(toolchain: &Toolchain) -> Result<PathBuf> {
     let path = toolchain.cache().path(crate::toolchain::cache::Area::Libraries).join(&name);
     if !path.is_file() {
         let scratch = toolchain.scratch()?;
-        files::write_atomically(&scratch.path().join("shim.rs"), SOURCE.as_bytes())?;
+        for (name, text) in SOURCE {
+            files::write_atomically(&scratch.path().join(name), text.as_bytes())?;
+        }
         // Not through a wrapper, since every compiler shares the result.
         let mut rustc = toolchain.command(&plain_compiler(toolchain));
-        rustc.args(["shim.rs", "--edition=2021", "-Awarnings", "-Cstrip=symbols", "-o", &name]);
+        rustc.args([
+            SOURCE[0].0,
+            "--edition=2021",
+            "-O",
+            "-Awarnings",
+            "-Cstrip=symbols",
+            "-o",
+            &name,
+        ]);
         process::stdout(rustc.current_dir(scratch.path()), toolchain.settings.timeout)
             .context("building a crate needs a linker and `std` for the host")?;
         std::fs::rename(scratch.path().join(&name), &path)?;

@@ -1,6 +1,6 @@
 //! One crate that was built for the target, as the shim recorded it.
 
-use super::shim_program::{self as program, Call};
+use super::shim_program::{Call, SEPARATOR, record};
 use crate::model::Profile;
 use crate::toolchain::files;
 use anyhow::{Context, Result};
@@ -25,8 +25,10 @@ pub struct Unit {
     pub(super) call: Call,
     /// Those that cargo set.
     pub(super) variables: BTreeMap<String, String>,
-    /// How many codegen units rustc chose; `None` if the profile names their number.
-    pub(super) chosen_units: Option<usize>,
+    /// How many codegen units come closest to rustc's choice; `None` if the profile names their number.
+    pub(super) units: Option<usize>,
+    /// False if its code could change were the compiler unlocked for verbose assembly.
+    pub(super) may_be_verbose: bool,
     pub(super) record: PathBuf,
 }
 
@@ -51,16 +53,12 @@ impl Unit {
     }
 
     fn read(record: &Path) -> Result<Self> {
-        let [facts, arguments, variables] =
-            [program::FACTS, program::ARGUMENTS, program::VARIABLES]
-                .map(|name| files::read_text(&record.join(name)));
+        let [facts, arguments, variables] = [record::FACTS, record::ARGUMENTS, record::VARIABLES]
+            .map(|name| files::read_text(&record.join(name)));
         let cut_short = || format!("{} is cut short", record.display());
-        let (package, version, package_folder, selected, working_folder, chosen_units) = facts?
-            .split(program::SEPARATOR)
-            .map(str::to_owned)
-            .next_tuple()
-            .with_context(cut_short)?;
-        let call = Call(arguments?.split(program::SEPARATOR).map(str::to_owned).collect());
+        let (package, version, package_folder, selected, working_folder, units, verbose) =
+            facts?.split(SEPARATOR).map(str::to_owned).next_tuple().with_context(cut_short)?;
+        let call = Call(arguments?.split(SEPARATOR).map(str::to_owned).collect());
         let name = call.values("--crate-name").next().with_context(cut_short)?.to_owned();
         let kinds =
             call.values("--crate-type").map(|kind| if kind == "rlib" { "lib" } else { kind });
@@ -80,7 +78,8 @@ impl Unit {
             working_folder: working_folder.into(),
             call,
             variables: variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
-            chosen_units: chosen_units.parse().ok(),
+            units: units.parse().ok(),
+            may_be_verbose: !verbose.is_empty(),
             record: record.to_owned(),
         })
     }

@@ -3,7 +3,7 @@
 //! They are kept in the crate's record, which goes when cargo rebuilds the crate.
 
 use super::shim::Shim;
-use super::shim_program as program;
+use super::shim_program::{UNFINISHED, record};
 use super::{Unit, messages};
 use crate::compile::LISTING_LIMIT;
 use crate::toolchain::digest::Digest;
@@ -13,9 +13,6 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
-
-/// The most codegen units that rustc chooses, unless it compiles incrementally.
-const DEFAULT_UNITS: usize = 16;
 
 /// Holds the errors of a view, and is written after its files.
 const ERRORS: &str = "errors.json";
@@ -63,7 +60,7 @@ pub struct Viewer<'a> {
 impl Viewer<'_> {
     /// With `only`, code is generated just for those symbols and for what they refer to.
     pub fn view(&self, view: View, only: Option<&[&str]>) -> Result<Listings> {
-        let from_build = self.unit.record.join(program::AS_BUILT);
+        let from_build = self.unit.record.join(record::AS_BUILT);
         if view == View::AsBuilt && only.is_none() && from_build.is_dir() {
             return Ok(Listings { folder: from_build, errors: Vec::new() });
         }
@@ -97,17 +94,11 @@ impl Viewer<'_> {
         let is_plain_library =
             self.unit.kind == "lib" && !matches!(view, View::AsBuilt | View::OneUnit);
         dropped.extend(is_plain_library.then_some("--crate-type"));
-        let units = match (view, self.unit.chosen_units) {
-            (View::AsBuilt, None) => None,
-            // No option makes rustc merge small units as it does by default. With its usual number,
-            // it splits the crate wherever the build did.
-            (View::AsBuilt, Some(chosen @ 2..)) => Some(chosen.max(DEFAULT_UNITS)),
-            _ => Some(1),
-        };
+        let units = if view == View::AsBuilt { self.unit.units } else { Some(1) };
         let options = self.unit.call.without(&dropped).into_iter().chain(added.iter().copied());
         let options = options.chain(is_plain_library.then_some("--crate-type=lib"));
         // Code that is dead in the build may be linted here.
-        let options = options.chain(program::READABLE).chain(["--error-format=json", "-Awarnings"]);
+        let options = options.chain(record::READABLE).chain(["--error-format=json", "-Awarnings"]);
         options
             .map(str::to_owned)
             .chain(units.map(|count| format!("-Ccodegen-units={count}")))
@@ -124,7 +115,7 @@ impl Viewer<'_> {
             std::fs::remove_dir_all(folder)?;
         }
         std::fs::create_dir(folder)?;
-        let mut rustc = self.shim.repeat(self.toolchain, &self.unit.variables);
+        let mut rustc = self.shim.repeat(self.toolchain, self.unit);
         rustc.current_dir(&self.unit.working_folder).args(options).arg("--out-dir").arg(folder);
         rustc.args(self.unit.call.fresh_incremental_state(folder));
         if let Some(symbols) = only {
@@ -140,12 +131,10 @@ impl Viewer<'_> {
         }
         // The shim's own limit ends first, and says what to do.
         let finished = process::run(&mut rustc, 2 * self.toolchain.settings.timeout)?;
-        let _ = std::fs::remove_dir_all(program::incremental_state(folder));
+        let _ = std::fs::remove_dir_all(record::incremental_state(folder));
         match finished.end {
             end if end.success() => Ok(Vec::new()),
-            End::Exited(status) => {
-                errors(status.code().unwrap_or(program::UNFINISHED), &finished.stderr)
-            }
+            End::Exited(status) => errors(status.code().unwrap_or(UNFINISHED), &finished.stderr),
             end => bail!("rustc {end}"),
         }
     }

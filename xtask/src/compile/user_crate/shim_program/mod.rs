@@ -1,14 +1,18 @@
 //! The program that cargo runs as its `rustc`, and that rustc runs as its linker.
 //!
 //! Cargo cannot give flags to the target's crates alone without replacing the user's own, and cannot
-//! stop before the link. The compiler under test builds this file, since a suite that runs from
+//! stop before the link. The compiler under test builds this folder, since a suite that runs from
 //! `cargo test` has no binary of ours at hand. So it keeps to `std` and to what rustc 1.60 accepts.
 
+pub mod channel;
+pub mod record;
+
+use record::{Recorder, incremental_state};
 use std::collections::hash_map::DefaultHasher;
 use std::ffi::OsStr;
 use std::hash::Hasher;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 use std::{env, fs};
@@ -24,6 +28,12 @@ pub const SECONDS: &str = "ASMGATE_SHIM_SECONDS";
 pub const INHERITED: &str = "ASMGATE_SHIM_INHERITED";
 /// The file to which a survey adds the arguments of each call, as one line.
 pub const LOG: &str = "ASMGATE_SHIM_LOG";
+/// rustc's option for verbose assembly, or nothing.
+pub const VERBOSE: &str = "ASMGATE_SHIM_VERBOSE";
+/// The text by which a crate could tell that the compiler was unlocked for that option.
+pub const TELLTALES: &str = "ASMGATE_SHIM_TELLTALES";
+/// The number of codegen units that the target's specification asks for, or nothing.
+pub const UNITS_OF_TARGET: &str = "ASMGATE_SHIM_UNITS_OF_TARGET";
 /// One of the constants in `mode`.
 pub const MODE: &str = "ASMGATE_SHIM_MODE";
 pub const SEPARATOR: &str = "\x1f";
@@ -49,19 +59,12 @@ pub const ANNOUNCEMENT: &str = "asmgate-record: ";
 pub const STANDARD: &str = "asmgate-standard: ";
 /// Starts the line on stderr that gives the exit code of a compiler that failed on a crate.
 pub const FAILURE: &str = "asmgate-failure: ";
+/// The line on stderr of a crate that wants cargo started again, to be compiled in another way.
+pub const AGAIN: &str = "asmgate-again";
+/// The line on stderr of a crate whose macros hold one of the `TELLTALES`.
+pub const TELLING_MACRO: &str = "asmgate-telling-macro";
 /// The exit code when the compiler ran out of time, or could not be started.
 pub const UNFINISHED: i32 = 124;
-
-/// The files of a record. `FACTS` holds the package's name, version and folder, `selected` or nothing,
-/// the working folder, and the number of codegen units that rustc chose, if it had the choice.
-pub const FACTS: &str = "facts";
-pub const ARGUMENTS: &str = "arguments";
-pub const VARIABLES: &str = "variables";
-/// The folder of the IR and assembly, if the build itself could give them.
-pub const AS_BUILT: &str = "as-built";
-
-/// Line tables locate the code and do not change it. v0 symbols spell out generic arguments.
-pub const READABLE: [&str; 2] = ["-Cdebuginfo=1", "-Csymbol-mangling-version=v0"];
 
 pub fn main() {
     let code = run().unwrap_or_else(|error| {
@@ -88,6 +91,9 @@ fn run() -> io::Result<i32> {
     if is_of_cargo && call.target().is_some() {
         prevent_linking(&mut rustc, &call)?;
     }
+    if mode == mode::REPEAT {
+        channel::make_verbose(&mut rustc);
+    }
     let out = match call.values("--out-dir").next() {
         Some(out) if is_of_cargo && mode != mode::REPEAT => Path::new(out),
         _ => return finish(&mut rustc),
@@ -98,11 +104,20 @@ fn run() -> io::Result<i32> {
     if is_standard {
         writeln!(io::stderr(), "{}{}", STANDARD, stem)?;
     }
-    let code = if mode == mode::RECORD && call.target().is_some() && !is_standard {
-        compile_and_record(rustc, &call, out, &stem)?
-    } else {
+    let is_recorded = mode == mode::RECORD && call.target().is_some() && !is_standard;
+    let code = if !is_recorded {
         finish(&mut rustc)?
+    } else if let Some(code) = Recorder::new(&call, out, &stem).run()? {
+        code
+    } else {
+        return writeln!(io::stderr(), "{}", AGAIN).map(|()| 1);
     };
+    let is_procedural = call.values("--crate-type").any(|kind| kind == "proc-macro");
+    if (is_recorded || is_procedural)
+        && channel::is_seen_by_macros(&out.join(format!("{}d", stem)), is_procedural)
+    {
+        writeln!(io::stderr(), "{}", TELLING_MACRO)?;
+    }
     if code != 0 {
         writeln!(io::stderr(), "{}{}", FAILURE, code)?;
     }
@@ -135,74 +150,10 @@ fn prevent_linking(rustc: &mut Command, call: &Call) -> io::Result<()> {
     Ok(())
 }
 
-/// The names of the files that rustc writes to `out` start with `stem`.
-fn compile_and_record(mut rustc: Command, call: &Call, out: &Path, stem: &str) -> io::Result<i32> {
-    let kind = call.values("--crate-type").next().unwrap_or("bin");
-    let record = out.join(format!("{}{}-record", stem, kind));
-    if record.exists() {
-        fs::remove_dir_all(&record)?;
-    }
-    fs::create_dir_all(&record)?;
-
-    // Asked for listings, rustc drops to one codegen unit unless it is given a number, and any number
-    // keeps it from merging small units. Under LTO it would assemble code that the build never does.
-    let counts_units = call.codegen_option("codegen-units").is_none();
-    let gives_listings = !counts_units && call.codegen_option("linker-plugin-lto").is_none();
-    rustc.args(READABLE).args(call.fresh_incremental_state(&record));
-    if counts_units {
-        rustc.arg("-Csave-temps");
-    } else if gives_listings {
-        rustc.arg("--emit=asm,llvm-ir");
-        fs::create_dir(record.join(AS_BUILT))?;
-    }
-    let code = finish(&mut rustc)?;
-
-    let mut units = 0;
-    for entry in fs::read_dir(out)?.flatten() {
-        let name = lossy(&entry.file_name());
-        if !name.starts_with(stem) {
-            continue;
-        }
-        if gives_listings && (name.ends_with(".s") || name.ends_with(".ll")) {
-            fs::rename(entry.path(), record.join(AS_BUILT).join(&name))?;
-        } else if counts_units && (name.ends_with(".bc") || name.ends_with(".o")) {
-            units += usize::from(name.ends_with(".no-opt.bc"));
-            fs::remove_file(entry.path())?;
-        }
-    }
-    let _ = fs::remove_dir_all(incremental_state(&record));
-    let facts = [
-        variable("CARGO_PKG_NAME"),
-        variable("CARGO_PKG_VERSION"),
-        variable("CARGO_MANIFEST_DIR"),
-        if variable("CARGO_PRIMARY_PACKAGE").is_empty() { "" } else { "selected" }.to_owned(),
-        lossy(env::current_dir()?.as_os_str()),
-        if counts_units { units.to_string() } else { String::new() },
-    ];
-    fs::write(record.join(FACTS), facts.join(SEPARATOR))?;
-    fs::write(record.join(ARGUMENTS), call.0.join(SEPARATOR))?;
-    fs::write(record.join(VARIABLES), variables_of_cargo().join("\0"))?;
-    writeln!(io::stderr(), "{}{}", ANNOUNCEMENT, record.display())?;
-    Ok(code)
-}
-
-/// As `NAME=VALUE`.
-fn variables_of_cargo() -> Vec<String> {
-    let inherited = variable(INHERITED);
-    let own = env::vars_os().filter(|(name, value)| {
-        !lossy(name).starts_with("ASMGATE_SHIM_") && !inherited.contains(&fingerprint(name, value))
-    });
-    own.map(|(name, value)| format!("{}={}", lossy(&name), lossy(&value))).collect()
-}
-
 pub fn fingerprint(name: &OsStr, value: &OsStr) -> String {
     let mut hasher = DefaultHasher::new();
     hasher.write(format!("{}={}", lossy(name), lossy(value)).as_bytes());
     format!("{:016x};", hasher.finish())
-}
-
-pub fn incremental_state(folder: &Path) -> PathBuf {
-    folder.join("incremental")
 }
 
 /// rustc's arguments.

@@ -1,0 +1,100 @@
+//! Listings are verbose and cost one compiler call, and no crate can tell how they were got.
+
+use crate::common::{run, script};
+use crate::{Project, RISCV, USES_DEPENDENCY, atomic};
+use itertools::Itertools;
+
+/// Its atomics, among other features, are hidden from crates by a stable compiler.
+const POWERPC: &str = "powerpc64le-unknown-linux-gnu";
+
+/// The arguments of each call that compiles the crate `dependency` for `test --list`.
+fn calls(project: &Project, target: &str) -> Vec<String> {
+    let log = project.write("calls", "");
+    let body = format!("echo \"$*\" >> '{}'\nexec rustc \"$@\"", log.display());
+    let rustc = script(project.path(), "logging-rustc", &body);
+    project.names(&["--target", target, "--toolchain", rustc.to_str().unwrap()]);
+    let log = std::fs::read_to_string(log).unwrap();
+    log.lines().filter(|call| call.contains("--crate-name dependency")).map(str::to_owned).collect()
+}
+
+fn with_dependency(profile: &str, items: &str) -> Project {
+    let project = Project::new(&format!("{USES_DEPENDENCY}[profile.release]\n{profile}"), "");
+    project.library("dependency", "", items);
+    project
+}
+
+fn outlined(name: &str) -> String {
+    format!("#[inline(never)] {}", atomic(name))
+}
+
+/// Three modules, each of which rustc finds large enough for a codegen unit of its own.
+fn large() -> String {
+    let step = |number| format!("x = x.rotate_left({number}) ^ a.swap(x, crate::AcqRel);");
+    let module = |name| {
+        let steps = (0..300).map(step).join("");
+        format!(
+            "pub mod {name} {{ pub fn f(a: &crate::AtomicU32, mut x: u32) -> u32 {{ {steps} x }} }}"
+        )
+    };
+    ["a", "b", "c"].map(module).concat()
+}
+
+fn is_nightly() -> bool {
+    run(std::process::Command::new("rustc").arg("-V")).stdout.contains("nightly")
+}
+
+#[test]
+fn one_call_builds_a_crate_and_gives_its_verbose_listing() {
+    for (profile, items) in [
+        ("", outlined("swap")),
+        ("", large()),
+        ("codegen-units = 4", outlined("swap")),
+        ("codegen-units = 1\nlto = true", outlined("swap")),
+    ] {
+        let calls = calls(&with_dependency(profile, &items), RISCV);
+        assert_eq!(calls.len(), 1, "{profile}: {calls:#?}");
+        assert!(calls[0].contains("-Zverbose-asm") && calls[0].contains("--emit=asm"));
+    }
+}
+
+#[test]
+fn a_listing_that_takes_another_call_is_verbose_too() {
+    let calls = calls(&with_dependency("lto = true", &outlined("swap")), RISCV);
+    let listing = calls.iter().filter(|call| call.contains("--emit=asm")).exactly_one().unwrap();
+    assert!(listing.contains("-Zverbose-asm"));
+}
+
+#[test]
+fn small_units_are_merged_as_rustc_merges_them() {
+    // In one unit the callee is inlined into its only caller, and in two it stays.
+    let items = "mod a { pub fn callee(a: &crate::AtomicU32) { (0..9).for_each(|n| drop(a.swap(n, crate::AcqRel))) } }
+        pub mod b { #[no_mangle] pub fn caller(a: &crate::AtomicU32) { crate::a::callee(a) } }";
+    let names = |profile| with_dependency(profile, items).names(&["--target", RISCV]);
+    assert_eq!(names("lto = 'off'"), ["dependency/caller"]);
+    assert_eq!(names("lto = 'off'\ncodegen-units = 16"), ["dependency/dependency::a::callee"]);
+}
+
+#[test]
+fn no_crate_sees_an_unlocked_compiler() {
+    if is_nightly() {
+        return;
+    }
+    let on = |condition: &str, name| format!("#[cfg({condition})] {}", outlined(name));
+    let hidden = "target_feature = \"quadword-atomics\"";
+    let items = on(hidden, "unlocked") + &on(&format!("not({hidden})"), "locked");
+    for profile in ["", "codegen-units = 1", "lto = true"] {
+        let names = with_dependency(profile, &items).names(&["--target", POWERPC]);
+        assert_eq!(names, ["dependency/dependency::locked"], "{profile}");
+    }
+
+    let exported = format!("#[macro_export] macro_rules! items {{ () => {{ {items} }} }}");
+    let project = Project::new(USES_DEPENDENCY, "dependency::items!();");
+    project.library("dependency", "", &exported);
+    assert_eq!(project.names(&["--target", POWERPC]), ["own/own::locked"]);
+
+    let variable = "const _: () = assert!(option_env!(\"RUSTC_BOOTSTRAP\").is_none());";
+    assert_eq!(Project::new("", &(atomic("swap") + variable)).names(&[]), ["own/own::swap"]);
+
+    project.write("own/src/lib.rs", "#![feature(never_type)]");
+    project.run(&["test"]).exits(2).says("E0554");
+}
