@@ -18,6 +18,9 @@ const POWERPC: &str = "powerpc64le-unknown-linux-gnu";
 #[track_caller]
 fn hits_just_the_marked_lines(target: &str, manifest: &str, items: &str) {
     let project = Project::new(manifest, items);
+    // Position-independent code on i686 always sets up its frame first.
+    let flags = "[target.i686-unknown-linux-gnu]\nrustflags = ['-Crelocation-model=static']\n";
+    project.write("own/.cargo/config.toml", flags);
     let wide = if items.contains("AtomicU128") { ", integer_atomics" } else { "" };
     let features = format!("#![allow(stable_features)] #![feature(asm_experimental_arch{wide})]");
     project.write("own/src/lib.rs", &format!("{features} {}", crate::source(items)));
@@ -67,6 +70,10 @@ pub unsafe fn only_pushes(v: &[i8], i: usize) -> i8 { let x = v[i]; asm!("pushfq
 #[inline(never)] pub unsafe fn alone() { asm!("sub rsp, 16", "movaps [rsp], xmm1", "add rsp, 16") }
 pub unsafe fn one_line(v: &[i16], i: usize) -> i16 { let x = v[i]; asm!("nop"); asm!("lea {}, [rsp]", out(reg) _, options(nostack)); x }"#;
     hits_just_the_marked_lines(X86, "", items);
+    let items = r#"extern "stdcall" { fn pops(x: u32); }
+pub unsafe fn early() -> usize { let (p, f): (usize, fn()); asm!("mov {}, esp", out(reg) p, out("ecx") f, options(nomem)); if p == 0 { f(); return 1 } p } // asm-without-its-frame
+pub unsafe fn after_a_call() -> usize { pops(1); let p; asm!("mov {}, esp", out(reg) p); p }"#;
+    hits_just_the_marked_lines("i686-unknown-linux-gnu", "", items);
     let items = r#"pub unsafe fn saves(v: &[usize], i: usize) -> usize { let x = v[i]; asm!("std 3, 32(1)"); x } // asm-without-its-frame
 pub unsafe fn never_looks(v: &[u8], i: usize) -> u8 { let x = v[i]; asm!("nop"); x }
 pub unsafe fn alone() { asm!("std 3, 32(1)") }"#;

@@ -9,7 +9,9 @@ use super::dataflow::{self, Fact, Facts, reads, writes};
 use super::subject::{Code, Subject};
 use crate::judge::inline_asm::rules::{LIVE_STATE, STACK_ALIGNED};
 use crate::machine::analyse::{Direction, Flow};
-use crate::machine::{Binary, Destination, Instruction, MicroOp, Transfer, Value, sign_extend};
+use crate::machine::{
+    Binary, Description, Destination, Instruction, MicroOp, Transfer, Value, sign_extend,
+};
 use crate::model::Fault;
 use crate::model::fault::{BlockFault, Liberty, Trace};
 use itertools::Itertools;
@@ -99,8 +101,9 @@ impl<'c, 's, 'a> Stack<'c, 's, 'a> {
             has_prologue: false,
             in_red_zone: Vec::new(),
         };
-        let mut first_moves = stack.before_prologue.iter().filter(|&&node| moves(node));
-        stack.has_prologue = first_moves.any(|&node| stack.after(node).is_none_or(|at| at < 0));
+        let mut reached = (0..stack.facts.len()).filter(|&node| stack.facts[node].is_some());
+        stack.has_prologue =
+            reached.any(|node| moves(node) && stack.after(node).is_none_or(|at| at < 0));
         stack.in_red_zone = (0..stack.facts.len()).flat_map(|node| stack.spills(node)).collect();
         stack
     }
@@ -125,10 +128,17 @@ impl<'c, 's, 'a> Stack<'c, 's, 'a> {
     }
 
     fn is_misaligned(&self, node: usize) -> bool {
-        let convention = &self.code.description().convention;
-        self.before(node).is_some_and(|offset| {
-            (offset - convention.pushed_by_call as i64) % convention.stack_alignment as i64 != 0
-        })
+        let Description { convention, word_bits, .. } = self.code.description();
+        // In a 32-bit convention that pushes its arguments, a callee may pop them.
+        let is_in_doubt = || {
+            let earlier = || self.code.reach(node, Direction::Backward, |_| false).into_iter();
+            convention.pushed_by_call > 0
+                && *word_bits == 32
+                && earlier().any(|own| self.code.is_callee(own))
+        };
+        let alignment = convention.stack_alignment as i64;
+        let is_off = |offset| (offset - convention.pushed_by_call as i64) % alignment != 0;
+        self.before(node).is_some_and(is_off) && !is_in_doubt()
     }
 
     fn spills(&self, node: usize) -> Vec<Spill> {

@@ -121,7 +121,6 @@ fn untraced_bugs(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
     for (bug, untraced) in digest.untraced_bugs() {
         let place = format!("{}; {}", bug.name, words::some_of(&untraced.profiles, 2));
         writeln!(out, "{:8}  {} {DIM}({}){DIM:#}", "", printable(&bug.title), printable(&place))?;
-        indented(out, "why", &untraced.reason)?;
         hits::advice(bug).try_for_each(|(label, text)| indented(out, label, &text))?;
     }
     writeln!(out)
