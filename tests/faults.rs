@@ -7,6 +7,8 @@ use common::sandbox::{Sandbox, names};
 use common::{run, write};
 use rustix::process::{Pid, Signal, kill_process};
 use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -140,11 +142,30 @@ fn the_cache_holds_what_the_compiler_said_of_a_ui_program_and_no_verdict() {
     let sandbox = Sandbox::new();
     let arguments = ["test", "--target", "x86_64-linux", "ui/asm/labels"];
     run(&mut sandbox.command(&arguments)).exits(0);
-    let unpacked = |entry| {
-        lz4_flex::block::decompress_size_prepended(&fs::read(entry).unwrap()[32..]).unwrap()
+    assert!(entry_with(&sandbox, "\"rendered\":\"error").is_some());
+}
+
+fn entry_with(sandbox: &Sandbox, text: &str) -> Option<PathBuf> {
+    sandbox.cached_files("output").into_iter().find(|entry| {
+        let unpacked = lz4_flex::block::decompress_size_prepended(&fs::read(entry).unwrap()[32..]);
+        String::from_utf8_lossy(&unpacked.unwrap()).contains(text)
+    })
+}
+
+/// Known bugs give these checks their findings.
+#[test]
+fn cached_findings_equal_fresh_ones() {
+    let sandbox = Sandbox::new();
+    let arguments = ["test", "--format=json", "--target=powerpc64le-linux", "fetch_max/"];
+    let report = || run(&mut sandbox.command(&arguments)).exits(0).stdout;
+    let fresh = report();
+    let Some(entry) = entry_with(&sandbox, "\"fault\":") else {
+        return common::not_run("a compiler with the bug powerpc-subword-max");
     };
-    let mut entries = sandbox.cached_files("output").into_iter().map(unpacked);
-    assert!(entries.any(|entry| String::from_utf8_lossy(&entry).contains("\"rendered\":\"error")));
+    // An entry is given a new inode whenever it is written.
+    let inode = entry.metadata().unwrap().ino();
+    assert_eq!(report(), fresh);
+    assert_eq!(entry.metadata().unwrap().ino(), inode);
 }
 
 #[test]

@@ -66,6 +66,17 @@ pub const BROKEN: &[(&str, &str, &str, &str, &str)] = &[
     ("x86_64-linux", ADD, "movl %esi, %eax; .rept 2; lock xaddl %eax, (%rdi); .endr; retq", "atomic-classified", "Instruction(Unknown)"),
     ("x86_64-linux", ADD, "movl %esi, %eax; .if 0; lock xaddl %eax, (%rdi); .endif; retq", "atomic-classified", "Instruction(Unknown)"),
 
+    // Values that seeded inputs would not meet.
+    ("riscv64gc", RELAXED_ADD, "amoadd.w a0, a1, (a0); add a2, a0, a1; slli a2, a2, 48; lui a3, 5; addi a3, a3, 77; slli a3, a3, 48; xor a2, a2, a3; seqz a2, a2; add a0, a0, a2; ret", "atomic-result", "Wrong(ReturnedValue)"),
+    ("aarch64-lse", RELAXED_ADD, "lsr w8, w1, #16; eor w8, w8, #0x0ff0; eor w8, w8, #0x6000; clz w8, w8; add w1, w1, w8, lsr #5; ldadd w1, w0, [x0]; ret", "atomic-operation", "Wrong(StoredValue)"),
+    ("aarch64-lse", RELAXED_ADD, "ldadd w1, w0, [x0]; eor w8, w0, #0x0ff0; eor w8, w8, #0x6000; and w8, w8, #0xffff; sub w8, w8, #1; add w0, w0, w8, lsr #31; ret", "atomic-result", "Wrong(ReturnedValue)"),
+    ("x86_64-linux", "compare_exchange/u32/SeqCst-SeqCst/dropped/O3", "leal (%rsi,%rdx), %eax; cmpw $4660, %ax; cmovel %esi, %edx; movl %esi, %eax; lock cmpxchgl %edx, (%rdi); retq", "atomic-operation", "Wrong(StoredValue)"),
+    // They depend on a register that nothing has set.
+    ("x86_64-linux", ADD, "movl %esi, %eax; lock xaddl %eax, (%rdi); cmpl $4660, %r8d; cmovel %esi, %eax; retq", "atomic-result", "Wrong(ReturnedValue)"),
+    ("s390x-linux", "fetch_add/u128/SeqCst/used/O3", "stmg %r10, %r15, 80(%r15); lg %r0, 8(%r4); lg %r1, 0(%r4); lg %r4, 8(%r3); lg %r5, 0(%r3); .L1:; lgr %r13, %r4; algr %r13, %r0; alcgr %r5, %r1; lgr %r11, %r4; lgr %r12, %r5; cdsg %r10, %r12, 0(%r3); lgr %r4, %r11; lgr %r5, %r10; jl .L1; stg %r5, 0(%r2); stg %r4, 8(%r2); lmg %r10, %r15, 80(%r15); br %r14", "atomic-operation", "Wrong(StoredValue)"),
+    // The loop takes one difference between the two values for success.
+    ("thumbv8m-base", "fetch_add/u8/Relaxed/used/O3", "push {r4, r5}; movs r3, r0; movs r5, r1; movs r2, #16; ldrb r0, [r3]; .L1:; adds r4, r0, r5; uxtb r1, r0; .L2:; ldrexb r0, [r3]; cmp r0, r1; bne .L3; strexb r2, r4, [r3]; cmp r2, #0; bne .L2; .L3:; subs r1, r0, r1; adcs r1, r2; movs r2, #0; cmp r1, #1; bne .L1; pop {r4, r5}; bx lr", "atomic-operation", "Wrong(StoredValue)"),
+
     // Calls that do not end as they should.
     ("x86_64-linux", ADD, "movl %esi, %eax; lock xaddl %eax, (%rdi); je .L1; retq; .L1:; jmp .L1", "atomic-progress", "Halted(NoProgress)"),
     ("x86_64-linux", ADD, "movl 64(%rdi), %ecx; movl %esi, %eax; lock xaddl %eax, (%rdi); retq", "atomic-operation", "StrayAccess"),
@@ -86,8 +97,26 @@ pub const BROKEN: &[(&str, &str, &str, &str, &str)] = &[
     // A value that lies below the stack for a while.
     ("riscv64gc", RELAXED_ADD, "addi sp, sp, -16; sd a1, 0(sp); addi sp, sp, 16; addi sp, sp, -16; ld a1, 0(sp); addi sp, sp, 16; amoadd.w a0, a1, (a0); ret", "atomic-operation", "Wrong(StoredValue)"),
     ("x86_64-linux", ADD, "pushq %rax; movl %esi, -128(%rsp); popq %rax; pushq %rax; movl -128(%rsp), %eax; popq %rcx; lock xaddl %eax, (%rdi); retq", "atomic-operation", "Wrong(StoredValue)"),
+    ("avr-atmega328", "store/u8/SeqCst/used/O3", "push r22; in r26, 61; mov r27, r26; inc r27; out 61, r27; out 61, r26; pop r22; movw r30, r24; st Z, r22; ret", "atomic-operation", "Wrong(StoredValue)"),
+    ("avr-atmega328", "store/u8/SeqCst/used/O3", "push r22; in r26, 61; pop r0; out 61, r26; pop r22; movw r30, r24; st Z, r22; ret", "atomic-operation", "Wrong(StoredValue)"),
+
+    // A misaligned access to the stack.
+    ("aarch64-none", "fence/SeqCst/O3", "sub sp, sp, #16; stur x0, [sp, #4]; dmb ish; add sp, sp, #16; ret", "atomic-operation", "Trap"),
+    ("armv6-linux", "compiler_fence/SeqCst/O3", "sub sp, sp, #8; ldr r0, [sp, #1]; add sp, sp, #8; bx lr", "atomic-operation", "Trap"),
+    ("riscv64gc", "fence/Acquire/O3", "addi sp, sp, -16; sh a0, 1(sp); fence r, rw; addi sp, sp, 16; ret", "atomic-operation", "Trap"),
+
+    // The chain of frames.
+    ("x86_64-macos-avx", ADD, "pushq %rbp; movl %esi, %eax; lock xaddl %eax, (%rdi); popq %rbp; retq", "calling-convention", "BrokenFrameChain"),
+    ("x86_64-macos-avx", ADD, "pushq %rbp; movq %rsp, %rbp; movl %esi, %ebp; lock xaddl %ebp, (%rdi); movl %ebp, %eax; popq %rbp; retq", "calling-convention", "BrokenFrameChain"),
+    ("aarch64-linux", RELAXED_ADD, "stp x29, x30, [sp, #-16]!; mov x8, x0; mov w0, w1; mov x1, x8; bl __aarch64_ldadd4_relax; ldp x29, x30, [sp], #16; ret", "calling-convention", "BrokenFrameChain"),
+    ("aarch64-linux", RELAXED_ADD, "stp x30, x29, [sp, #-16]!; mov x29, sp; mov x8, x0; mov w0, w1; mov x1, x8; bl __aarch64_ldadd4_relax; ldp x30, x29, [sp], #16; ret", "calling-convention", "BrokenFrameChain"),
+    ("thumbv7m", "fence/SeqCst/O3", "push {r4, r6, r7, lr}; add r7, sp, #4; dmb sy; pop {r4, r6, r7, pc}", "calling-convention", "BrokenFrameChain"),
+    ("thumbv7m", "fence/SeqCst/O0", "push {r7, lr}; mov r7, sp; bl f1; pop {r7, pc}; .size; f1:; push {r7, lr}; dmb sy; pop {r7, pc}", "calling-convention", "BrokenFrameChain"),
+    ("powerpc-linux", "fence/SeqCst/O3", "addi 1, 1, -16; sync; addi 1, 1, 16; blr", "calling-convention", "BrokenFrameChain"),
 
     // Signed return addresses.
+    ("aarch64-none", "fence/SeqCst/O3", "autiasp; dmb ish; autiasp; ret", "atomic-operation", "WildJump"),
+    ("aarch64-none", "fence/SeqCst/O3", "autiasp; dmb ish; paciasp; ret", "atomic-operation", "WildJump"),
     ("aarch64-none", "fence/SeqCst/O3", "paciasp; dmb ish; ret", "atomic-operation", "WildJump"),
     ("aarch64-none", "fence/SeqCst/O3", "dmb ish; hint #29; ret", "atomic-operation", "WildJump"),
     ("aarch64-none", "fence/SeqCst/O3", "hint #25; dmb ish; hint #25; ret", "atomic-operation", "WildJump"),

@@ -138,6 +138,7 @@ fn description(target: &Target) -> String {
         "cpu": target.cpu,
         "llvm-abiname": target.llvm_abi,
         "disable-redzone": target.disables_red_zone,
+        "frame-pointer": target.frame_pointers,
         "llvm-major": target.llvm_major,
     });
     let cfg = CFG_KEYS.iter().map(|key| format!("{key}={}", target.cfg_values(key).join(",")));

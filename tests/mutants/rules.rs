@@ -83,6 +83,12 @@ const RIGHT: &[(&str, &str, &str)] = &[
     ("aarch64-none", "fence/SeqCst/O3", "paciasp; dmb ish; hint #29; ret"),
     ("aarch64-none", "fence/SeqCst/O3", "hint #27; dmb ish; xpaclri; ret"),
     ("mips-linux", "fence/SeqCst/O3", ".ent f0; .set noreorder; jr $ra; sync; .set reorder; $func_end0:"),
+    // A function that is written by hand has no `func_end` label, and may leave its slots to the assembler.
+    ("mips-linux", "fence/SeqCst/O3", ".ent f0; sync; jr $ra; nop; .end f0"),
+    ("aarch64-linux", "fence/SeqCst/O3", "sub sp, sp, #16; stur x0, [sp, #4]; dmb ish; add sp, sp, #16; ret"),
+    ("aarch64-linux", "fence/SeqCst/O3", "str x29, [sp, #-16]!; mov x29, x0; dmb ish; ldr x29, [sp], #16; ret"),
+    ("x86_64-linux", ADD, "pushq %rbp; movl %esi, %ebp; lock xaddl %ebp, (%rdi); movl %ebp, %eax; popq %rbp; retq"),
+    ("avr-atmega328", "store/u8/SeqCst/used/O3", "push r22; in r26, 61; in r27, 63; cli; pop r0; out 63, r27; out 61, r26; pop r22; movw r30, r24; st Z, r22; ret"),
     ("armv7-linux", ADD, "b __sync_fetch_and_add_4"),
 ];
 
@@ -99,6 +105,15 @@ fn each_broken_listing_gives_its_finding() {
             .then(|| format!("{profile} {code}: {fault} is not in {found:?}"))
     });
     assert_eq!(missed.format("\n").to_string(), "");
+}
+
+#[test]
+fn findings_come_back_whole_from_the_form_in_which_they_are_cached() {
+    for (profile, claim, code, ..) in BROKEN {
+        let fresh = findings(sample(profile), claim, code);
+        let json = serde_json::to_string(&fresh).unwrap();
+        assert_eq!(serde_json::from_str::<Vec<Finding>>(&json).unwrap(), fresh, "{code}");
+    }
 }
 
 #[test]

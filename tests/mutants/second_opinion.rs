@@ -11,6 +11,7 @@ use asmgate::machine::{self, Image, MicroOp, decode, encode, mask};
 use asmgate::model::Endian;
 use asmgate::model::atomic::{AtomicClaim, Operation, OptLevel, ValueKind};
 use asmgate::model::ordering::{Orders, Strength};
+use itertools::Itertools;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
@@ -155,7 +156,9 @@ fn orders_as_much(events: &[Event], due: &[Event]) -> bool {
     }
     let includes = |events: &[Event], due: &[Event]| {
         let mut events = events.iter();
-        due.iter().all(|&due| events.any(|event| event.covers(due)))
+        // A barrier that is repeated with no access in between orders no more than one.
+        let mut due = due.iter().dedup_by(|a, b| a == b && !a.is_access());
+        due.all(|&due| events.any(|event| event.covers(due)))
     };
     // A read that acquires is as good as such a barrier after it.
     let last = events.iter().rfind(|event| event.is_access());
@@ -367,6 +370,8 @@ fn it_tells_the_kinds_of_mutant_apart() {
     let opinion = |old, new| compare(sample, &function(code), &function(&code.replace(old, new)));
     assert_eq!(opinion("a2, a1", "a1, a2"), Opinion::Equivalent);
     assert_eq!(opinion("fence r,", "fence rw,"), Opinion::Equivalent);
+    let twice = function(&code.replace("fence r, rw", "fence r, rw; fence r, rw"));
+    assert_eq!(compare(sample, &twice, &function(code)), Opinion::Equivalent);
     assert_eq!(opinion("fence r, rw", "fence r, r"), Opinion::SameValues);
     for (old, new) in [("add", "or"), ("bnez a3, .L1", "nop"), ("mv a0, a2", "ld a0, 0(a0)")] {
         assert!(matches!(opinion(old, new), Opinion::Wrong(_)), "{new}");

@@ -44,6 +44,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    crate::pipeline::note_own_program();
     let mut arguments: Vec<_> = std::env::args_os().collect();
     // As `cargo asmgate`, the subcommand's own name comes first.
     if arguments.get(1).is_some_and(|first| first == "asmgate") {

@@ -1,6 +1,7 @@
 //! Calling conventions: what a function must keep, and where its arguments and results go.
 
 use super::Register;
+use crate::model::{FramePointers, Target};
 
 /// What holds for every function.
 #[derive(Debug, Clone)]
@@ -17,6 +18,26 @@ pub struct Convention {
     /// Each register that a callee gives back or leaves alone, and how many of its low bits. Any
     /// other is junk after a call. The stack pointer is not listed.
     pub preserved: Vec<(Register, u8)>,
+}
+
+/// Each frame has a record that leads to the frame of its caller.
+#[derive(Debug, Clone, Copy)]
+pub struct FrameChain {
+    pub pointer: Register,
+    /// How many words above `pointer` its caller's value lies.
+    pub previous: i64,
+    /// The same for the return address, if the record has it.
+    pub return_address: Option<i64>,
+    /// Otherwise a function that calls none may use the register as it likes.
+    pub includes_leaves: bool,
+}
+
+impl FrameChain {
+    /// Records of the caller's frame pointer and then the return address, if the target asks for them.
+    pub fn of(target: &Target, pointer: Register, previous: i64) -> Option<Self> {
+        let includes_leaves = target.frame_pointers? == FramePointers::Always;
+        Some(Self { pointer, previous, return_address: Some(previous + 1), includes_leaves })
+    }
 }
 
 /// A function's type in LLVM IR, where rustc has already lowered Rust's types.

@@ -21,7 +21,8 @@ mod term;
 pub use arithmetic::{Binary, Unary, decode, encode, mask, sign_extend};
 pub use builder::Builder;
 pub use convention::{
-    Allocator, Argument, Convention, Extension, Passing, Results, Scalar, Signature, Slot,
+    Allocator, Argument, Convention, Extension, FrameChain, Passing, Results, Scalar, Signature,
+    Slot,
 };
 pub use instruction::{
     Branch, Delay, Destination, Instruction, MicroOp, Source, Temporary, Transfer, Value,
@@ -38,8 +39,8 @@ pub use term::{Operand, Sum, Term};
 pub mod prelude {
     pub use super::{
         Allocator, Argument, Bank, Binary, Builder, Concurrency, Convention, DataDirective, Delay,
-        Description, Extension, Linker, Passing, Processor, Register, Results, Scalar, Signature,
-        Size, Slot, Term, Text, Transfer, Unary,
+        Description, Extension, FrameChain, Linker, Passing, Processor, Register, Results, Scalar,
+        Signature, Size, Slot, Term, Text, Transfer, Unary,
     };
     pub use crate::model::execution::Constraint;
     pub use crate::model::ordering::{Orders, Strength};

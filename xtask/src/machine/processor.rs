@@ -1,6 +1,8 @@
 //! What an architecture must supply to be run.
 
-use super::{Bank, Builder, Convention, Linker, Passing, Register, Signature, Size, Term};
+use super::{
+    Bank, Builder, Convention, FrameChain, Linker, Passing, Register, Signature, Size, Term,
+};
 use crate::model::Endian;
 
 /// One target's instruction set, with only the extensions that the target has, and its C calling
@@ -31,6 +33,22 @@ pub trait Processor {
     /// architectures share are in `library`.
     fn lift_library_function<'b>(&self, _cpu: &'b Builder<'b>, _name: &str) -> Option<()> {
         None
+    }
+
+    /// `None` unless the ABI or the target asks for one.
+    fn frame_chain(&self) -> Option<FrameChain> {
+        None
+    }
+
+    /// Whether the target lets any access trap that is not aligned to its size, or to a word if that
+    /// is less. The rules of single instructions belong in `lift`.
+    fn has_strict_alignment(&self) -> bool {
+        false
+    }
+
+    /// Whether no interrupt is taken between this instruction and the next.
+    fn defers_interrupts(&self, _line: &str) -> bool {
+        false
     }
 
     /// How a report names the instruction: with any prefix, and without a predicate.

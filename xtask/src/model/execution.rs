@@ -55,6 +55,8 @@ pub enum Halt {
     PreservedRegisterChanged,
     ResultNotExtended,
     ResultAddressLost,
+    /// The frame pointer does not lead to a record of the caller, on a target that asks for one.
+    BrokenFrameChain,
 }
 
 /// What running an atomic operation showed to be wrong.

@@ -30,4 +30,4 @@ pub use outcome::{
 };
 pub use rule::{Basis, Rule, RuleName};
 pub use run::{Exit, Judge, Partition, Problem, Run, Scope, Summary, Unjudged};
-pub use target::{Endian, Profile, Target};
+pub use target::{Endian, FramePointers, Profile, Target};

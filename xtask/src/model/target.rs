@@ -65,6 +65,14 @@ impl Endian {
     }
 }
 
+/// Which functions must keep a frame pointer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FramePointers {
+    Always,
+    NonLeaf,
+}
+
 /// A profile together with the compiler's own account of it.
 #[derive(Debug, Clone, Hash)]
 pub struct Target {
@@ -78,6 +86,8 @@ pub struct Target {
     pub llvm_triple: String,
     /// Whether code may keep nothing below the stack pointer, whatever its ABI allows.
     pub disables_red_zone: bool,
+    /// `None` if any function may omit it.
+    pub frame_pointers: Option<FramePointers>,
     /// What a feature means can depend on it. `None` where no compiler is at hand to ask.
     pub llvm_major: Option<u64>,
     /// LLVM's name for the calling convention, where the specification chooses one.
@@ -106,6 +116,7 @@ impl Target {
             cpu: profile.cpu.clone().unwrap_or_else(|| specified("cpu").to_owned()),
             llvm_triple: specified("llvm-target").to_owned(),
             disables_red_zone: specification["disable-redzone"] == true,
+            frame_pointers: serde::Deserialize::deserialize(&specification["frame-pointer"]).ok(),
             llvm_major: None,
             default_codegen_units: specification["default-codegen-units"].as_u64(),
             llvm_abi: specified("llvm-abiname").to_owned(),

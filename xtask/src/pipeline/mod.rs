@@ -22,6 +22,7 @@ pub use matching::{require_matches, unmatched_in_crate, unmatched_in_runs, unmat
 use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
+pub use verdicts::note_own_program;
 use work::Work;
 
 /// Building a `core` takes about as long as compiling this many profiles.

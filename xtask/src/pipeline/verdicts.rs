@@ -5,10 +5,12 @@ use crate::compile::Artifacts;
 use crate::judge::Verdict;
 use crate::model::{Check, Expectation, Finding, Target};
 use crate::toolchain::Toolchain;
-use crate::toolchain::digest::Digest;
+use crate::toolchain::cache::Cache;
+use crate::toolchain::digest::{Digest, Stamp};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use std::sync::OnceLock;
+use std::path::PathBuf;
+use std::sync::{LazyLock, OnceLock};
 
 /// Fewer checks than this are judged faster than they are looked up.
 const FEWEST_CHECKS: usize = 32;
@@ -62,8 +64,33 @@ fn key(
 /// the program has been replaced since it started.
 fn own_program(toolchain: &Toolchain) -> Option<Digest> {
     static DIGEST: OnceLock<Option<Digest>> = OnceLock::new();
-    let read = || Digest::of_files(&[std::env::current_exe().ok()?], toolchain.cache()).ok();
-    *DIGEST.get_or_init(read)
+    *DIGEST.get_or_init(|| PROGRAM.as_ref()?.digest(toolchain.cache()))
+}
+
+static PROGRAM: LazyLock<Option<Program>> =
+    LazyLock::new(|| Program::at(std::env::current_exe().ok()?));
+
+/// Call this at start-up. A build may put another program in this one's place during a run, and
+/// that must not inherit this one's verdicts.
+pub fn note_own_program() {
+    LazyLock::force(&PROGRAM);
+}
+
+/// An executable as it was at some time. Its contents are read only if a run needs them.
+struct Program {
+    path: PathBuf,
+    stamp: Stamp,
+}
+
+impl Program {
+    fn at(path: PathBuf) -> Option<Self> {
+        Some(Self { stamp: Stamp::of(&path).ok()?, path })
+    }
+
+    fn digest(&self, cache: &Cache) -> Option<Digest> {
+        let digest = Digest::of_files(std::slice::from_ref(&self.path), cache).ok()?;
+        (Stamp::of(&self.path).ok()? == self.stamp).then_some(digest)
+    }
 }
 
 #[cfg(test)]
@@ -73,6 +100,21 @@ mod tests {
 
     fn target(cfg: &str) -> Target {
         Target::new(Profile::plain("t").into(), cfg, &Default::default())
+    }
+
+    #[test]
+    fn a_program_that_was_replaced_has_no_digest() {
+        let folder = tempfile::tempdir().unwrap();
+        let (cache, path) = (Cache::at(folder.path()).unwrap(), folder.path().join("asmgate"));
+        let install = |contents: &str| {
+            std::fs::write(&path, contents).unwrap();
+            Program::at(path.clone()).unwrap()
+        };
+        let old = install("old");
+        let digest = old.digest(&cache).unwrap();
+        let new = install("and new");
+        assert_eq!(old.digest(&cache), None);
+        assert_ne!(new.digest(&cache).unwrap(), digest);
     }
 
     #[test]

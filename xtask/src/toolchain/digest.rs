@@ -66,7 +66,7 @@ impl Hasher for Blake3 {
 }
 
 /// What changes whenever a file does.
-#[derive(Hash)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct Stamp {
     length: u64,
     inode: u64,

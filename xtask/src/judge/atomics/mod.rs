@@ -98,8 +98,7 @@ impl<'a> Judge<'a> {
         // Any instruction can turn up in a user's loop, and one that the lifter lacks is no fault of theirs.
         let is_unknown = |finding: &mut Finding| matches!(&finding.fault, Fault::Assembly(fault) | Fault::HandWritten(fault) if *fault == AssemblyFault::UnknownInReservation);
         let unknown = findings.extract_if(.., is_unknown).count();
-        let reason =
-            "an instruction between a load-linked and its store-conditional is not in the tables";
+        let reason = "an instruction between a load-linked and its store-conditional is unknown to the machine model";
         Verdict {
             findings,
             skip: skip.or_else(|| (unknown > 0).then(|| Skip::new(SkipKind::Unsupported, reason))),

@@ -70,7 +70,7 @@ pub static PROGRESS: Rule = Rule {
 
 pub static CONVENTION: Rule = Rule {
     name: "calling-convention",
-    meaning: "The stack pointer, the caller's frame and the preserved registers are intact, and nothing is kept below the stack",
+    meaning: "The stack pointer, the caller's frame, the chain of frames and the preserved registers are intact, and nothing is kept below the stack",
     basis: Basis::Derived,
     source: "The target's C calling convention, which LLVM also uses for Rust functions",
 };
@@ -167,7 +167,8 @@ pub(super) fn broken_by(fault: &ExecutionFault) -> &'static Rule {
             | StackPointerChanged
             | PreservedRegisterChanged
             | ResultNotExtended
-            | ResultAddressLost,
+            | ResultAddressLost
+            | BrokenFrameChain,
         ) => &CONVENTION,
     }
 }

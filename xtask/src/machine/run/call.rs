@@ -4,8 +4,8 @@
 use super::interpreter::{CallersFrame, Interpreter};
 use super::{Environment, State};
 use crate::machine::{
-    Argument, Extension, Function, Image, Instruction, MemoryMap, Passing, Register, Results,
-    Scalar, Signature, Slot, mask, sign_extend,
+    Argument, Extension, FrameChain, Function, Image, Instruction, MemoryMap, Passing, Register,
+    Results, Scalar, Signature, Slot, mask, sign_extend,
 };
 use crate::model::execution::Halt;
 use smallvec::SmallVec;
@@ -21,6 +21,8 @@ const COPY_BYTES: u64 = 16;
 /// A signature together with where this target passes it.
 pub struct Prototype {
     pub signature: Signature,
+    /// What the function must keep up.
+    pub frame_chain: Option<FrameChain>,
     passing: Passing,
     frame: CallersFrame,
     copies: u64,
@@ -72,7 +74,8 @@ impl Prototype {
             copied.map(|(index, _)| copies + index * COPY_BYTES..copies + (index + 1) * COPY_BYTES);
         let result = std::iter::once(result_buffer..result_buffer + result_bytes);
         let frame = CallersFrame { start, writable: area.chain(copied).chain(result).collect() };
-        Some(Self { signature, passing, frame, copies, result_buffer })
+        let frame_chain = image.processor().frame_chain();
+        Some(Self { signature, frame_chain, passing, frame, copies, result_buffer })
     }
 
     /// Where a result in memory is written.
@@ -113,7 +116,8 @@ impl<'c, 'a> Call<'c, 'a> {
         let before = convention.preserved.iter().map(|(own, _)| state.registers[own.index()]);
         state.preserved.clear();
         state.preserved.extend(before);
-        Interpreter::new(self.image, state, environment, frame).run(self.function.clone())?;
+        Interpreter::new(self.image, state, environment, frame)
+            .run(self.function.clone(), self.prototype.frame_chain)?;
 
         if state.stack_top() != frame.start + passing.popped_by_callee {
             return Err(Halt::StackPointerChanged.into());
@@ -151,7 +155,7 @@ impl<'c, 'a> Call<'c, 'a> {
     }
 
     fn pass(&self, state: &mut State, arguments: &[u128], seed: u64) -> Result<(), Halt> {
-        let Prototype { signature, passing, frame, copies, result_buffer } = self.prototype;
+        let Prototype { signature, passing, frame, copies, result_buffer, .. } = self.prototype;
         let convention = &self.image.description().convention;
         state.reset(seed);
         state.set(convention.stack_pointer, (frame.start - convention.stack_bias).into());

@@ -1,10 +1,11 @@
 //! Executes micro-operations until the function returns.
 
+use super::frames::Frames;
 use super::state::State;
 use super::{Effect, Environment, Reservation};
 use crate::machine::{
-    Binary, Concurrency, Definition, Delay, Description, Destination, Function, Image, Instruction,
-    MemoryMap, MicroOp, Site, Source, Value, decode, mask,
+    Binary, Concurrency, Definition, Delay, Description, Destination, FrameChain, Function, Image,
+    Instruction, MemoryMap, MicroOp, Site, Source, Transfer, Value, decode, mask,
 };
 use crate::model::Endian;
 use crate::model::execution::{Constraint, Flaw, Halt};
@@ -28,6 +29,8 @@ pub(super) struct Interpreter<'i, 'a, E> {
     lowest_access: u64,
     /// The lowest that the top of the stack has been since a signal handler could last run.
     lowest_top: u64,
+    /// Whether the current instruction is an `asm!` block or has accessed shared memory.
+    is_seen: bool,
 }
 
 /// The stack from `start` up belongs to the caller.
@@ -61,13 +64,21 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
             may_be_preempted,
             lowest_access,
             lowest_top: u64::MAX,
+            is_seen: false,
         }
     }
 
-    pub fn run(&mut self, mut function: Rc<Function<'a>>) -> Result<(), Halt> {
-        let mut index = 0;
+    pub fn run(
+        &mut self,
+        mut function: Rc<Function<'a>>,
+        chain: Option<FrameChain>,
+    ) -> Result<(), Halt> {
+        let (mut index, mut frames) = (0, chain.map(|chain| Frames::new(chain, self.state)));
         for _ in 0..MOST_STEPS {
             let jump = self.step(&function, index)?;
+            if let Some(frames) = &mut frames {
+                self.follow_frames(frames, &function.sites[index..], jump)?;
+            }
             let delay = function.sites[index].instruction.branch.map_or(Delay::None, |b| b.delay);
             if delay != Delay::None {
                 index += 1;
@@ -87,6 +98,24 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
             }
         }
         Err(Halt::NoProgress)
+    }
+
+    /// The first of `sites` has just run. No architecture with a chain of frames has delay slots.
+    fn follow_frames(
+        &mut self,
+        frames: &mut Frames,
+        sites: &[Site],
+        jump: Option<Jump>,
+    ) -> Result<(), Halt> {
+        let instruction = &sites[0].instruction;
+        frames.after(instruction, std::mem::take(&mut self.is_seen), self.state)?;
+        let Some(Jump::Address(to)) = jump else { return Ok(()) };
+        match instruction.branch.map(|branch| branch.transfer) {
+            Some(Transfer::Call) => {
+                frames.call(sites.get(1).map_or(0, |next| next.address), self.state)
+            }
+            _ => frames.jump(to),
+        }
     }
 
     fn step(&mut self, function: &Rc<Function<'a>>, index: usize) -> Result<Option<Jump>, Halt> {
@@ -113,19 +142,20 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
         if lowest.saturating_add(convention.red_zone) < top.min(self.state.stack_top()) {
             return Err(Halt::BelowStack);
         }
-        self.spoil_freed_stack(top, was_masked);
+        self.spoil_freed_stack(site, top, was_masked);
         Ok(jump)
     }
 
     /// A signal handler may overwrite whatever a rising stack pointer leaves beyond the red zone.
     #[inline]
-    fn spoil_freed_stack(&mut self, old_top: u64, was_masked: bool) {
+    fn spoil_freed_stack(&mut self, site: &Site, old_top: u64, was_masked: bool) {
         let top = self.state.stack_top();
         self.lowest_top = self.lowest_top.min(old_top);
-        // A processor with interrupts may write its stack pointer in halves, and takes no interrupt
-        // in between. The pointer counts once an unmasked instruction has left it alone.
-        let has_interrupts = matches!(self.description.concurrency, Concurrency::Interrupts { .. });
-        if top <= self.lowest_top || was_masked || (has_interrupts && top != old_top) {
+        // An interrupt waits for the instruction after the one that unmasks it.
+        if top <= self.lowest_top
+            || was_masked
+            || self.image.processor().defers_interrupts(site.text)
+        {
             return;
         }
         let red_zone = self.description.convention.red_zone;
@@ -156,9 +186,15 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
         for (index, operation) in instruction.operations.iter().enumerate() {
             self.state.temporaries[index] = match *operation {
                 MicroOp::Binary(operator, a, b) => {
-                    operator.apply(self.value(a), self.value(b), a.bits)
+                    let (first, second) = (self.value(a), self.value(b));
+                    self.environment.compute(operation, [first, second]);
+                    operator.apply(first, second, a.bits)
                 }
-                MicroOp::Unary(operator, a) => operator.apply(self.value(a), a.bits),
+                MicroOp::Unary(operator, a) => {
+                    let operand = self.value(a);
+                    self.environment.compute(operation, [operand, 0]);
+                    operator.apply(operand, a.bits)
+                }
                 MicroOp::Select { condition, then, otherwise } => {
                     self.value(if self.value(condition) != 0 { then } else { otherwise })
                 }
@@ -247,6 +283,7 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
             MicroOp::CompareSwap { address, expected, new, .. } => {
                 let (address, expected) = (locate(address), self.value(expected));
                 result = self.update(address, Binary::Second, new, Some(expected))?;
+                self.environment.compute(operation, [result, expected]);
                 effect.succeeds = result == expected;
             }
             MicroOp::Copy { to, from, bytes } => self.copy(to, from, bytes)?,
@@ -258,6 +295,7 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
                 result = self.state.operands.pop().ok_or(Halt::UnbalancedOperands)? & mask(bits);
             }
             MicroOp::InlineAsm => {
+                self.is_seen = true;
                 self.environment.inline_asm(site.ok_or(Halt::WildJump)?, self.state)?;
             }
             MicroOp::System => return Err(Halt::Instruction(Flaw::Inexact)),
@@ -269,6 +307,7 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
                 unreachable!("`execute` does the arithmetic")
             }
         }
+        self.is_seen |= effect.shared_offset.is_some();
         Ok((result, effect))
     }
 
@@ -293,6 +332,7 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
             self.preempt(address);
             return self.read(address, bits);
         }
+        self.allow_misaligned(address, bits)?;
         let bytes = (0..u64::from(bits / 8)).map(|offset| {
             self.load_in_pieces(address.wrapping_add(offset), 8, 8).map(|byte| byte as u8)
         });
@@ -305,6 +345,7 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
             self.preempt(address);
             return self.write(address, bits, pattern);
         }
+        self.allow_misaligned(address, bits)?;
         (0..bytes).try_for_each(|offset| {
             let significance = match self.description.endian {
                 Endian::Little => offset,
@@ -312,6 +353,15 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
             };
             self.store_in_pieces(address.wrapping_add(offset), 8, pattern >> (8 * significance))
         })
+    }
+
+    /// For an access that is not aligned to its size. Only the stack traps, since the judge holds
+    /// shared memory to alignment on every target.
+    fn allow_misaligned(&mut self, address: u64, bits: u8) -> Result<(), Halt> {
+        let traps = self.image.processor().has_strict_alignment()
+            && self.touch(address)
+            && aligned(address, bits.min(self.description.word_bits)).is_err();
+        if traps { Err(Halt::Trap) } else { Ok(()) }
     }
 
     fn copy(&mut self, to: Value, from: Value, bytes: Value) -> Result<(), Halt> {

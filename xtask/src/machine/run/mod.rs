@@ -4,6 +4,7 @@
 //! and judged by what it saw.
 
 mod call;
+mod frames;
 mod interpreter;
 mod state;
 
@@ -33,6 +34,11 @@ pub trait Observer<'a> {
 
     /// Its micro-operation with this index has run. This is not called for arithmetic.
     fn observe(&mut self, _index: usize, _operation: &MicroOp, _effect: Effect) {}
+
+    /// An operator has these operands, of which the second is zero if it takes one. For a
+    /// compare-and-swap they are the value that it found and the one that it expected.
+    #[inline(always)]
+    fn compute(&mut self, _operation: &MicroOp, _operands: [u128; 2]) {}
 
     /// Its branch has a condition, which has been decided.
     fn decide(&mut self, _is_taken: bool) {}

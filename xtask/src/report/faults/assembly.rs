@@ -33,13 +33,13 @@ pub fn sentence(fault: &AssemblyFault, details: &[Note]) -> String {
         MisplacedInstruction(name) => {
             return format!("`{name}` has no place in an atomic operation");
         }
-        UnknownInstruction(name) => return format!("`{name}` is not in the tables"),
+        UnknownInstruction(name) => return format!("`{name}` is unknown to the machine model"),
         NoCode => "the function has no code in the assembly",
         NoAtomicInstruction => "no atomic instruction is in the function or in those that it calls",
         TooManyPaths => "the function has too many different paths to judge",
         NeverReturns => "a path never returns",
         LockingCall => "a library function that may take a lock is called",
-        UnknownCall => "a function that the tables do not know is called",
+        UnknownCall => "a function that the machine model does not know is called",
         CompilerFenceEmitsBarrier => "a compiler fence emits a barrier",
         ResultDiscarded => "the value read goes to the zero register",
         FenceAccessesMemory => "a fence makes an atomic access",
@@ -74,7 +74,9 @@ pub fn sentence(fault: &AssemblyFault, details: &[Note]) -> String {
         NoReservation => "a store-conditional can run without a reservation",
         PairDiffersInSize => "the load-linked and the store-conditional differ in size",
         PairDiffersInAddress => "the load-linked and the store-conditional differ in address",
-        UnknownInReservation => "an instruction inside a reservation is not in the tables",
+        UnknownInReservation => {
+            "an instruction inside a reservation is unknown to the machine model"
+        }
         BeyondBaseSet => "the loop has an instruction from outside the base set",
         BackwardBranch => "a backward branch is taken before the store-conditional",
         NoLoadOfWidth => "there is no load of the value's width",

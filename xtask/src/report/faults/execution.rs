@@ -58,6 +58,7 @@ pub fn halted(halt: &Halt) -> String {
         Halt::StackPointerChanged => "it does not restore the stack pointer",
         Halt::PreservedRegisterChanged => "it changes a register that the caller relies on",
         Halt::ResultNotExtended => "its result is not extended as the IR promises",
+        Halt::BrokenFrameChain => "the chain of frames does not lead to its caller",
         Halt::ResultAddressLost => "it does not return the address of its result",
     })
 }

@@ -95,6 +95,14 @@ impl Processor for Aarch64 {
         convention::pass(signature, &self.target)
     }
 
+    fn frame_chain(&self) -> Option<FrameChain> {
+        FrameChain::of(&self.target, registers::X.at(29), 0)
+    }
+
+    fn has_strict_alignment(&self) -> bool {
+        self.target.has_feature("strict-align")
+    }
+
     fn lift_entry<'b>(&self, cpu: &'b Builder<'b>, _function: Term<'b>, return_to: Term<'b>) {
         cpu.write(LR, return_to);
     }

@@ -8,6 +8,8 @@ use super::registers::{LR, SP};
 use crate::machine::prelude::*;
 
 const ADDRESS_BITS: u8 = 48;
+/// A failed authentication sets this bit. No signature has it, so another attempt fails too.
+const FAILED: i64 = 1 << 62;
 
 #[derive(Clone, Copy)]
 pub enum Key {
@@ -17,7 +19,12 @@ pub enum Key {
 
 /// `pointer` without its signature, if it was signed with this key and the present stack pointer.
 pub fn authenticated<'b>(cpu: &'b Builder<'b>, pointer: Term<'b>, key: Key) -> Term<'b> {
-    pointer ^ signature(cpu.read(SP), key)
+    without_signature(pointer, signature(cpu.read(SP), key))
+}
+
+fn without_signature<'b>(pointer: Term<'b>, signature: Term<'b>) -> Term<'b> {
+    let bare = pointer ^ signature;
+    (bare >> i64::from(ADDRESS_BITS)).equals(0).select(bare, pointer | FAILED)
 }
 
 fn signature(modifier: Term<'_>, key: Key) -> Term<'_> {
@@ -66,6 +73,9 @@ pub fn lift(op: &Operands) -> Option<()> {
     }
     // Signing adds, so that a second signature does not undo the first.
     let (pointer, signature) = (cpu.read(LR), signature(modifier, key));
-    cpu.write(LR, if name.starts_with("pac") { pointer + signature } else { pointer ^ signature });
+    match name.starts_with("pac") {
+        true => cpu.write(LR, pointer + signature),
+        false => cpu.write(LR, without_signature(pointer, signature)),
+    }
     Some(())
 }

@@ -22,6 +22,12 @@ impl Abi {
         }
     }
 
+    /// Apple uses r7 with both instruction sets, and Windows r11.
+    pub fn frame_pointer(self, target: &Target, is_thumb: bool) -> Register {
+        let is_low = self != Self::Aapcs || (is_thumb && !target.has_cfg("target_os", "windows"));
+        R.at(if is_low { 7 } else { 11 })
+    }
+
     pub fn convention(self) -> Convention {
         // r9 is the platform's to define, and Apple makes it a scratch register.
         let core = R.each((4..=11).filter(|&number| number != 9 || self == Self::Aapcs));

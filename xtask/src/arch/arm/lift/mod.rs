@@ -26,6 +26,8 @@ pub struct Arm {
     features: Features,
     is_thumb: bool,
     abi: convention::Abi,
+    frame_chain: Option<FrameChain>,
+    has_strict_alignment: bool,
 }
 
 pub fn processor(target: &Target) -> Option<Box<dyn Processor>> {
@@ -38,7 +40,10 @@ pub fn processor(target: &Target) -> Option<Box<dyn Processor>> {
         concurrency: Concurrency::Threads,
         convention: abi.convention(),
     };
-    Some(Box::new(Arm { description, is_thumb: features.has("thumb-mode"), features, abi }))
+    let is_thumb = features.has("thumb-mode");
+    let frame_chain = FrameChain::of(target, abi.frame_pointer(target, is_thumb), 0);
+    let has_strict_alignment = target.has_feature("strict-align");
+    Some(Box::new(Arm { description, features, is_thumb, abi, frame_chain, has_strict_alignment }))
 }
 
 impl Arm {
@@ -71,6 +76,14 @@ impl Processor for Arm {
 
     fn pass(&self, signature: &Signature) -> Option<Passing> {
         Some(self.abi.pass(signature, self.description.endian))
+    }
+
+    fn frame_chain(&self) -> Option<FrameChain> {
+        self.frame_chain
+    }
+
+    fn has_strict_alignment(&self) -> bool {
+        self.has_strict_alignment
     }
 
     fn lift_entry<'b>(&self, cpu: &'b Builder<'b>, _function: Term<'b>, return_to: Term<'b>) {

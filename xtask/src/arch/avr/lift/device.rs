@@ -45,6 +45,13 @@ impl Device {
             }
     }
 
+    /// The AT90 and ATmega lines have the classic core, but for the 0-series from ATmega808 up.
+    pub fn may_be_xmega(&self) -> bool {
+        let cpu = &self.target.cpu;
+        let is_series_0 = cpu.ends_with("08") || cpu.ends_with("09");
+        is_series_0 || !(cpu.starts_with("at90") || cpu.starts_with("atmega"))
+    }
+
     /// Code may use it without saving it.
     pub fn temporary_register(&self) -> Register {
         R.at(if self.is_tiny { 16 } else { 0 })

@@ -71,6 +71,15 @@ impl Processor for Avr {
         convention::pass(&self.device, signature)
     }
 
+    /// An XMEGA core lets the write of the stack pointer's high byte follow that of the low one.
+    fn defers_interrupts(&self, line: &str) -> bool {
+        let writes_low_byte = |text: Text| {
+            let port = text.operands.first().filter(|_| text.mnemonic == "out");
+            port.is_some_and(|port| *port == "__SP_L__" || port.parse() == Ok(operands::SPL_PORT))
+        };
+        self.device.may_be_xmega() && writes_low_byte(Text::parse(line))
+    }
+
     fn lift_entry<'b>(&self, cpu: &'b Builder<'b>, _function: Term<'b>, return_to: Term<'b>) {
         control::push_return_address(cpu, return_to);
         cpu.write(self.device.zero_register(), 0);

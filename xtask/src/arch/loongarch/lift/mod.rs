@@ -53,6 +53,17 @@ impl Processor for LoongArch {
         Some(convention::pass(signature, self.description.word_bits))
     }
 
+    /// The record lies just below the address in `$fp`.
+    fn frame_chain(&self) -> Option<FrameChain> {
+        FrameChain::of(&self.target, operands::R.at(22), -2)
+    }
+
+    /// LLVM's 64-bit processors have `ual`, which older compilers do not report.
+    fn has_strict_alignment(&self) -> bool {
+        !self.target.has_feature("ual")
+            && (self.description.word_bits == 32 || self.target.profile.features.contains("-ual"))
+    }
+
     fn lift_entry<'b>(&self, cpu: &'b Builder<'b>, _function: Term<'b>, return_to: Term<'b>) {
         cpu.write(RA, return_to);
     }

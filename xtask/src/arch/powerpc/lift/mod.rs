@@ -69,6 +69,12 @@ impl Processor for PowerPc {
         self.abi.pass(signature, &self.description)
     }
 
+    /// In every ABI the stack pointer points to the back chain.
+    fn frame_chain(&self) -> Option<FrameChain> {
+        let pointer = self.description.convention.stack_pointer;
+        Some(FrameChain { pointer, previous: 0, return_address: None, includes_leaves: true })
+    }
+
     fn lift_entry<'b>(&self, cpu: &'b Builder<'b>, function: Term<'b>, return_to: Term<'b>) {
         cpu.write(LR, return_to);
         if self.abi != Abi::SystemV {

@@ -56,7 +56,7 @@ fn results_agree_with_values_worked_out_on_paper() {
         ("cmpdi 3, 0 ; bnelr- 0 ; li 3, 7", [3, 0], 3),
         ("std 3, -8(1) ; lha 3, -8(1)", [0x8001, 0], ALL << 15 | 1),
         ("std 3, -16(1) ; std 4, -8(1) ; lq 4, -16(1) ; mr 3, 4", [1, 2], 2),
-        ("stdu 3, -16(1) ; lwbrx 3, 0, 1 ; addi 1, 1, 16", [0x1122_3344, 0], 0x4433_2211),
+        ("mr 4, 1 ; stdu 3, -16(4) ; lwbrx 3, 0, 4", [0x1122_3344, 0], 0x4433_2211),
         ("addi 5, 1, -8 ; std 3, 0(5) ; mr 7, 4 ; ldat 6, 5, 0 ; ld 3, 0(5)", [5, 6], 11),
         (
             "mtvsrdd 34, 3, 4 ; addi 5, 1, -16 ; stvx 2, 0, 5 ; lxvd2x 0, 0, 5 ; mffprd 3, 0",

@@ -79,6 +79,17 @@ impl Processor for Riscv {
         convention::pass(signature, self.description.word_bits, self.is_embedded)
     }
 
+    /// The record lies just below the address in `s0`.
+    fn frame_chain(&self) -> Option<FrameChain> {
+        FrameChain::of(&self.target, operands::X.at(8), -2)
+    }
+
+    /// The base ISA lets the execution environment refuse a misaligned access.
+    fn has_strict_alignment(&self) -> bool {
+        let allowing = ["unaligned-scalar-mem", "fast-unaligned-access", "zicclsm"];
+        !allowing.iter().any(|feature| self.target.has_feature(feature))
+    }
+
     fn lift_entry<'b>(&self, cpu: &'b Builder<'b>, _function: Term<'b>, return_to: Term<'b>) {
         cpu.write(RA, return_to);
     }

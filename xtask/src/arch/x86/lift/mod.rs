@@ -100,6 +100,12 @@ impl Processor for X86 {
     }
 
     /// Every convention has the direction flag clear and the x87 stack empty at a call.
+    /// Windows's 64-bit frame pointer may point anywhere in the frame, and forms no chain.
+    fn frame_chain(&self) -> Option<FrameChain> {
+        let is_chained = self.description.word_bits == 32 || !super::is_like_windows(&self.target);
+        FrameChain::of(&self.target, registers::BP, 0).filter(|_| is_chained)
+    }
+
     fn lift_entry<'b>(&self, cpu: &'b Builder<'b>, _function: Term<'b>, return_to: Term<'b>) {
         moves::push(cpu, return_to);
         cpu.write(DF, 0);

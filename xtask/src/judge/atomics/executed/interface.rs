@@ -5,7 +5,7 @@
 use super::scenario::Scenario;
 use crate::listing::ir::CallType;
 use crate::machine::run::{Prototype, Returned, State};
-use crate::machine::{Extension, Image, Scalar};
+use crate::machine::{Extension, Image, Scalar, Signature};
 use crate::model::atomic::{AtomicClaim, Language, Operation, Shape, ValueKind, ValueType, Width};
 use smallvec::SmallVec;
 
@@ -112,11 +112,19 @@ impl Interface {
             }
         };
         (takes_operands && gives_result).then_some(())?;
-        Some(Self {
-            task,
-            prototype: Prototype::new(image, signature, result_bytes.unwrap_or(0))?,
-            result_bytes,
-        })
+        Self::with_signature(task, signature, result_bytes, image)
+    }
+
+    fn with_signature(
+        task: Task,
+        signature: Signature,
+        result_bytes: Option<u64>,
+        image: &Image,
+    ) -> Option<Self> {
+        let mut prototype = Prototype::new(image, signature, result_bytes.unwrap_or(0))?;
+        // A C compiler does not read rustc's target specification, which asks for frame pointers.
+        prototype.frame_chain.take_if(|_| task.language != Language::Rust);
+        Some(Self { task, prototype, result_bytes })
     }
 
     /// The same, with each narrow operand extended as its type is. `None` if none has junk above it.
@@ -138,9 +146,7 @@ impl Interface {
             .filter(is_dirty)
             .map(|scalar| scalar.extension = clean)
             .count();
-        let prototype = Prototype::new(image, signature, self.result_bytes.unwrap_or(0))
-            .filter(|_| cleaned > 0)?;
-        Some(Self { prototype, ..*self })
+        Self::with_signature(self.task, signature, self.result_bytes, image).filter(|_| cleaned > 0)
     }
 
     pub fn arguments(&self, scenario: &Scenario, state: &State) -> SmallVec<[u128; 3]> {

@@ -8,6 +8,7 @@ mod adversary;
 mod constants;
 mod coverage;
 mod expression;
+mod guided;
 mod harvest;
 mod interface;
 mod linearisation;

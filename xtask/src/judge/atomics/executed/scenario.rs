@@ -10,7 +10,7 @@ use std::ops::Range;
 /// touch no others.
 pub const GRANULE: usize = 16;
 /// After so many turns the other thread stops, and the function must finish.
-const TURNS: usize = 20;
+pub const TURNS: usize = 20;
 /// Most scenarios have no more turns than this.
 const FEW_TURNS: usize = 8;
 

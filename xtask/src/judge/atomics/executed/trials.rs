@@ -2,6 +2,7 @@
 
 use super::adversary::{Adversary, Cell, History};
 use super::coverage::Coverage;
+use super::guided::{self, Trace};
 use super::harvest;
 use super::interface::{Answer, Interface};
 use super::linearisation::Trial;
@@ -100,7 +101,8 @@ impl<'s, 'a> Subject<'s, 'a> {
             }
         }
         if survey.faults.is_empty() {
-            survey.faults.extend(self.fault_with_own_constant(scenarios, state));
+            let fault = self.fault_with_own_constant(scenarios, state);
+            survey.faults.extend(fault.or_else(|| self.fault_at_comparison(scenarios(0), state)));
         }
         if let Some(most) = effort.until_covered
             && survey.faults.is_empty()
@@ -132,6 +134,19 @@ impl<'s, 'a> Subject<'s, 'a> {
             let outcome = self.attempt(&scenario, state, &mut unread);
             Some((self.fault(&scenario, &outcome)?, scenario))
         })
+    }
+
+    fn fault_at_comparison(
+        &self,
+        plain: Scenario,
+        state: &mut State,
+    ) -> Option<(ExecutionFault, Scenario)> {
+        let call = |scenario: &Scenario| {
+            let mut trace = Trace::default();
+            let outcome = self.attempt(scenario, state, &mut trace);
+            self.fault(scenario, &outcome).map_or(Ok(trace), |own| Err(Box::new((own, *scenario))))
+        };
+        guided::search(&self.interface.task, plain, call).err().map(|found| *found)
     }
 
     /// The branch that `survey` found to go only one way.
@@ -264,6 +279,11 @@ impl<'a, O: Observer<'a>> Observer<'a> for World<'_, O> {
     fn observe(&mut self, index: usize, operation: &MicroOp, effect: Effect) {
         self.adversary.observe(operation, effect);
         self.observer.observe(index, operation, effect);
+    }
+
+    #[inline(always)]
+    fn compute(&mut self, operation: &MicroOp, operands: [u128; 2]) {
+        self.observer.compute(operation, operands);
     }
 
     fn decide(&mut self, is_taken: bool) {
