@@ -18,7 +18,7 @@ pub const EXPLANATIONS: &[Explanation] = &[
         why: "the write only puts back the value read, and a load needs no release",
     },
     Explanation {
-        count: 2,
+        count: 1,
         survivors: r"^\w+ aarch64-windows .*(/O0 .*dmb ish|/store/u128/SeqCst.*: ldaxp )",
         why: "the barrier that follows for MSVC gives the same order",
     },
