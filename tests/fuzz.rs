@@ -129,11 +129,11 @@ fn fuzz(round: impl Fn(&mut Rng, &dyn Fn(&str, &dyn Fn()))) {
 fn judge_all(target: &Target, cases: &[Case], ir: Option<&str>, asm: Option<&str>) {
     let listing = Listing::parse(ir, asm, target);
     let (mut judge, mut observer) = (Judge::new(&listing, target), Observer::new(&listing, target));
-    let mut unclaimed = judge::atomics::Judge::new(&listing, target);
+    let sites = judge::sites::Judge::new(&listing, target);
     for check in cases.iter().flat_map(|case| &case.checks) {
         assert!(judge.judge(check).findings.iter().all(|finding| !finding.headline().is_empty()));
         observer.observe(check.symbol.as_deref());
-        check.symbol.iter().for_each(|symbol| drop(unclaimed.judge_unclaimed(symbol)));
+        check.symbol.iter().for_each(|symbol| drop(sites.judge(symbol)));
     }
     observer.observe(None);
 }

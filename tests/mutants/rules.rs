@@ -60,7 +60,11 @@ fn findings(sample: &Sample, claim: &str, code: &str) -> Vec<Finding> {
 fn unclaimed(sample: &Sample, ir: &str, code: &str) -> asmgate::judge::Verdict {
     let (ir, asm) = (module(ir), sample.listing(&lines(code)));
     let listing = Listing::parse(Some(&ir), Some(&asm), &sample.target);
-    Judge::new(&listing, &sample.target).judge_unclaimed("f0")
+    let own = asmgate::judge::sites::Judge::new(&listing, &sample.target).judge("f0");
+    asmgate::judge::Verdict {
+        findings: own.findings.into_iter().map(|blame| blame.finding).collect(),
+        skip: own.skip,
+    }
 }
 
 fn judge_unclaimed(profile: &str, ir: &str, code: &str) -> String {

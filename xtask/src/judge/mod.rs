@@ -5,6 +5,7 @@ pub mod exposure;
 pub mod inline_asm;
 pub mod known_bugs;
 mod recording;
+pub mod sites;
 pub mod text;
 pub mod user_code;
 

@@ -167,6 +167,36 @@ impl Instruction {
         values.any(|value| value.source == Source::Temporary(Temporary(index as u16)))
     }
 
+    /// Brings up to date the registers that depend on a value: the result of the micro-operation
+    /// `source`, if it is made here. Says whether the condition of a branch depends on it.
+    pub fn pass_on_dependency(&self, registers: &mut Vec<Register>, source: Option<usize>) -> bool {
+        let depends = |value: Value, temporaries: &[bool]| match value.source {
+            Source::Register(register) => registers.contains(&register),
+            Source::Temporary(temporary) => temporaries[usize::from(temporary.0)],
+            Source::Constant(_) => false,
+        };
+        let mut temporaries = Vec::with_capacity(self.operations.len());
+        for (index, operation) in self.operations.iter().enumerate() {
+            let is_derived =
+                operation.is_pure() && operation.inputs().any(|input| depends(input, &temporaries));
+            temporaries.push(is_derived || Some(index) == source);
+        }
+        let predicates = self.operations.iter().filter_map(|operation| match operation {
+            MicroOp::SkipUnless(predicate) => Some(*predicate),
+            _ => None,
+        });
+        let decides = self.branch.is_some_and(|branch| {
+            predicates.chain(branch.condition).any(|own| depends(own, &temporaries))
+        });
+        let (derived, other): (Vec<_>, Vec<_>) =
+            self.writes.iter().partition(|(_, value)| depends(*value, &temporaries));
+        registers
+            .retain(|own| !derived.iter().chain(&other).any(|&&(register, _)| register == *own));
+        registers.extend(derived.iter().map(|(register, _)| register));
+        registers.sort_unstable_by_key(|register| register.index());
+        decides
+    }
+
     /// Drops the arithmetic whose result nothing uses, such as a flag that the instruction does not set.
     pub(super) fn without_unused_results(mut self) -> Self {
         let mut is_used = vec![false; self.operations.len()];

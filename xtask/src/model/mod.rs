@@ -17,6 +17,7 @@ pub mod ordering;
 mod outcome;
 mod rule;
 mod run;
+pub mod sites;
 mod target;
 
 pub use bug::{BugNote, Harm, Standing, Untraced};

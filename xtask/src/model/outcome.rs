@@ -2,6 +2,7 @@
 
 use super::fault::Complaint;
 use super::meaning::Observation;
+use super::sites::SiteTally;
 use super::{Fault, Note, Profile, Rule, RuleName, Standing};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -18,6 +19,8 @@ pub struct Outcome {
     pub skip: Option<Box<Skip>>,
     /// Always kept for a check with findings; for the rest, only in a run that is saved, compared or shown.
     pub evidence: Option<Box<Evidence>>,
+    /// Only for a function of a crate.
+    pub sites: Option<Box<SiteTally>>,
 }
 
 impl Outcome {
@@ -27,7 +30,15 @@ impl Outcome {
         origin: Origin,
         findings: Vec<Finding>,
     ) -> Self {
-        Self { name, profile: profile.clone(), origin, findings, skip: None, evidence: None }
+        Self {
+            name,
+            profile: profile.clone(),
+            origin,
+            findings,
+            skip: None,
+            evidence: None,
+            sites: None,
+        }
     }
 
     pub fn skipped(name: Arc<str>, profile: &Arc<Profile>, origin: Origin, skip: Skip) -> Self {

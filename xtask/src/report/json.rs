@@ -5,6 +5,7 @@ use super::digest::{self, Digest};
 use super::example::Example;
 use super::hits::{self, Hit};
 use crate::gate::{Change, Class, Comparison, State};
+use crate::model::sites::SiteTally;
 use crate::model::{BugNote, CompilerInfo, Finding, Location, Outcome, Problem, SkipKind, Status};
 use itertools::Itertools;
 use serde::Serialize;
@@ -19,6 +20,8 @@ struct Report<'a> {
     verdict: &'static str,
     compiler: Value,
     summary: crate::model::Summary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sites: Option<Value>,
     known_bugs: Vec<Value>,
     untraced_bugs: Vec<Value>,
     problems: Vec<Value>,
@@ -46,6 +49,8 @@ struct CheckResult<'a> {
     findings: Vec<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     skip: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sites: Option<&'a SiteTally>,
 }
 
 impl<'a> CheckResult<'a> {
@@ -61,6 +66,7 @@ impl<'a> CheckResult<'a> {
             rule: main.map(|finding| finding.rule.to_string()).unwrap_or_default(),
             message: message.unwrap_or_default(),
             findings: outcome.findings.iter().map(finding).collect(),
+            sites: outcome.sites.as_deref(),
             skip: skip.map(|skip| json!({ "kind": skip_kind(skip.kind), "reason": skip.reason })),
         }
     }
@@ -80,6 +86,8 @@ pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
         verdict: digest.verdict(),
         compiler: compiler(&digest.run.compiler),
         summary: digest.summary,
+        sites: super::sites::tied_and_total(digest.run)
+            .map(|(tied, total)| json!({ "tied": tied, "untied": total - tied })),
         known_bugs: present.chain(fixed).collect(),
         untraced_bugs: untraced.collect(),
         problems: digest.problems.iter().map(problem).collect(),

@@ -4,6 +4,7 @@ use super::accepted;
 use super::digest::{self, Checks, Digest, Failure};
 use super::example::{self, Example, Row};
 use super::hits;
+use super::sites;
 use super::words::{self, count, number, printable};
 use crate::gate::Comparison;
 use crate::model::{BugNote, Problem};
@@ -47,7 +48,11 @@ pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
     let fixed = digest.fixed_bugs.iter().map(|bug| [bug.title.clone(), bug.name.to_string()]);
     table(out, "Known bugs that look fixed", ["Bug", "Entry"], fixed)?;
     let skips = digest.skips.iter().map(|(skip, checks)| [skip.reason.clone(), checks.extent(3)]);
-    table(out, "Not checked", ["Reason", "Extent"], skips)
+    table(out, "Not checked", ["Reason", "Extent"], skips)?;
+    let untied = sites::untied(digest.run).map(|(outcome, own)| {
+        [sites::place(own), sites::reason(own.doubt).to_owned(), outcome.id()]
+    });
+    table(out, sites::UNTIED, ["Site", "Reason", "Check"], untied)
 }
 
 fn bug_row(bug: &BugNote, remark: String) -> [String; 5] {

@@ -13,6 +13,7 @@ mod json;
 mod junit;
 mod markdown;
 pub mod saved;
+mod sites;
 mod table;
 pub mod terminal;
 pub mod words;

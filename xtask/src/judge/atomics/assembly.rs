@@ -2,24 +2,26 @@
 
 use super::executed::{Runner, Visit};
 use super::expected::Expected;
+use super::locks;
 use super::report::Report;
 use super::reservations::{self, Context};
 use super::rules::OPERATION;
-use super::{locks, unclaimed};
 use crate::arch::{self, atomic_rules::AtomicRules};
+
 use crate::listing::asm::{Function, Graph, Module};
-use crate::listing::ir::{self, Atomic};
+use crate::listing::ir;
 use crate::machine::analyse::Analyser;
-use crate::machine::{ChunkId, Concurrency, Image};
+use crate::machine::{ChunkId, Image};
 use crate::model::fault::AssemblyFault;
+
 use crate::model::{Finding, Target};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 pub struct Assembly<'a> {
     module: &'a Module<'a>,
     target: &'a Target,
     atomic_rules: AtomicRules,
-    has_threads: bool,
     pointer_bits: u8,
     runner: Runner<'a>,
     analyser: Analyser<'a>,
@@ -37,7 +39,6 @@ impl<'a> Assembly<'a> {
         Some(Self {
             module,
             target,
-            has_threads: image.description().concurrency == Concurrency::Threads,
             pointer_bits: image.description().pointer_bits,
             runner: Runner::new(image),
             analyser: Analyser::new(module.symbols, arch::processor(target)?),
@@ -74,23 +75,6 @@ impl<'a> Assembly<'a> {
         }
     }
 
-    pub fn judge_unclaimed(
-        &mut self,
-        atomics: &[Atomic],
-        symbol: &str,
-        findings: &mut Vec<Finding>,
-    ) {
-        let Some(function) = self.function(symbol, findings) else { return };
-        let graph = function.graph(&self.analyser);
-        let mut report = Report { graph: &graph, ran: None, module: self.module, findings };
-        if let Some(rules) = self.atomic_rules.reservations {
-            reservations::judge(rules, Context::Unknown, &mut report);
-        }
-        if self.has_threads && !atomics.is_empty() {
-            unclaimed::judge(atomics, &self.atomic_rules, &mut report);
-        }
-    }
-
     fn function(&self, symbol: &str, findings: &mut Vec<Finding>) -> Option<&'a Function<'a>> {
         let function = self.module.body(symbol);
         if function.is_none_or(|function| function.instructions().next().is_none()) {
@@ -103,19 +87,23 @@ impl<'a> Assembly<'a> {
     fn of_text(&mut self, visit: &Visit) -> &[Finding] {
         let Self { module, target, atomic_rules, runner, analyser, of_text, graphs, .. } = self;
         if !of_text.contains_key(visit) {
-            let (function, mut findings) = (module.chunk(visit.chunk), Vec::new());
-            locks::locking_calls(function, target, &mut findings);
+            let function = module.chunk(visit.chunk);
+            let is_claimed = |width| target.load_store_widths().contains(&width);
+            let mut findings = Vec::from_iter(locks::locking_call_in(function, is_claimed));
             if let Some(rules) =
                 atomic_rules.reservations.filter(|_| runner.has_store_conditional(visit.chunk))
             {
                 let graph = graphs.remove(&visit.chunk).unwrap_or_else(|| function.graph(analyser));
-                let mut report = Report {
-                    graph: &graph,
-                    ran: visit.ran.as_ref(),
-                    module,
-                    findings: &mut findings,
-                };
+                let mut report =
+                    Report { graph: &graph, ran: visit.ran.as_ref(), module, found: Vec::new() };
                 reservations::judge(rules, Context::OneOperation, &mut report);
+                findings.extend(
+                    report
+                        .found
+                        .into_iter()
+                        .map(|(finding, _)| finding)
+                        .unique_by(|own| own.fault.clone()),
+                );
                 graphs.extend(visit.ran.is_some().then_some((visit.chunk, graph)));
             }
             of_text.insert(visit.clone(), findings);

@@ -5,20 +5,19 @@ mod executed;
 mod expected;
 mod ir;
 mod ir_values;
-mod locks;
-mod provided;
-mod report;
-mod reservations;
+pub(super) mod locks;
+pub(super) mod provided;
+pub(super) mod report;
+pub(super) mod reservations;
 pub mod rules;
-mod unclaimed;
 
 use super::Verdict;
 use crate::arch::atomic_rules::AtomicRules;
 use crate::listing::Listing;
 use crate::listing::ir::{Atomic, Module};
 use crate::model::atomic::{AtomicClaim, OptLevel};
-use crate::model::fault::{AssemblyFault, IrFault};
-use crate::model::{Fault, Finding, Rule, Skip, SkipKind, Target};
+use crate::model::fault::IrFault;
+use crate::model::{Finding, Rule, Skip, SkipKind, Target};
 use assembly::Assembly;
 pub use executed::{Scenario, Task};
 use expected::Expected;
@@ -84,27 +83,6 @@ impl<'a> Judge<'a> {
         Verdict { findings, skip }
     }
 
-    /// Judges any function, hand-written loops included: the rules for reservations, calls that may
-    /// lock, and as much of the ordering that its IR asks for as can be told.
-    pub fn judge_unclaimed(&mut self, symbol: &str) -> Verdict {
-        let atomics = self.atomics(symbol).unwrap_or_default();
-        let mut findings = Vec::new();
-        if let Some(function) = self.listing.asm.as_ref().and_then(|module| module.body(symbol)) {
-            locks::locking_calls(function, self.target, &mut findings);
-        }
-        let skip = self
-            .with_assembly(|assembly| assembly.judge_unclaimed(&atomics, symbol, &mut findings));
-        let skip = locks::excuse(&mut findings, self.target).or(skip);
-        // Any instruction can turn up in a user's loop, and one that the lifter lacks is no fault of theirs.
-        let is_unknown = |finding: &mut Finding| matches!(&finding.fault, Fault::Assembly(fault) | Fault::HandWritten(fault) if *fault == AssemblyFault::UnknownInReservation);
-        let unknown = findings.extract_if(.., is_unknown).count();
-        let reason = "an instruction between a load-linked and its store-conditional is unknown to the machine model";
-        Verdict {
-            findings,
-            skip: skip.or_else(|| (unknown > 0).then(|| Skip::new(SkipKind::Unsupported, reason))),
-        }
-    }
-
     /// Where `core`'s function is not inlined, the orderings are arguments, and only running the code
     /// shows which of its arms they choose.
     fn dispatches_at_run_time(&self, claim: &AtomicClaim, symbol: &str) -> bool {
@@ -133,13 +111,15 @@ impl<'a> Judge<'a> {
             judge(assembly);
             return None;
         }
-        let reason = format!(
-            "atomics were checked in IR only on {}: {}",
-            target.triple(),
-            why_ir_only(target)
-        );
-        Some(Skip::new(SkipKind::Unsupported, reason))
+        Some(ir_only(target))
     }
+}
+
+/// What a check says whose assembly cannot be judged.
+pub(super) fn ir_only(target: &Target) -> Skip {
+    let reason =
+        format!("atomics were checked in IR only on {}: {}", target.triple(), why_ir_only(target));
+    Skip::new(SkipKind::Unsupported, reason)
 }
 
 fn why_ir_only(target: &Target) -> String {

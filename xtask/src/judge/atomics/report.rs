@@ -11,30 +11,18 @@ pub struct Report<'r, 'a> {
     /// If this is given, only the instructions with these indices are blamed.
     pub ran: Option<&'r BTreeSet<usize>>,
     pub module: &'r Module<'a>,
-    pub findings: &'r mut Vec<Finding>,
+    /// Each with the node that shows it.
+    pub found: Vec<(Finding, usize)>,
 }
 
 impl Report<'_, '_> {
-    pub fn whole(&mut self, rule: &Rule, fault: AssemblyFault) {
-        self.near(None, rule, fault);
-    }
-
+    /// Many paths and nodes share one fault, so each is kept once for an instruction.
     pub fn at(&mut self, node: usize, rule: &Rule, fault: AssemblyFault) {
-        self.near(Some(node), rule, fault);
-    }
-
-    pub fn near(&mut self, node: Option<usize>, rule: &Rule, fault: AssemblyFault) {
-        self.add(node, Finding::new(rule, fault));
-    }
-
-    /// Many paths and nodes share one fault, so each is kept once for a source line, with its first
-    /// instruction. A known bug on one line then cannot cover the same fault on another.
-    pub fn add(&mut self, node: Option<usize>, mut finding: Finding) {
-        let site = node.and_then(|node| self.graph.flow.nodes[node].site);
+        let (site, mut finding) = (self.graph.flow.nodes[node].site, Finding::new(rule, fault));
         if self.ran.zip(site).is_some_and(|(ran, site)| !ran.contains(&site)) {
             return;
         }
-        let line = node.and_then(|node| self.graph.line(node));
+        let line = self.graph.line(node);
         if let (Fault::Assembly(fault), true) =
             (&finding.fault, line.is_some_and(|line| line.inline))
         {
@@ -48,10 +36,11 @@ impl Report<'_, '_> {
             let (file, line) = (file.to_string_lossy().into(), position.line as usize);
             finding = finding.at(Location { file, line, text: String::new() });
         }
-        let is_same =
-            |own: &Finding| own.fault == finding.fault && own.location == finding.location;
-        if !self.findings.iter().any(is_same) {
-            self.findings.push(finding);
+        let is_same = |(own, at): &(Finding, usize)| {
+            own.fault == finding.fault && self.graph.flow.nodes[*at].site == site
+        };
+        if !self.found.iter().any(is_same) {
+            self.found.push((finding, node));
         }
     }
 }

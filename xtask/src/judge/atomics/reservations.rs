@@ -64,11 +64,6 @@ impl Pair {
     pub fn after(&self, flow: &Flow, succeeds: bool) -> Vec<usize> {
         flow.reach(self.outcomes(flow, succeeds), Direction::Forward, ends_reservation)
     }
-
-    /// Whether the function can return straight from a store that failed.
-    pub fn gives_up(&self, flow: &Flow) -> bool {
-        self.after(flow, false).contains(&Flow::EXIT)
-    }
 }
 
 pub fn judge(rules: &Reservations, context: Context, report: &mut Report) {

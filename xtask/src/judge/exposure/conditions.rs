@@ -118,11 +118,12 @@ impl Conditions {
     pub(super) fn explains<'a>(
         &self,
         finding: &Finding,
+        sites: &[Instruction],
         subject: &Subject<'_, 'a>,
     ) -> Option<Vec<Instruction<'a>>> {
         let is_described = self.faults.contains(&finding.fault)
             && is_at(finding, &self.mnemonics, self.operands.as_ref());
-        let sites = is_described.then(|| subject.atomics_behind(finding))?;
+        let sites = is_described.then(|| subject.atomics_behind(sites))?;
         let fits = self.site == Site::default()
             || (!sites.is_empty() && sites.iter().all(|atomic| self.site.fits(atomic)));
         fits.then(|| sites.iter().map(|atomic| atomic.instruction).collect())

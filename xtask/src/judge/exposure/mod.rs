@@ -13,8 +13,8 @@ mod loops;
 mod operands;
 mod subject;
 
-use super::Verdict;
 use super::known_bugs::{self, KnownBug};
+use super::sites::{Blame, Judgement};
 use crate::arch;
 use crate::listing::Listing;
 use crate::listing::ir::{Instruction, SourceLine};
@@ -83,7 +83,7 @@ impl<'a> Judge<'a> {
 
     /// Takes out of `verdict` the findings that an entry explains, and returns them with those of
     /// the tracers.
-    pub fn judge(&self, symbol: &str, verdict: &mut Verdict) -> Vec<Traced> {
+    pub fn judge(&self, symbol: &str, verdict: &mut Judgement<'a>) -> Vec<Traced> {
         let Some(function) = self.listing.ir.as_ref().and_then(|module| module.function(symbol))
         else {
             return Vec::new();
@@ -92,8 +92,10 @@ impl<'a> Judge<'a> {
         let mut traced = Vec::new();
         for &(bug, conditions) in &self.expected {
             let known_bug = Some(bug.name.clone());
-            verdict.findings.retain(|finding| {
-                let Some(sites) = conditions.explains(finding, &subject) else { return true };
+            verdict.findings.retain(|Blame { finding, sites }| {
+                let Some(sites) = conditions.explains(finding, sites, &subject) else {
+                    return true;
+                };
                 let finding = Finding { known_bug: known_bug.clone(), ..finding.clone() };
                 let chains = sites.into_iter().map(|site| function.source_lines(site));
                 traced.extend(chains.pad_using(1, |_| Vec::new()).map(|at| (finding.clone(), at)));

@@ -1,13 +1,11 @@
 //! One function as the tracers see it: its IR, its flow graph, and what ties the two.
 
 use super::conditions::Site;
-use super::loops::{links, reservation};
 use crate::listing::asm::{self, Graph};
 use crate::listing::ir::{self, AsmCall, Atomic, AtomicKind, SourceLine};
 use crate::machine::analyse::{Analyser, Direction, Event, Flow};
 use crate::machine::{Description, Instruction};
-use crate::model::fault::AssemblyFault;
-use crate::model::{Fault, Finding, Note, Target};
+use crate::model::{Note, Target};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::{Cell, OnceCell};
@@ -86,41 +84,13 @@ impl<'s, 'a> Subject<'s, 'a> {
         self.atomics_at(node).iter().filter(move |own| site.fits(own))
     }
 
-    /// The atomics that a finding may be about.
-    pub fn atomics_behind(&self, finding: &Finding) -> Vec<Atomic<'a>> {
-        let line = finding.location.as_ref();
-        let line = line.map(|at| SourceLine { file: (*at.file).into(), line: at.line });
-        if let Fault::Assembly(AssemblyFault::InReservation(_)) = finding.fault {
-            return self.atomics_around(finding, line.as_ref()).unwrap_or_default();
-        }
-        let is_quoted = |own: &&Atomic| match finding.details.last() {
-            Some(Note::IrInstruction(quote)) => own.instruction.line.starts_with(quote),
-            _ => true,
+    /// The atomics among the `sites` of a finding. One without any may be about each update.
+    pub fn atomics_behind(&self, sites: &[ir::Instruction]) -> Vec<Atomic<'a>> {
+        let is_behind = |own: &Atomic| match sites {
+            [] => matches!(own.kind, AtomicKind::Rmw | AtomicKind::CompareExchange),
+            _ => sites.iter().any(|site| std::ptr::eq(site.line, own.instruction.line)),
         };
-        let is_there = |own: &&Atomic| {
-            let chain = || self.function.source_lines(own.instruction);
-            line.as_ref().map_or(own.kind == AtomicKind::Rmw, |line| chain().contains(line))
-        };
-        self.atomics.iter().filter(is_quoted).filter(is_there).copied().collect()
-    }
-
-    /// Those in whose reservation the instruction at fault stands. A spill or a prologue has a line
-    /// of its own, so it is the load-linked that tells them.
-    fn atomics_around(
-        &self,
-        finding: &Finding,
-        line: Option<&SourceLine>,
-    ) -> Option<Vec<Atomic<'a>>> {
-        let code = self.code()?;
-        let is_at_fault = |&node: &usize| {
-            code.quote_node(node).is_some_and(|quote| finding.details.contains(&quote))
-                && code.source_line(node).as_ref() == line
-        };
-        let links =
-            links(code).filter(|&link| reservation(code.flow(), link).0.iter().any(is_at_fault));
-        let is_update =
-            |own: &&Atomic| matches!(own.kind, AtomicKind::Rmw | AtomicKind::CompareExchange);
-        Some(links.flat_map(|link| self.atomics_at(link)).filter(is_update).copied().collect())
+        self.atomics.iter().copied().filter(is_behind).collect()
     }
 }
 

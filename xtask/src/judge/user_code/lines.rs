@@ -1,6 +1,6 @@
 //! Leads from a site in inlined code to a line that the user can edit.
 
-use crate::listing::ir::{Function, SourceLine};
+use crate::listing::ir::SourceLine;
 use std::path::Path;
 
 /// The folders of the packages of a build.
@@ -23,13 +23,4 @@ impl Packages<'_> {
             |source: &&SourceLine| folder(source).is_some_and(|own| self.selected.contains(own));
         chain.iter().find(is_selected).or_else(|| chain.iter().find(|own| folder(own).is_some()))
     }
-}
-
-/// The line of `function` itself that leads to `innermost`, which may lie in code that it inlined.
-pub fn outermost_line(function: &Function, innermost: &SourceLine) -> Option<SourceLine> {
-    let sites = function.atomics().map(|atomic| atomic.instruction);
-    let sites = sites.chain(function.asm_calls().into_iter().map(|call| call.instruction));
-    let mut chains = sites.map(|site| function.source_lines(site));
-    let chain = chains.find(|chain| chain.first() == Some(innermost))?;
-    chain.into_iter().rfind(|source| source.line != 0)
 }

@@ -6,13 +6,13 @@ mod names;
 pub mod reach;
 pub mod unseen;
 
-use super::{Verdict, atomics, exposure};
+use super::{exposure, sites};
 use crate::listing::Listing;
 use crate::listing::ir;
 use crate::model::meaning::is_outlined;
 use crate::model::{CompilerInfo, Target};
 use itertools::Itertools;
-pub use lines::{Packages, outermost_line};
+pub use lines::Packages;
 pub use names::{identity, is_compiled_by, is_written_in, stable_name};
 use rustc_hash::FxHashSet;
 
@@ -67,7 +67,7 @@ fn reached<'a>(
 }
 
 pub struct Judge<'a> {
-    atomics: atomics::Judge<'a>,
+    sites: sites::Judge<'a>,
     exposure: exposure::Judge<'a>,
 }
 
@@ -79,14 +79,13 @@ impl<'a> Judge<'a> {
         is_optimised: bool,
     ) -> Self {
         let exposure = exposure::Judge::new(listing, target, compiler, is_optimised);
-        Self { atomics: atomics::Judge::new(listing, target), exposure }
+        Self { sites: sites::Judge::new(listing, target), exposure }
     }
 
-    /// In the verdict, a finding's location is that of its instruction, which `outermost_line` leads
-    /// back to the function. What the search for known bugs has found stands apart.
-    pub fn judge(&mut self, symbol: &str) -> (Verdict, Vec<exposure::Traced>) {
-        let mut verdict = self.atomics.judge_unclaimed(symbol);
-        let traced = self.exposure.judge(symbol, &mut verdict);
-        (verdict, traced)
+    /// What the search for known bugs has found or explained stands apart.
+    pub fn judge(&self, symbol: &str) -> (sites::Judgement<'a>, Vec<exposure::Traced>) {
+        let mut judgement = self.sites.judge(symbol);
+        let traced = self.exposure.judge(symbol, &mut judgement);
+        (judgement, traced)
     }
 }

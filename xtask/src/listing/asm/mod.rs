@@ -12,7 +12,7 @@ use crate::model::Target;
 pub use chunks::Chunks;
 pub use graph::Graph;
 use rustc_hash::FxHashMap;
-pub use syntax::Symbols;
+pub use syntax::{Symbols, is_literal};
 
 /// Bounds a chain of aliases or thunks, which hand-written assembly can make circular.
 const LONGEST_CHAIN: usize = 32;
@@ -31,6 +31,10 @@ pub struct Module<'a> {
     aliases: FxHashMap<&'a str, &'a str>,
     /// The directory, which may be empty, and the name.
     files: FxHashMap<u32, (&'a str, &'a str)>,
+    /// Whether the positions name the calls that code was inlined through.
+    pub has_inlined_at: bool,
+    /// The index of each literal, by its label.
+    by_label: FxHashMap<&'a str, usize>,
 }
 
 #[derive(Debug)]
@@ -50,7 +54,7 @@ pub struct Line<'a> {
     pub comment: &'a str,
     /// Whether the line comes from an `asm!` block.
     pub inline: bool,
-    pub position: Option<Position>,
+    pub position: Option<Position<'a>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,9 +77,32 @@ pub enum LineKind {
 
 /// A source line, from debug information. `Module::file` names the file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Position {
+pub struct Position<'a> {
     pub file: u32,
     pub line: u32,
+    /// 0 where it is not known.
+    pub column: u32,
+    /// The comment that `-Zverbose-asm` adds, from its first `@[`.
+    inlined_at: &'a str,
+    /// CodeView has no line 0, so there an instruction without a line seems to have the last one.
+    pub may_be_stale: bool,
+}
+
+impl Position<'_> {
+    /// The line and column of this position, and then of each call that it was inlined through, as
+    /// far as the listing tells them.
+    pub fn lines_and_columns(&self) -> impl Iterator<Item = (u32, u32)> {
+        let place = |text: &str| {
+            let mut numbers = text.trim_end_matches([' ', ']']).rsplit(':').map(str::parse);
+            match (numbers.next(), numbers.next()) {
+                (Some(Ok(column)), Some(Ok(line))) => (line, column),
+                (Some(Ok(line)), _) => (line, 0),
+                _ => (0, 0),
+            }
+        };
+        let callers = self.inlined_at.split("@[ ").skip(1).map(place);
+        std::iter::once((self.line, self.column)).chain(callers)
+    }
 }
 
 impl<'a> Module<'a> {

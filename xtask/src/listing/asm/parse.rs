@@ -32,7 +32,7 @@ struct Parser<'a> {
     /// The latest symbol declared to be a function, which counts even with no instructions.
     typed_function: &'a str,
     inline: bool,
-    position: Option<Position>,
+    position: Option<Position<'a>>,
     /// Whether a MIPS assembler would fill delay slots itself, as it does until `.set noreorder`.
     reorders: bool,
     /// The index in `lines` of the first such instruction outside `asm!`.
@@ -52,6 +52,8 @@ impl<'a> Parser<'a> {
                 assignments: Default::default(),
                 aliases: Default::default(),
                 files: Default::default(),
+                has_inlined_at: false,
+                by_label: Default::default(),
             },
             open: None,
             lines: Vec::new(),
@@ -135,6 +137,7 @@ impl<'a> Parser<'a> {
                 }
                 self.close();
             } else if self.open.is_none() {
+                self.module.by_label.insert(label, self.module.literals.len());
                 self.module.literals.push(Function { name: label, lines: Vec::new(), symbols });
             } else {
                 self.push(LineKind::Label, label, "");
@@ -165,8 +168,11 @@ impl<'a> Parser<'a> {
         let (name, operands) = syntax::first_word(line);
         let symbol = || operands.split([',', ';', ' ', '\t']).next().unwrap_or_default();
         match name {
-            ".loc" => self.position = position(operands, 0),
-            ".cv_loc" => self.position = position(operands, 1),
+            ".loc" | ".cv_loc" => {
+                self.position = position(operands, name == ".cv_loc");
+                self.module.has_inlined_at |=
+                    self.position.is_some_and(|own| !own.inlined_at.is_empty());
+            }
             ".file" | ".cv_file" => self.file(name, operands),
             ".ent" if !self.inline => self.reorders = true,
             ".set"
@@ -301,10 +307,17 @@ fn alters_code(name: &str, operands: &str, after_code: bool) -> bool {
     }
 }
 
-/// Reads a file and a line after `skipped` other numbers. Line 0 stands for no line.
-fn position(operands: &str, skipped: usize) -> Option<Position> {
-    let mut numbers = operands.split_ascii_whitespace().skip(skipped).map(str::parse);
-    let position = Position { file: numbers.next()?.ok()?, line: numbers.next()?.ok()? };
+/// CodeView names a function before the file. Line 0 stands for no line.
+fn position(operands: &str, is_codeview: bool) -> Option<Position<'_>> {
+    let mut numbers = operands.split_ascii_whitespace().skip(is_codeview.into()).map(str::parse);
+    let mut number = || numbers.next()?.ok();
+    let position = Position {
+        file: number()?,
+        line: number()?,
+        column: number().unwrap_or(0),
+        inlined_at: operands.find("@[ ").map_or("", |start| &operands[start..]),
+        may_be_stale: is_codeview,
+    };
     (position.line != 0).then_some(position)
 }
 

@@ -73,6 +73,19 @@ pub fn is_numeric(label: &str) -> bool {
     !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// Whether the back end has made the symbol for data that nothing writes: a constant pool, a jump
+/// table, or a slot that holds the address of another symbol.
+pub fn is_literal(symbol: &str) -> bool {
+    let bare = symbol.trim_start_matches(['.', 'L', 'l', '$']);
+    let is_numbered =
+        |stem| bare.strip_prefix(stem).is_some_and(|rest: &str| rest.starts_with(char::is_numeric));
+    (bare != symbol && ["C", "CPI", "JTI"].into_iter().any(is_numbered))
+        || ["__imp_", "_imp_", ".refptr.", "__real@", "__xmm@"]
+            .iter()
+            .any(|start| symbol.starts_with(start))
+        || symbol.ends_with("$non_lazy_ptr")
+}
+
 /// As LLVM names a basic block, or as cleaned text does.
 pub fn is_block(label: &str) -> bool {
     label.contains("BB") || label.strip_prefix(".L").is_some_and(is_numeric)

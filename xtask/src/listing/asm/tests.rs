@@ -79,8 +79,21 @@ fn instructions_keep_their_source_line() {
         "\t.file 2 \"/caf\\303\\251 dir\" \"a.rs\"\nf:\n\t.loc 2 7 0\n\tnop\n\t.loc 2 0 0\n\tret\n";
     let module = Module::parse(text, &elf());
     let positions = module.functions()[0].instructions().map(|line| line.position).collect_vec();
-    assert_eq!(positions, [Some(Position { file: 2, line: 7 }), None]);
+    assert_eq!(
+        positions.iter().map(|at| at.map(|at| (at.file, at.line))).collect_vec(),
+        [Some((2, 7)), None]
+    );
     assert_eq!(module.file(2).unwrap(), std::path::Path::new("/café dir").join("a.rs"));
+}
+
+#[test]
+fn a_comment_gives_the_calls_that_a_line_was_inlined_through() {
+    let text =
+        "f:\n\t.loc 2 7 3 is_stmt 0 # a.rs:7:3 @[ my dir/b.rs:20:9 @[ C:/c.rs:0 ] ]\n\tnop\n";
+    let module = Module::parse(text, &elf());
+    let position = module.functions()[0].lines[0].position.unwrap();
+    assert_eq!(position.lines_and_columns().collect_vec(), [(7, 3), (20, 9), (0, 0)]);
+    assert!(module.has_inlined_at);
 }
 
 #[test]

@@ -36,6 +36,13 @@ pub enum Base<'a> {
     Value(&'a str),
 }
 
+impl Base<'_> {
+    /// Whether other code can reach it only by being told where it is.
+    fn is_owned(&self) -> bool {
+        matches!(self, Self::Stack(_) | Self::Argument { is_noalias: true, .. })
+    }
+}
+
 impl Address<'_> {
     /// Whether accesses of so many bits at the two addresses surely share no byte.
     pub fn is_apart_from(&self, bits: Option<u32>, other: &Self, other_bits: Option<u32>) -> bool {
@@ -58,14 +65,13 @@ pub struct Pointers<'a> {
     definitions: FxHashMap<&'a str, Instruction<'a>>,
     /// The locals and `noalias` arguments whose address other code may learn.
     escaped: FxHashSet<Base<'a>>,
+    /// Those of them whose address is written to memory that is not a local, or made a number.
+    shared: FxHashSet<Base<'a>>,
 }
 
 impl<'a> Pointers<'a> {
     pub fn of(function: &Function<'a>) -> Self {
-        let parameters = syntax::split_at_global(function.header)
-            .and_then(|(_, _, rest)| syntax::parenthesised(rest))
-            .map_or("", |(parameters, _)| parameters);
-        let arguments = syntax::fields(parameters).enumerate().filter_map(|(index, parameter)| {
+        let arguments = function.parameters().enumerate().filter_map(|(index, parameter)| {
             let is_noalias = syntax::words(parameter).any(|word| word == "noalias");
             Some((local(syntax::words(parameter).last()?)?, Base::Argument { index, is_noalias }))
         });
@@ -75,9 +81,23 @@ impl<'a> Pointers<'a> {
             arguments: arguments.collect(),
             definitions: definitions.collect(),
             escaped: FxHashSet::default(),
+            shared: FxHashSet::default(),
         };
-        let published = function.instructions().flat_map(published);
-        pointers.escaped = published.map(|pointer| pointers.address(pointer).base).collect();
+        for instruction in function.instructions() {
+            let bases: Vec<_> = published(instruction)
+                .into_iter()
+                .map(|own| pointers.address(own).base)
+                .filter(Base::is_owned)
+                .collect();
+            let shares = !bases.is_empty()
+                && match instruction.opcode {
+                    "store" => pointer_operand(instruction)
+                        .is_some_and(|to| !matches!(pointers.address(to).base, Base::Stack(_))),
+                    opcode => matches!(opcode, "atomicrmw" | "cmpxchg" | "ptrtoint"),
+                };
+            pointers.shared.extend(bases.iter().filter(|_| shares).cloned());
+            pointers.escaped.extend(bases);
+        }
         pointers
     }
 
@@ -86,15 +106,41 @@ impl<'a> Pointers<'a> {
         self.derive(operand, LONGEST_DERIVATION)
     }
 
+    /// Whether it is a local, or a `phi` or `select` that may choose one.
+    pub fn may_be_local(&self, address: &Address<'a>) -> bool {
+        let (mut pending, mut seen) = (vec![address.base.clone()], FxHashSet::default());
+        while let Some(base) = pending.pop() {
+            match base {
+                Base::Stack(_) => return true,
+                Base::Value(name)
+                    if seen.len() < LONGEST_DERIVATION.into() && seen.insert(name) =>
+                {
+                    let made = self.definitions.get(name).filter(|own| {
+                        matches!(own.opcode, "phi" | "select" | "freeze" | "inttoptr" | "ptrtoint")
+                    });
+                    pending.extend(
+                        made.into_iter()
+                            .flat_map(|&own| published(own))
+                            .map(|own| self.address(own).base),
+                    );
+                }
+                _ => {}
+            }
+        }
+        false
+    }
+
     /// Whether no other thread, handler or `asm!` block can write there or see a write.
     pub fn is_private(&self, address: &Address<'a>) -> bool {
-        match address.base {
-            Base::Stack(_) | Base::Argument { is_noalias: true, .. } => {
-                !self.escaped.contains(&address.base)
-            }
+        match &address.base {
             Base::Global(name) => self.module.constants.contains(name),
-            _ => false,
+            base => base.is_owned() && !self.escaped.contains(base),
         }
+    }
+
+    /// Whether it is a local or `noalias` memory that the function does not hand to other threads.
+    pub fn is_unshared(&self, address: &Address<'a>) -> bool {
+        address.base.is_owned() && !self.shared.contains(&address.base)
     }
 
     fn derive(&self, operand: &'a str, steps: u8) -> Address<'a> {

@@ -33,6 +33,24 @@ impl AsmCall<'_> {
         outputs.filter_map(|text| text.trim_start_matches('&').strip_prefix('{')?.strip_suffix('}'))
     }
 
+    /// Of the instructions of the template, in order. A comment may pass for one.
+    pub fn mnemonics(&self) -> impl Iterator<Item = &str> {
+        self.first_words().filter(|word| word.starts_with(char::is_alphabetic))
+    }
+
+    /// Whether the template has a directive or a comment, either of which can hide what follows.
+    pub fn has_directives(&self) -> bool {
+        self.template.contains(['#', '@', ';', '!', '='])
+            || ["//", "/*"].iter().any(|mark| self.template.contains(mark))
+            || self.first_words().any(|word| word.starts_with('.'))
+    }
+
+    /// The first word of each statement, past its labels.
+    fn first_words(&self) -> impl Iterator<Item = &str> {
+        let statements = self.template.split(['\n', ';']);
+        statements.filter_map(|text| text.split_whitespace().find(|word| !word.ends_with(':')))
+    }
+
     /// What `memory(..)` holds. `None` lets the block read and write anything.
     pub fn memory(&self) -> Option<&str> {
         self.attributes.iter().find_map(|text| text.strip_prefix("memory(")?.strip_suffix(')'))

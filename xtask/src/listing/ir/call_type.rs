@@ -11,6 +11,44 @@ pub struct CallType {
 }
 
 impl Function<'_> {
+    /// The parameters as far as each takes one word. Under LLVM's own `fastcc` too, those of them
+    /// that C passes in registers are in the same ones. `None` if even the first may be elsewhere.
+    pub fn leading_signature(&self, pointer_bits: u8, word_bits: u8) -> Option<Signature> {
+        let declared = self.signature();
+        let is_usual = declared
+            .convention
+            .as_deref()
+            .is_none_or(|name| matches!(name, "fastcc" | "arm_aapcscc" | "arm_aapcs_vfpcc"));
+        let word = |type_name: &str| match type_name {
+            "ptr" => Some(Scalar::pointer(pointer_bits)),
+            _ => syntax::integer_bits(type_name)
+                .filter(|&bits| bits <= word_bits.into())
+                .map(|bits| Scalar::integer(bits as u8)),
+        };
+        // A larger result may go to memory, through an address that takes the first register.
+        let result = &declared.result.type_name;
+        let is_in_registers = match result.starts_with('{') {
+            true => syntax::fields(syntax::inside(result))
+                .map(word)
+                .collect::<Option<Vec<_>>>()
+                .is_some_and(|all| all.len() <= 2),
+            false => {
+                matches!(&**result, "void" | "float" | "double" | "i64") || word(result).is_some()
+            }
+        };
+        let is_plain = |value: &&Value| !value.has("byval") && !value.has("inreg");
+        let parameters = declared
+            .parameters
+            .iter()
+            .take_while(is_plain)
+            .map_while(|value| word(&value.type_name));
+        (is_usual && is_in_registers).then(|| Signature {
+            parameters: parameters.collect(),
+            results: Vec::new(),
+            has_result_address: declared.parameters.first().is_some_and(|first| first.has("sret")),
+        })
+    }
+
     /// `None` unless it has the C convention, and takes and returns only integers and pointers.
     pub fn call_type(&self, pointer_bits: u8) -> Option<CallType> {
         let declared = self.signature();

@@ -40,6 +40,14 @@ impl<'a> Instruction<'a> {
         self.line.strip_prefix('%').map(|name| syntax::name(name).0)
     }
 
+    pub fn without_metadata(&self) -> &'a str {
+        let mut fields = syntax::fields(self.line).filter(|field| field.starts_with('!'));
+        let end = fields
+            .next()
+            .map_or(self.line.len(), |first| first.as_ptr().addr() - self.line.as_ptr().addr());
+        self.line[..end].trim_end_matches([',', ' '])
+    }
+
     /// `None` for a label, a comment, a debug record or the second line of an instruction.
     pub(super) fn parse(line: &'a str) -> Option<Self> {
         let line = line.strip_prefix([' ', '\t'])?.trim_ascii();
@@ -71,6 +79,26 @@ impl<'a> Function<'a> {
 
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
         self.body.lines().filter_map(Instruction::parse)
+    }
+
+    /// Each parameter with its type and attributes, as the compiler wrote it.
+    pub(super) fn parameters(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let list =
+            syntax::split_at_global(self.header).and_then(|(.., rest)| syntax::parenthesised(rest));
+        syntax::fields(list.map_or("", |(parameters, _)| parameters))
+    }
+
+    /// The index of the parameter that `value` names, such as `%x`.
+    pub fn argument(&self, value: &str) -> Option<usize> {
+        self.parameters().position(|parameter| syntax::words(parameter).last() == Some(value))
+    }
+
+    /// The globals that the body names, with repeats.
+    pub fn globals(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let next =
+            |text: &'a str| syntax::split_at_global(text).map(|(_, name, rest)| (name, rest));
+        let of_line = move |line| std::iter::successors(next(line), move |(_, rest)| next(rest));
+        self.body.lines().flat_map(of_line).map(|(name, _)| name)
     }
 
     /// The entry block first.

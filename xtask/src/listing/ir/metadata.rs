@@ -62,8 +62,11 @@ impl<'a> Function<'a> {
     }
 
     /// The same chain as lines and columns, which is all that the assembly repeats of it.
-    pub fn lines_and_columns(&self, instruction: Instruction) -> Vec<(u32, u32)> {
-        self.locations(instruction).map(|at| (number(at, "line"), number(at, "column"))).collect()
+    pub fn lines_and_columns(
+        &self,
+        instruction: Instruction,
+    ) -> impl Iterator<Item = (u32, u32)> + use<'a> {
+        self.locations(instruction).map(|at| (number(at, "line"), number(at, "column")))
     }
 
     fn locations(&self, instruction: Instruction) -> impl Iterator<Item = &'a str> + use<'a> {

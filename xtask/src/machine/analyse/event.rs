@@ -1,5 +1,6 @@
 //! What an instruction does that another thread, or a reservation, could notice.
 
+use super::operands::Operands;
 use crate::machine::Binary;
 use crate::model::atomic::Width;
 use crate::model::ordering::{Orders, Strength};
@@ -36,6 +37,7 @@ pub struct Access {
     /// Whether its address is another than that of the latest load-linked. An address that is
     /// reloaded from the stack is not followed, and does not count as another.
     pub is_off_reservation: bool,
+    pub(super) operands: Operands,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -108,9 +110,14 @@ impl Event {
         match (&self, &next) {
             (Self::Barrier(first), Self::Barrier(second)) => Self::Barrier(*first | *second),
             (Self::Access(first), Self::Access(second)) if first.rank() == second.rank() => {
-                Self::Access(match first.kind == second.kind {
-                    true => Access { bits: first.bits + second.bits, ..*first },
-                    false => Access { kind: AccessKind::Update, ..*first },
+                let Operands { address, old, .. } = first.operands;
+                Self::Access(if first.kind == second.kind {
+                    let operands = Operands { address, old: None, new: None };
+                    Access { bits: first.bits + second.bits, operands, ..*first }
+                } else {
+                    let address = address.filter(|_| address == second.operands.address);
+                    let operands = Operands { address, old, new: second.operands.new };
+                    Access { kind: AccessKind::Update, operands, ..*first }
                 })
             }
             _ if next.rank() > self.rank() => next,
@@ -139,6 +146,10 @@ impl Event {
 }
 
 impl Access {
+    pub fn is_full_barrier(&self) -> bool {
+        self.strength == Strength::FULL && self.kind.writes()
+    }
+
     pub fn width(&self) -> Option<Width> {
         Width::from_bits(self.bits.into())
     }

@@ -1,13 +1,14 @@
 //! The dataflow driver: it steps through a function until nothing new is learnt.
 
-use super::Analyser;
 use super::event::Event;
 use super::flow::{Flow, Node};
+use super::jumps::Jumps;
 use super::knowledge::Knowledge;
 use super::step::{Context, End, Step, Way};
-use super::value::Values;
+use super::value::{Birth, Values};
+use super::{Analyser, Hints};
 use crate::machine::{Definition, Delay, Destination, Instruction, Site, Source, Transfer};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -27,8 +28,8 @@ enum Position {
         address: Option<u64>,
         returns_to: Option<usize>,
     },
-    /// At any block that a jump table may list.
-    AnyBlock,
+    /// At any block of the jump table with this index, or of any table.
+    AnyBlock(Option<usize>),
     Exit,
 }
 
@@ -37,7 +38,7 @@ enum Position {
 enum Target {
     Site(usize),
     Callee { address: Option<u64>, is_tail_call: bool },
-    AnyBlock,
+    AnyBlock(Option<usize>),
     Exit,
 }
 
@@ -55,8 +56,10 @@ struct State {
 struct Explorer<'e, 'a> {
     analyser: &'e Analyser<'a>,
     sites: &'e [Site<'a>],
-    /// The blocks that no direct branch goes to: the cases of jump tables, and landing pads.
-    indirect_targets: Vec<usize>,
+    jumps: &'e Jumps,
+    hints: &'e Hints<'e>,
+    /// Whether a jump whose table does not show may go to the block of any.
+    may_hide_tables: bool,
     values: Values,
     states: Vec<State>,
     index: FxHashMap<(Position, Context), usize>,
@@ -68,18 +71,35 @@ struct Explorer<'e, 'a> {
 pub fn flow<'a>(
     analyser: &Analyser<'a>,
     sites: Vec<Site<'a>>,
-    blocks: impl Iterator<Item = usize>,
+    jumps: &Jumps,
+    hints: &Hints,
 ) -> Flow<'a> {
-    let destinations =
-        sites.iter().filter_map(|site| site.instruction.branch).map(|branch| branch.destination);
-    let direct: FxHashSet<_> = destinations.collect();
-    let mut indirect_targets: Vec<_> =
-        blocks.filter(|&block| !direct.contains(&Destination::Local(block))).collect();
-    indirect_targets.sort_unstable();
+    // A jump whose table does not show is a tail call, unless a table is then left without a jump.
+    let (mut explorer, mut roots) = explore(analyser, &sites, jumps, hints, !jumps.knows_tables);
+    let is_used =
+        |table| explorer.index.contains_key(&(Position::AnyBlock(Some(table)), Context::default()));
+    if !(0..jumps.tables.len()).all(is_used) {
+        (explorer, roots) = explore(analyser, &sites, jumps, hints, true);
+    }
+    let (nodes, side_entries) = assemble(explorer.states, &roots);
+    let (values, pointer_bits) = (explorer.values, analyser.description().pointer_bits);
+    Flow { sites, nodes, side_entries, symbols: analyser.image.symbols(), values, pointer_bits }
+}
+
+/// Also gives the states at which paths start.
+fn explore<'e, 'a>(
+    analyser: &'e Analyser<'a>,
+    sites: &'e [Site<'a>],
+    jumps: &'e Jumps,
+    hints: &'e Hints,
+    may_hide_tables: bool,
+) -> (Explorer<'e, 'a>, Vec<usize>) {
     let mut explorer = Explorer {
         analyser,
-        sites: &sites,
-        indirect_targets,
+        sites,
+        may_hide_tables,
+        jumps,
+        hints,
         values: Values::new(),
         states: Vec::with_capacity(2 * sites.len()),
         index: FxHashMap::default(),
@@ -87,26 +107,26 @@ pub fn flow<'a>(
         is_visited: vec![false; sites.len()],
     };
     let mut roots = vec![explorer.explore_from(0)];
-    for site in 0..sites.len() {
+    for site in jumps.side_entries.iter().copied() {
         if !explorer.is_visited[site] {
             roots.push(explorer.explore_from(site));
         }
     }
-    let (nodes, side_entries) = assemble(explorer.states, &roots);
-    Flow { sites, nodes, side_entries }
+    (explorer, roots)
 }
 
 impl Explorer<'_, '_> {
     fn explore_from(&mut self, site: usize) -> usize {
-        let mut known =
-            Knowledge::nothing(self.states.len(), self.analyser.description(), &mut self.values);
+        let birth = if site == 0 { Birth::ENTRY } else { self.states.len() };
+        let mut known = Knowledge::nothing(birth, self.analyser.description(), &mut self.values);
         if site == 0 {
             let (image, instruction) = (&self.analyser.image, &self.analyser.entry);
             let step = Step {
                 image,
                 values: &mut self.values,
                 instruction,
-                state: usize::MAX,
+                state: Birth::ENTRY,
+                site,
                 ways: SmallVec::new(),
             };
             known = step.ways(known, Context::default()).remove(0).knowledge;
@@ -133,7 +153,7 @@ impl Explorer<'_, '_> {
             Position::Site(site) | Position::DelaySlot { site, .. } if site >= self.sites.len() => {
                 (Position::Exit, Context::default())
             }
-            Position::Exit | Position::AnyBlock => (position, Context::default()),
+            Position::Exit | Position::AnyBlock(_) => (position, Context::default()),
             _ => (position, context),
         };
         let fresh = self.states.len();
@@ -165,7 +185,7 @@ impl Explorer<'_, '_> {
                 Position::Site(site)
                 | Position::DelaySlot { site, .. }
                 | Position::Callee { site, .. } => site,
-                Position::AnyBlock | Position::Exit => usize::MAX,
+                Position::AnyBlock(_) | Position::Exit => usize::MAX,
             };
             self.queue.push(Reverse((place, number)));
         }
@@ -175,15 +195,22 @@ impl Explorer<'_, '_> {
     fn nodes(&mut self, state: usize) -> SmallVec<[Node; 1]> {
         match self.states[state].position {
             Position::Exit => SmallVec::new(),
-            Position::AnyBlock => {
-                // With no block to go to, the jump is a tail call.
-                let blocks = self.indirect_targets.clone().into_iter().map(Position::Site);
-                let exit = self.indirect_targets.is_empty().then_some(Position::Exit);
+            Position::AnyBlock(table) => {
+                let Jumps { any_block, knows_tables, tables, .. } = self.jumps;
+                let blocks = table.map_or(any_block, |table| &tables[table].blocks);
+                let may_be_tail_call = table.is_none() && (*knows_tables || blocks.is_empty());
+                let exit = may_be_tail_call.then_some(Position::Exit);
+                let blocks = blocks.iter().copied().map(Position::Site);
+                let event = if table.is_none() && *knows_tables {
+                    Event::IndirectJump
+                } else {
+                    Event::None
+                };
                 let knowledge = self.states[state].knowledge.clone();
                 let arrive = |position| {
                     self.arrive(position, Context::default(), knowledge.clone(), Some((state, 0)))
                 };
-                smallvec![Node::new(None, Event::None, blocks.chain(exit).map(arrive).collect())]
+                smallvec![Node::new(None, event, blocks.chain(exit).map(arrive).collect())]
             }
             Position::Site(site) => self.instruction(state, site, None),
             Position::DelaySlot { site, then } => self.instruction(state, site, Some(then)),
@@ -193,13 +220,14 @@ impl Explorer<'_, '_> {
         }
     }
 
-    fn ways(&mut self, state: usize, instruction: &Instruction) -> SmallVec<[Way; 2]> {
+    fn ways(&mut self, state: usize, site: usize, instruction: &Instruction) -> SmallVec<[Way; 2]> {
         let State { context, ref knowledge, .. } = self.states[state];
         let step = Step {
             image: &self.analyser.image,
             values: &mut self.values,
             instruction,
             state,
+            site,
             ways: SmallVec::new(),
         };
         step.ways(knowledge.clone(), context)
@@ -218,7 +246,7 @@ impl Explorer<'_, '_> {
         let is_computed = instruction.branch.is_some_and(|branch| {
             matches!(branch.destination, Destination::Address(to) if !matches!(to.source, Source::Constant(_)))
         });
-        let ways = self.ways(state, instruction);
+        let ways = self.ways(state, site, instruction);
         let node = |(index, way): (usize, Way)| {
             let target = self.target(site, way.end);
             let position = match (pending, target, delay) {
@@ -230,7 +258,7 @@ impl Explorer<'_, '_> {
                 (None, None, _) => Some(Position::Site(site + 1)),
             };
             let event = match target {
-                Some(Target::AnyBlock) => way.event.and(Event::IndirectJump),
+                Some(Target::AnyBlock(_)) => way.event.and(Event::IndirectJump),
                 // A jump through a register is indirect even where its destination is known.
                 Some(Target::Site(_)) if is_computed => way.event.and(Event::IndirectJump),
                 // Saving the return address, and fetching the destination, are part of the call.
@@ -247,8 +275,16 @@ impl Explorer<'_, '_> {
 
     fn target(&self, site: usize, end: End) -> Option<Target> {
         let branch = self.sites[site].instruction.branch?;
+        let copies = &self.hints.copied_calls;
+        let copy = copies.get(copies.partition_point(|&(_, last)| last < site));
+        let is_call = |site: usize| {
+            self.sites[site].instruction.branch.is_some_and(|own| own.transfer == Transfer::Call)
+        };
+        let returns_here = copy.is_some_and(|&(call, last)| last == site && is_call(call));
         Some(match (branch.transfer, end) {
             (_, End::Next | End::Skipped | End::Trap) => return None,
+            _ if copy.is_some_and(|&(call, _)| call == site) => Target::Site(site + 1),
+            (Transfer::Return, _) if returns_here => Target::Site(site + 1),
             (Transfer::Return, _) => Target::Exit,
             (Transfer::Jump, End::ToSite(to)) => Target::Site(to),
             // Position-independent code finds its own address by calling the next instruction.
@@ -260,11 +296,20 @@ impl Explorer<'_, '_> {
             (Transfer::Call, End::ToSite(_)) => {
                 Target::Callee { address: None, is_tail_call: false }
             }
-            (Transfer::Jump, End::ToAddress(None)) => Target::AnyBlock,
-            (transfer, End::ToAddress(address)) => {
+            (transfer, End::ToAddress(to)) => {
+                let address = self.values.as_constant(to).map(|address| address as u64);
+                let jumps = transfer == Transfer::Jump;
+                let table = self.jumps.table(site, to, &self.values);
                 match self.sites.binary_search_by_key(&address, |site| Some(site.address)) {
-                    Ok(to) if transfer == Transfer::Jump => Target::Site(to),
-                    _ => Target::Callee { address, is_tail_call: transfer == Transfer::Jump },
+                    Ok(to) if jumps => Target::Site(to),
+                    _ if jumps
+                        && address.is_none()
+                        && (table.is_some() || self.may_hide_tables)
+                        && !returns_here =>
+                    {
+                        Target::AnyBlock(table)
+                    }
+                    _ => Target::Callee { address, is_tail_call: jumps && !returns_here },
                 }
             }
         })
@@ -277,7 +322,7 @@ impl Explorer<'_, '_> {
             Target::Callee { address, is_tail_call } => {
                 Position::Callee { site, address, returns_to: (!is_tail_call).then_some(next) }
             }
-            Target::AnyBlock => Position::AnyBlock,
+            Target::AnyBlock(table) => Position::AnyBlock(table),
             Target::Exit => Position::Exit,
         }
     }
@@ -299,13 +344,16 @@ impl Explorer<'_, '_> {
         });
         let modelled = function.as_ref().map(|function| &*function.sites[0].instruction);
         let helper = modelled.filter(|instruction| instruction.is_atomic_helper());
-        let ways = self.ways(state, helper.unwrap_or(&analyser.opaque_function));
+        let ways = self.ways(state, site, helper.unwrap_or(&analyser.opaque_function));
         let node = |(index, mut way): (usize, Way)| {
             if helper.is_none() {
                 (way.event, way.context) = (Event::Call(name.clone()), Context::default());
             }
             way.knowledge.forget_operands();
             let position = match returns_to {
+                _ if name.as_deref().is_some_and(|name| self.hints.diverging.contains(&name)) => {
+                    None
+                }
                 None => Some(Position::Exit),
                 // A call with nothing after it does not return.
                 Some(next) => (next < self.sites.len()).then_some(Position::Site(next)),

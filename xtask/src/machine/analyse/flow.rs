@@ -5,6 +5,7 @@
 //! store-conditional and to one value of a predicate, and the graph stays linear in the code.
 
 use super::Event;
+use super::value::Values;
 use crate::machine::Site;
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -16,11 +17,16 @@ pub struct Flow<'a> {
     pub nodes: Vec<Node>,
     /// Where code starts that no path from the entry reaches, such as a landing pad.
     pub side_entries: Vec<usize>,
+    /// The symbols that the code refers to, in the order of the addresses that they were given.
+    pub symbols: Vec<(u64, Rc<str>)>,
+    pub(super) values: Values,
+    pub(super) pointer_bits: u8,
 }
 
 #[derive(Debug, Clone)]
 pub struct Node {
-    /// `None` for the entry, the exit and the fan-out of an indirect jump. The work of a callee is
+    /// `None` for the entry, the exit and the fan-out of an indirect jump, whose event is
+    /// `IndirectJump` if the jump's table should be known and is not. The work of a callee is
     /// a node of its own, after any delay slot, with the site of the call.
     pub site: Option<usize>,
     pub event: Event,

@@ -6,15 +6,41 @@
 mod event;
 mod explore;
 mod flow;
+mod jumps;
 mod knowledge;
+mod operands;
 mod step;
 mod value;
 
 pub use event::{Access, AccessKind, Event, Place};
 pub use flow::{Direction, Flow, Node};
+pub use operands::{Address, Formula, Input, Root};
 
-use super::{Assembly, Description, Image, Instruction, Processor, Statement, Text};
+use super::{
+    Assembly, Description, Image, Instruction, Passing, Processor, Signature, Statement, Text,
+};
 use itertools::Itertools;
+use jumps::Jumps;
+
+/// What is known of a function beyond its own statements.
+#[derive(Default)]
+pub struct Hints<'a> {
+    /// `None` if they are not known. Any block that no branch names may then be in one.
+    pub tables: Option<Vec<JumpTable<'a>>>,
+    /// The functions that it calls and that do not return.
+    pub diverging: Vec<&'a str>,
+    /// For each call that is followed by a copy of its callee, which is one basic block: the index
+    /// of the call, and that of the copy's last instruction.
+    pub copied_calls: Vec<(usize, usize)>,
+    /// The instructions in `asm!` blocks and just after them, which may be reached in any way.
+    pub hand_written: Vec<usize>,
+}
+
+pub struct JumpTable<'a> {
+    /// Its own label, and those of the literals that hold its address.
+    pub names: Vec<&'a str>,
+    pub blocks: Vec<&'a str>,
+}
 
 /// Analyses any number of functions for one target.
 pub struct Analyser<'a> {
@@ -28,7 +54,7 @@ pub struct Analyser<'a> {
 impl<'a> Analyser<'a> {
     /// `symbols` need not define anything: it only says how names are decorated.
     pub fn new(symbols: impl Assembly<'a> + 'a, processor: Box<dyn Processor>) -> Self {
-        let image = Image::new(symbols, processor);
+        let image = Image::with_room_for_statics(symbols, processor);
         Self {
             opaque_function: image.opaque_function(),
             entry: image.entry(image.map().image),
@@ -38,6 +64,15 @@ impl<'a> Analyser<'a> {
 
     pub fn description(&self) -> &Description {
         self.image.description()
+    }
+
+    /// The distance between the addresses of a flow's symbols.
+    pub fn symbol_spacing(&self) -> u64 {
+        self.image.map().external_spacing
+    }
+
+    pub fn pass(&self, signature: &Signature) -> Option<Passing> {
+        self.image.processor().pass(signature)
     }
 
     /// An instruction without its registers. A barrier keeps the operands that say what it orders.
@@ -58,9 +93,10 @@ impl<'a> Analyser<'a> {
         &self,
         statements: Vec<Statement<'a>>,
         is_block: impl Fn(&str) -> bool,
+        hints: &Hints,
     ) -> Flow<'a> {
         let (function, labels) = self.image.lone_function(statements);
-        let blocks = labels.into_iter().filter(|(name, _)| is_block(name)).map(|(_, index)| index);
-        explore::flow(self, function.sites, blocks)
+        let jumps = Jumps::new(&self.image, &function.sites, &labels, is_block, hints);
+        explore::flow(self, function.sites, &jumps, hints)
     }
 }

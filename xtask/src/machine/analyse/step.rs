@@ -2,6 +2,7 @@
 
 use super::event::{Access, AccessKind, Event, Place};
 use super::knowledge::Knowledge;
+use super::operands::Operands;
 use super::value::{Birth, Provenance, ValueId, Values};
 use crate::machine::{
     Binary, Concurrency, Destination, Image, Instruction, MicroOp, Source, Value,
@@ -35,8 +36,7 @@ pub enum End {
     Next,
     Skipped,
     ToSite(usize),
-    /// `None` if the address is not a constant.
-    ToAddress(Option<u64>),
+    ToAddress(ValueId),
     Trap,
 }
 
@@ -46,6 +46,7 @@ pub struct Step<'s, 'a> {
     pub instruction: &'s Instruction,
     /// Tells the unknown values that are born here from all others.
     pub state: usize,
+    pub site: usize,
     pub ways: SmallVec<[Way; 2]>,
 }
 
@@ -106,10 +107,7 @@ impl Step<'_, '_> {
         let branch = self.instruction.branch.map(|branch| {
             let end = match branch.destination {
                 Destination::Local(index) => End::ToSite(index),
-                Destination::Address(to) => {
-                    let address = self.value(to, &way);
-                    End::ToAddress(self.values.as_constant(address).map(|address| address as u64))
-                }
+                Destination::Address(to) => End::ToAddress(self.value(to, &way)),
             };
             (end, branch.condition.map_or(Values::TRUE, |condition| self.value(condition, &way)))
         });
@@ -149,11 +147,11 @@ impl Step<'_, '_> {
     fn attempt(&mut self, operation: MicroOp, succeeds: bool, way: &mut Way) -> ValueId {
         way.context.succeeded = Some(succeeds);
         let MicroOp::CompareSwap { expected, .. } = operation else {
-            self.access(AccessKind::StoreConditional { succeeds }, operation, way);
+            self.access(AccessKind::StoreConditional { succeeds }, operation, None, way);
             return if succeeds { Values::TRUE } else { Values::FALSE };
         };
-        self.access(AccessKind::CompareSwap { succeeds }, operation, way);
         let (bits, expected) = (expected.bits, self.value(expected, way));
+        self.access(AccessKind::CompareSwap { succeeds }, operation, Some(expected), way);
         if succeeds {
             return expected;
         }
@@ -183,10 +181,13 @@ impl Step<'_, '_> {
             MicroOp::Load { address, bits, .. } => return self.load(operation, address, bits, way),
             MicroOp::LoadLinked { bits, .. } => {
                 way.context.succeeded = None;
-                self.access(AccessKind::LoadLinked, operation, way);
-                return self.unknown(Provenance::Other, bits, way);
+                let old =
+                    self.values.unknown(Birth::Linked { site: self.site }, Provenance::Other, bits);
+                self.access(AccessKind::LoadLinked, operation, Some(old), way);
+                return old;
             }
             MicroOp::ReadModifyWrite { operator, address, operand, strength } => {
+                let old = self.unknown(Provenance::Other, operand.bits, way);
                 let changes_nothing = matches!(operator, Binary::Or | Binary::Add)
                     && self.value(operand, way) == Values::FALSE;
                 if changes_nothing
@@ -195,12 +196,12 @@ impl Step<'_, '_> {
                 {
                     way.event = way.event.clone().and(Event::Barrier(Orders::FULL));
                 } else {
-                    self.access(AccessKind::ReadModifyWrite(operator), operation, way);
+                    self.access(AccessKind::ReadModifyWrite(operator), operation, Some(old), way);
                 }
-                return self.unknown(Provenance::Other, operand.bits, way);
+                return old;
             }
             MicroOp::Store { .. } | MicroOp::Copy { .. } => {
-                self.access(AccessKind::Store, operation, way);
+                self.access(AccessKind::Store, operation, None, way);
                 Event::None
             }
             MicroOp::Pop { bits } => {
@@ -229,24 +230,42 @@ impl Step<'_, '_> {
     }
 
     fn load(&mut self, operation: MicroOp, address: Value, bits: u8, way: &mut Way) -> ValueId {
-        self.access(AccessKind::Load, operation, way);
         let is_reload = self.place(address, way) == Place::Stack;
         let address = self.value(address, way);
-        match self
-            .values
-            .as_constant(address)
-            .and_then(|address| self.image.constant(address as u64, bits))
-        {
+        let constant = self.values.as_constant(address);
+        let loaded = match constant.and_then(|address| self.image.constant(address as u64, bits)) {
             Some(pattern) => self.values.constant(pattern),
-            None => self.unknown(
-                if is_reload { Provenance::Reloaded } else { Provenance::Other },
-                bits,
-                way,
-            ),
-        }
+            None => {
+                let provenance = if is_reload { Provenance::Reloaded } else { Provenance::Other };
+                let loaded = self.unknown(provenance, bits, way);
+                self.values.set_source(loaded, address);
+                loaded
+            }
+        };
+        self.access(AccessKind::Load, operation, Some(loaded), way);
+        loaded
     }
 
-    fn access(&mut self, kind: AccessKind, operation: MicroOp, way: &mut Way) {
+    fn access(
+        &mut self,
+        kind: AccessKind,
+        operation: MicroOp,
+        old: Option<ValueId>,
+        way: &mut Way,
+    ) {
+        let new = match (operation, old) {
+            (MicroOp::ReadModifyWrite { operator, operand, .. }, Some(old)) => {
+                let value = self.value(operand, way);
+                Some(self.values.binary(operator, old, value, operand.bits))
+            }
+            (
+                MicroOp::Store { value, .. }
+                | MicroOp::StoreConditional { value, .. }
+                | MicroOp::CompareSwap { new: value, .. },
+                _,
+            ) => Some(self.value(value, way)),
+            _ => None,
+        };
         let address = operation.inputs().next().expect("an access has its address first");
         let (place, address) = (self.place(address, way), self.value(address, way));
         let is_followed = self.values.provenance(address) != Provenance::Reloaded;
@@ -256,6 +275,7 @@ impl Step<'_, '_> {
             bits: operation.bits_read().or(operation.bits_written()).unwrap_or(0).into(),
             strength: operation.strength(),
             place,
+            operands: Operands { address: Some(address), old, new },
             is_off_reservation: way.knowledge.reserved.zip(followed).is_some_and(|(a, b)| a != b),
         };
         if kind == AccessKind::LoadLinked {

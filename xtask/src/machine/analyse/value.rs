@@ -20,6 +20,18 @@ pub enum Expression {
     Select(ValueId, ValueId, ValueId),
 }
 
+impl Expression {
+    pub fn operands(self) -> impl Iterator<Item = ValueId> {
+        let operands = match self {
+            Self::Constant(_) | Self::Unknown(..) => [None; 3],
+            Self::Unary(_, a, _) => [Some(a), None, None],
+            Self::Binary(_, a, b, _) => [Some(a), Some(b), None],
+            Self::Select(a, b, c) => [a, b, c].map(Some),
+        };
+        operands.into_iter().flatten()
+    }
+}
+
 /// Where an unknown value comes into being. On any one path, only its latest instance is in use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Birth {
@@ -27,6 +39,10 @@ pub enum Birth {
     Operation {
         state: usize,
         index: usize,
+    },
+    /// What the load-linked with this index reads, whichever attempt it is.
+    Linked {
+        site: usize,
     },
     /// What a register holds where paths meet or start, or after an unknown instruction.
     Before {
@@ -37,6 +53,11 @@ pub enum Birth {
         state: usize,
         register: usize,
     },
+}
+
+impl Birth {
+    /// The state of what the caller leaves.
+    pub const ENTRY: usize = usize::MAX;
 }
 
 /// What is known of where a value comes from.
@@ -53,6 +74,8 @@ struct Traits {
     /// The bits that may be set.
     ones: u128,
     provenance: Provenance,
+    /// The address from which it was loaded.
+    source: Option<ValueId>,
 }
 
 pub struct Values(IndexMap<Expression, Traits, FxBuildHasher>);
@@ -81,6 +104,26 @@ impl Values {
 
     pub fn provenance(&self, value: ValueId) -> Provenance {
         self.0[value.0 as usize].provenance
+    }
+
+    pub fn source(&self, loaded: ValueId) -> Option<ValueId> {
+        self.0[loaded.0 as usize].source
+    }
+
+    /// The last call counts, since it is made with what holds on every path.
+    pub fn set_source(&mut self, loaded: ValueId, address: ValueId) {
+        self.0[loaded.0 as usize].source = Some(address);
+    }
+
+    /// The constants that `value` is computed from or loaded through, the nearest first.
+    pub fn constants_behind(&self, value: ValueId) -> impl Iterator<Item = u128> {
+        let mut pending = std::collections::VecDeque::from([value]);
+        let parts = std::iter::from_fn(move || {
+            let part = pending.pop_front()?;
+            pending.extend(self.expression(part).operands().chain(self.source(part)));
+            Some(part)
+        });
+        parts.take(32).filter_map(|part| self.as_constant(part))
     }
 
     pub fn constant(&mut self, pattern: u128) -> ValueId {
@@ -269,7 +312,7 @@ impl Values {
     fn intern(&mut self, expression: Expression, ones: u128, provenance: Provenance) -> ValueId {
         let entry = self.0.entry(expression);
         let index = entry.index();
-        entry.or_insert(Traits { ones, provenance });
+        entry.or_insert(Traits { ones, provenance, source: None });
         ValueId(index as u32)
     }
 }

@@ -77,15 +77,22 @@ fn remembered<K: Eq + Hash, V: Clone>(
 
 impl<'a> Image<'a> {
     pub fn new(assembly: impl Assembly<'a> + 'a, processor: Box<dyn Processor>) -> Self {
+        let map = MemoryMap::new(processor.description().pointer_bits);
+        Self::with_layout(Layout::new(Box::new(assembly), processor, map))
+    }
+
+    /// For `lone_function`.
+    pub fn with_room_for_statics(
+        assembly: impl Assembly<'a> + 'a,
+        processor: Box<dyn Processor>,
+    ) -> Self {
+        let map = MemoryMap::with_room_for_statics(processor.description().pointer_bits);
+        Self::with_layout(Layout::new(Box::new(assembly), processor, map))
+    }
+
+    fn with_layout(layout: Layout<'a>) -> Self {
         let (functions, located, constants, by_text, behaviours) = Default::default();
-        Self {
-            layout: Layout::new(Box::new(assembly), processor),
-            functions,
-            located,
-            constants,
-            by_text,
-            behaviours,
-        }
+        Self { layout, functions, located, constants, by_text, behaviours }
     }
 
     pub fn processor(&self) -> &dyn Processor {
@@ -105,15 +112,24 @@ impl<'a> Image<'a> {
     }
 
     /// A function that is no part of the listing, so that every symbol but its labels is external.
-    /// Also gives the label of each instruction that has one.
+    /// Also gives each label, with the index of the next instruction. Earlier symbols are forgotten.
     pub fn lone_function(
         &self,
         statements: Vec<Statement<'a>>,
     ) -> (Function<'a>, Vec<(&'a str, usize)>) {
+        self.layout.forget_externals();
+        self.functions.borrow_mut().clear();
+        self.located.borrow_mut().clear();
+        self.constants.borrow_mut().clear();
         let chunk = Chunk::new(ChunkId::default(), self.map().image, statements, self.processor());
         let labels =
             chunk.labels.iter().filter_map(|&(name, at)| Some((name, chunk.index_of(at)?)));
         (self.lift_function(&chunk), labels.collect())
+    }
+
+    /// The symbols that the listing does not define, with their addresses, in that order.
+    pub fn symbols(&self) -> Vec<(u64, Rc<str>)> {
+        self.layout.externals()
     }
 
     /// All that the convention says of a call: it returns, with junk in what it need not preserve.

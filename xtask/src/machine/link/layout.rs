@@ -9,7 +9,6 @@ use std::rc::Rc;
 
 /// Every chunk starts at a multiple of this, with a gap before it that nothing can read.
 const CHUNK_ALIGNMENT: u64 = 16;
-const EXTERNAL_SPACING: u64 = 4;
 
 type FxIndexSet<T> = IndexSet<T, FxBuildHasher>;
 
@@ -51,8 +50,11 @@ pub struct Datum<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(assembly: Box<dyn Assembly<'a> + 'a>, processor: Box<dyn Processor>) -> Self {
-        let map = MemoryMap::new(processor.description().pointer_bits);
+    pub fn new(
+        assembly: Box<dyn Assembly<'a> + 'a>,
+        processor: Box<dyn Processor>,
+        map: MemoryMap,
+    ) -> Self {
         let (chunks, positions, externals, got) = Default::default();
         Self { assembly, processor, map, chunks, positions, externals, got }
     }
@@ -83,11 +85,26 @@ impl<'a> Layout<'a> {
         let mut externals = self.externals.borrow_mut();
         let index =
             externals.get_index_of(name).unwrap_or_else(|| externals.insert_full(name.into()).0);
-        self.map.externals + index as u64 * EXTERNAL_SPACING
+        self.map.externals + index as u64 * self.map.external_spacing
+    }
+
+    pub fn externals(&self) -> Vec<(u64, Rc<str>)> {
+        let address = |index| self.map.externals + index as u64 * self.map.external_spacing;
+        self.externals
+            .borrow()
+            .iter()
+            .enumerate()
+            .map(|(index, name)| (address(index), name.clone()))
+            .collect()
+    }
+
+    pub fn forget_externals(&self) {
+        self.externals.borrow_mut().clear();
+        self.got.borrow_mut().clear();
     }
 
     pub fn external_at(&self, address: u64) -> Option<Rc<str>> {
-        entry(&self.externals, address.checked_sub(self.map.externals)?, EXTERNAL_SPACING)
+        entry(&self.externals, address.checked_sub(self.map.externals)?, self.map.external_spacing)
     }
 
     /// The address of the entry that holds `value`.

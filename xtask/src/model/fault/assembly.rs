@@ -31,6 +31,20 @@ pub enum AssemblyFault {
     /// By its mnemonic.
     UnknownInstruction(String),
 
+    // The sites of a user's function.
+    /// A path has no instruction for it.
+    Missing(SiteKind),
+    /// A path has its instruction where the IR has no such site.
+    Surplus(SiteKind),
+    /// `mover` stands on this side of the site, and the IR has it on the other.
+    Crossed {
+        mover: Mover,
+        side: Side,
+        site: SiteKind,
+    },
+    /// A store has no instruction, although such a site comes after it.
+    StoreDropped(SiteKind),
+
     // The function as a whole.
     NoCode,
     NoAtomicInstruction,
@@ -72,6 +86,7 @@ pub enum AssemblyFault {
 
     // The value stored.
     WrongOperator,
+    WrongOperand,
     WholeWordOperation,
     NeighboursNotKept,
     NoComparison,
@@ -93,6 +108,43 @@ pub enum AssemblyFault {
     InterruptsNotSaved,
     InterruptSplitsAccess,
     InterruptsStayMasked,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SiteKind {
+    AtomicLoad,
+    AtomicStore,
+    Rmw,
+    CompareExchange,
+    Fence,
+    VolatileLoad,
+    VolatileStore,
+    Block,
+    /// One of `core::arch`.
+    Barrier,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mover {
+    Load,
+    Store,
+    Call,
+    Site(SiteKind),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Side {
+    Above,
+    Below,
+}
+
+impl Side {
+    pub fn opposite(self) -> Self {
+        if self == Self::Above { Self::Below } else { Self::Above }
+    }
 }
 
 /// The part of an operation that an ordering applies to.

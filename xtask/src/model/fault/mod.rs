@@ -15,7 +15,9 @@ mod refusal;
 mod text;
 mod trace;
 
-pub use assembly::{AssemblyFault, Barrier, Intruder, Mark, Remedy, Subject};
+pub use assembly::{
+    AssemblyFault, Barrier, Intruder, Mark, Mover, Remedy, Side, SiteKind, Subject,
+};
 pub use block::{BlockCall, BlockFault, Deed, Liberty, Misstep};
 pub use ir::{ExchangePath, IrCall, IrFault};
 pub use note::{Landmark, Note, PatternError, Quantity};

@@ -105,6 +105,11 @@ fn join(mut copies: Vec<Copy>) -> Option<Outcome> {
     let mut outcome = copies.into_iter().map(|copy| copy.outcome).reduce(|mut worst, other| {
         worst.findings.extend(other.findings);
         worst.skip = worst.skip.or(other.skip);
+        if let Some(more) = other.sites {
+            let sites = worst.sites.get_or_insert_default();
+            sites.tied += more.tied;
+            sites.untied.extend(more.untied);
+        }
         worst
     })?;
     outcome.findings = outcome.findings.into_iter().unique().collect();

@@ -7,12 +7,15 @@ use super::sources::Sources;
 use crate::compile::complaint;
 use crate::compile::user_crate::{Listings, Unit, View, Viewer};
 use crate::judge::Verdict;
+use crate::judge::sites::{Blame, Judgement};
 use crate::judge::user_code::unseen::{self, Body, Seen};
 use crate::judge::user_code::{self, Found, Judge, Packages, identity};
 use crate::listing::ir::{self, SourceLine};
 use crate::listing::{Listing, meaning::Observer};
 use crate::model::meaning::Observation;
-use crate::model::{CompilerInfo, Detail, Evidence, Origin, Outcome, Skip, SkipKind, Target};
+use crate::model::{
+    CompilerInfo, Detail, Evidence, Finding, Origin, Outcome, Skip, SkipKind, Target,
+};
 use anyhow::{Context as _, Result, bail};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -192,7 +195,7 @@ impl Surveyor<'_> {
         for (index, (listing, candidates)) in listings.iter().zip(candidates).enumerate() {
             let module = listing.ir.as_ref().expect("it was given");
             self.note_seen(module.subprograms());
-            let mut judge = Judge::new(listing, target, compiler, self.unit.is_optimised());
+            let judge = Judge::new(listing, target, compiler, self.unit.is_optimised());
             let mut observer = Observer::new(listing, target);
             for Found { symbol, .. } in candidates {
                 let function = module.function(symbol);
@@ -206,33 +209,40 @@ impl Surveyor<'_> {
                     continue;
                 }
                 let source = self.source(module, symbol)?;
-                let (mut verdict, traced) = judge.judge(symbol);
-                for finding in &mut verdict.findings {
-                    let site = finding.location.take().and_then(|at| {
-                        let innermost = SourceLine { file: (*at.file).into(), line: at.line };
-                        match function {
-                            // The lines within a merged function are those of its twin.
-                            Some(function) if function.defined_as != symbol => None,
-                            Some(function) => user_code::outermost_line(&function, &innermost),
-                            None => Some(innermost),
-                        }
-                    });
-                    finding.location = site.map(|site| self.sources.locate(&site).into());
-                }
-                for (mut finding, chain) in traced {
+                let (Judgement { findings, skip, mut tally, untied }, traced) = judge.judge(symbol);
+                let chain = |site| function.map(|own| own.source_lines(site)).unwrap_or_default();
+                let mut locate = |chain: &[SourceLine]| {
+                    // The lines within a merged function are those of its twin.
                     let is_merged = function.is_some_and(|function| function.defined_as != symbol);
-                    let chain = if is_merged { source.as_slice() } else { &chain };
-                    let line = callers.own_line(symbol, chain, source.as_ref());
-                    finding.location = line.map(|line| self.sources.locate(&line).into());
-                    verdict.findings.push(finding);
+                    let chain = if is_merged { source.as_slice() } else { chain };
+                    callers
+                        .own_line(symbol, chain, source.as_ref())
+                        .map(|line| self.sources.locate(&line))
+                };
+                let findings = findings.into_iter().map(|Blame { finding, sites }| {
+                    let own = finding
+                        .location
+                        .iter()
+                        .map(|at| SourceLine { file: (*at.file).into(), line: at.line });
+                    let lines = sites.first().map_or_else(|| own.collect(), |&site| chain(site));
+                    (finding, lines)
+                });
+                let findings = findings.chain(traced).map(|(finding, lines)| Finding {
+                    location: locate(&lines).map(Box::new),
+                    ..finding
+                });
+                let verdict = Verdict { findings: findings.collect(), skip };
+                for (own, site) in tally.untied.iter_mut().zip(untied) {
+                    own.location = locate(&chain(site));
                 }
-                let outcome = self.outcome(verdict, source.as_ref(), || {
+                let mut outcome = self.outcome(verdict, source.as_ref(), || {
                     let mut observation = observer.observe_found(symbol);
                     if let Some(graph) = &mut graph {
                         graph.complete((index, symbol), &mut observation);
                     }
                     Some(observation)
                 });
+                outcome.sites = Some(Box::new(tally));
                 let copy = Copy {
                     outcome,
                     strength: function.as_ref().map(Strength::of).unwrap_or_default(),

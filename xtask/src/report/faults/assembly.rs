@@ -1,7 +1,7 @@
 //! The sentence for each fault in the machine code of an atomic operation.
 
 use crate::model::Note;
-use crate::model::fault::{AssemblyFault, Intruder, Subject};
+use crate::model::fault::{AssemblyFault, Intruder, Mover, Side, SiteKind, Subject};
 
 pub fn sentence(fault: &AssemblyFault, details: &[Note]) -> String {
     use AssemblyFault::*;
@@ -34,6 +34,13 @@ pub fn sentence(fault: &AssemblyFault, details: &[Note]) -> String {
             return format!("`{name}` has no place in an atomic operation");
         }
         UnknownInstruction(name) => return format!("`{name}` is unknown to the machine model"),
+        Missing(kind) => return format!("a path has no instruction for {}", site(*kind)),
+        Surplus(kind) => return format!("{} runs on a path that should not have it", site(*kind)),
+        Crossed { mover: what, side, site: kind } => {
+            let side = if *side == Side::Above { "above" } else { "below" };
+            return format!("{} has moved {side} {} that orders it", mover(*what), site(*kind));
+        }
+        StoreDropped(kind) => return format!("a store before {} has no instruction", site(*kind)),
         NoCode => "the function has no code in the assembly",
         NoAtomicInstruction => "no atomic instruction is in the function or in those that it calls",
         TooManyPaths => "the function has too many different paths to judge",
@@ -66,6 +73,7 @@ pub fn sentence(fault: &AssemblyFault, details: &[Note]) -> String {
         SuccessRetried => "a store that succeeded is followed by another attempt",
         RetryInverted => "the loop repeats when the store succeeds, not when it fails",
         WrongOperator => "the value stored comes from another operation",
+        WrongOperand => "the value stored comes from another operand",
         WholeWordOperation => "an operation on the whole word changes the neighbouring bytes",
         NeighboursNotKept => "the neighbouring bytes are not kept",
         NoComparison => "the value stored does not depend on a comparison",
@@ -86,6 +94,29 @@ pub fn sentence(fault: &AssemblyFault, details: &[Note]) -> String {
         InterruptSplitsAccess => "an interrupt can split the access",
         InterruptsStayMasked => "interrupts stay masked",
     })
+}
+
+pub fn site(kind: SiteKind) -> &'static str {
+    match kind {
+        SiteKind::AtomicLoad => "an atomic load",
+        SiteKind::AtomicStore => "an atomic store",
+        SiteKind::Rmw => "a read-modify-write",
+        SiteKind::CompareExchange => "a compare-exchange",
+        SiteKind::Fence => "a fence",
+        SiteKind::VolatileLoad => "a volatile load",
+        SiteKind::VolatileStore => "a volatile store",
+        SiteKind::Block => "an `asm!` block",
+        SiteKind::Barrier => "a barrier",
+    }
+}
+
+fn mover(mover: Mover) -> &'static str {
+    match mover {
+        Mover::Load => "a load",
+        Mover::Store => "a store",
+        Mover::Call => "a call",
+        Mover::Site(kind) => site(kind),
+    }
 }
 
 fn subject(subject: Subject) -> &'static str {

@@ -7,6 +7,8 @@ mod ir;
 mod notes;
 mod probe;
 
+pub use assembly::site;
+
 use crate::model::fault::{DiagnosticFault, Miss, RefusalKind, TextFault, Trace};
 use crate::model::{Fault, Finding};
 use itertools::Itertools;

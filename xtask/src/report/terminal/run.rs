@@ -4,6 +4,7 @@ use super::{BAD, BOLD, DIM, GOOD, NOTICE, diagnostic, field, listing};
 use crate::model::{BugNote, Exit, SkipKind, Standing};
 use crate::report::digest::{self, Checks, Digest, Failure};
 use crate::report::hits::{self, Hit};
+use crate::report::sites;
 use crate::report::words::{self, count, number, printable};
 use itertools::Itertools;
 use std::collections::BTreeMap;
@@ -25,6 +26,7 @@ pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
     known_bugs(out, digest)?;
     untraced_bugs(out, digest)?;
     skips(out, digest)?;
+    untied_sites(out, digest)?;
     super::problems(out, &digest.problems)?;
     if digest.strict && digest.run.has_gaps() {
         writeln!(out, "{BAD}error{BAD:#}: some checks could not run, and --strict was given\n")?;
@@ -33,6 +35,9 @@ pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
     let (checks, targets) = (run.outcomes.len(), digest.profile_count());
     write!(out, "{}: ", printable(&run.compiler.to_string()))?;
     write!(out, "{} on {}", count(checks, "check"), count(targets, "target"))?;
+    if let Some(sites) = sites::sentence(run) {
+        write!(out, ", {sites}")?;
+    }
     if let Some(partition) = run.scope.partition {
         write!(out, " (partition {partition})")?;
     }
@@ -149,6 +154,27 @@ fn known_bugs(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
         writeln!(out)?;
     }
     Ok(())
+}
+
+fn untied_sites(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
+    if sites::untied(digest.run).next().is_none() {
+        return Ok(());
+    }
+    writeln!(out, "{BOLD}{}{BOLD:#}", sites::UNTIED)?;
+    for (times, (outcome, untied)) in
+        sites::untied(digest.run).dedup_by_with_count(|a, b| std::ptr::eq(a.0, b.0) && a.1 == b.1)
+    {
+        let (place, id) = (sites::place(untied), outcome.id());
+        let reason = sites::reason(untied.doubt);
+        writeln!(
+            out,
+            "{:>8}  {}: {reason} {DIM}({}){DIM:#}",
+            number(times),
+            printable(&place),
+            printable(&id)
+        )?;
+    }
+    writeln!(out)
 }
 
 fn skips(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {

@@ -32,6 +32,8 @@ pub struct Step<'a> {
     pub successors: SmallVec<[usize; 2]>,
     pub predecessors: SmallVec<[usize; 2]>,
     pub unwinds_to: Option<usize>,
+    /// Whether it is a call that `unreachable` follows.
+    pub diverges: bool,
 }
 
 pub enum Action<'a> {
@@ -50,6 +52,7 @@ pub enum Action<'a> {
     Barrier(&'a str),
     /// Of a function, and not of an intrinsic.
     Call(Call<'a>),
+    /// Also the end of a clean-up, after which unwinding goes on.
     Return,
 }
 
@@ -59,6 +62,10 @@ pub struct Memory<'a> {
     pub bits: Option<u32>,
     /// The stack or `noalias` memory whose address the function keeps to itself, or a constant.
     pub is_private: bool,
+    /// The same memory, where at most callees and blocks learn its address.
+    pub is_unshared: bool,
+    /// Whether the address may be that of a local of the function.
+    pub may_be_local: bool,
 }
 
 /// `core::arch` reaches barriers and exclusive accesses through intrinsics.
@@ -83,9 +90,8 @@ impl<'a> Function<'a> {
             "call" | "invoke" => match Call::parse(instruction) {
                 Some(call) => {
                     is_volatile_copy(&call)
-                        || call.callee.is_some_and(|callee| {
-                            BARRIER.is_match(callee) || ATOMIC_ROUTINE.is_match(callee)
-                        })
+                        || call.is_atomic_routine()
+                        || call.callee.is_some_and(|callee| BARRIER.is_match(callee))
                 }
                 None => true,
             },
@@ -124,7 +130,10 @@ impl<'a> Function<'a> {
         for (end, block) in ends {
             let is_invoke = block.instructions.last().is_some_and(|last| last.opcode == "invoke");
             for (position, label) in block.successors.iter().enumerate() {
-                let Some(&to) = starts.get(label) else { continue };
+                let is_never_taken = block.instructions.last().is_some_and(|last| {
+                    last.operands.starts_with(["i1 false,", "i1 true,"][position.min(1)])
+                });
+                let Some(&to) = starts.get(label).filter(|_| !is_never_taken) else { continue };
                 if is_pad(&steps[to]) || (is_invoke && position == 1) {
                     steps[end].unwinds_to = Some(to);
                     landing_pads.push(to);
@@ -132,6 +141,11 @@ impl<'a> Function<'a> {
                     link(&mut steps, end, to);
                 }
             }
+        }
+        for at in 0..steps.len() {
+            let is_dead_end = |next: &usize| steps[*next].instruction.opcode == "unreachable";
+            steps[at].diverges = matches!(steps[at].action, Action::Call(_))
+                && steps[at].successors.iter().all(is_dead_end);
         }
         landing_pads.sort_unstable();
         landing_pads.dedup();
@@ -147,7 +161,13 @@ impl<'a> Function<'a> {
         let memory = |pointer, bits| {
             let address = pointers.address(pointer);
             let is_invariant = instruction.operands.contains("!invariant.load");
-            Memory { is_private: is_invariant || pointers.is_private(&address), address, bits }
+            Memory {
+                is_unshared: pointers.is_unshared(&address),
+                may_be_local: pointers.may_be_local(&address),
+                is_private: is_invariant || pointers.is_private(&address),
+                address,
+                bits,
+            }
         };
         let mut add = |action, memory| steps.push(Step::new(instruction, action, memory));
         let to_bits = |bytes: u64| u32::try_from(bytes.checked_mul(8)?).ok();
@@ -161,7 +181,7 @@ impl<'a> Function<'a> {
             return add(Action::Atomic(atomic), pointer.map(|pointer| memory(pointer, bits)));
         }
         match instruction.opcode {
-            "ret" => add(Action::Return, None),
+            "ret" | "resume" | "cleanupret" => add(Action::Return, None),
             opcode @ ("load" | "store") => {
                 let is_volatile = instruction.operands.starts_with("volatile ");
                 let value = syntax::fields(instruction.operands).next().unwrap_or_default();
@@ -216,10 +236,38 @@ fn is_volatile_copy(call: &Call) -> bool {
         && call.arguments().last().is_some_and(|flag| flag.ends_with("true"))
 }
 
+impl Call<'_> {
+    /// Whether it makes an atomic access, or half of one.
+    pub fn is_atomic_routine(&self) -> bool {
+        self.callee.is_some_and(|callee| ATOMIC_ROUTINE.is_match(callee))
+    }
+}
+
+impl Steps<'_> {
+    /// For each step, whether a path leads to it.
+    pub fn reached(&self) -> Vec<bool> {
+        let (mut is_reached, mut pending) = (vec![false; self.steps.len()], vec![0]);
+        while let Some(at) = pending.pop() {
+            if is_reached.get_mut(at).is_some_and(|own| !std::mem::replace(own, true)) {
+                pending.extend(self.steps[at].successors.iter().chain(&self.steps[at].unwinds_to));
+            }
+        }
+        is_reached
+    }
+}
+
 impl<'a> Step<'a> {
     fn new(instruction: Instruction<'a>, action: Action<'a>, memory: Option<Memory<'a>>) -> Self {
         let (successors, predecessors) = Default::default();
-        Self { instruction, action, memory, successors, predecessors, unwinds_to: None }
+        Self {
+            instruction,
+            action,
+            memory,
+            successors,
+            predecessors,
+            unwinds_to: None,
+            diverges: false,
+        }
     }
 
     pub fn is_site(&self) -> bool {
@@ -232,6 +280,17 @@ impl<'a> Step<'a> {
 
     pub fn atomic(&self) -> Option<&Atomic<'a>> {
         if let Action::Atomic(atomic) = &self.action { Some(atomic) } else { None }
+    }
+
+    /// What a store writes or a read-modify-write combines, such as `%v` or `1`.
+    pub fn stored_value(&self) -> Option<&'a str> {
+        match &self.action {
+            Action::Atomic(atomic) => Some(atomic.value).filter(|value| !value.is_empty()),
+            _ if self.instruction.opcode == "store" => {
+                syntax::words(syntax::fields(self.instruction.operands).next()?).last()
+            }
+            _ => None,
+        }
     }
 
     /// Whether it may read memory that an ordinary pointer reaches. A call is not looked into.

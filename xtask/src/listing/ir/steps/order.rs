@@ -63,6 +63,11 @@ fn must_precede(earlier: &Step, later: &Step) -> bool {
     }
     let is_fence = |step: &Step| step.memory.is_none() && !matches!(step.action, Action::Block(_));
     let is_block = |step: &Step| matches!(step.action, Action::Block(_));
+    let is_unshared =
+        |step: &Step| !step.is_site() && step.memory.as_ref().is_some_and(|own| own.is_unshared);
+    if (is_unshared(earlier) && !is_block(later)) || (is_unshared(later) && !is_block(earlier)) {
+        return false;
+    }
     let (acquires, releases) = (
         |step: &Step| step.has_ordering(Ordering::acquires) && (step.reads() || is_fence(step)),
         |step: &Step| step.has_ordering(Ordering::releases) && (step.writes() || is_fence(step)),

@@ -96,6 +96,8 @@ struct Remark<F> {
     /// Rows of `observations`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     other_copies: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    sites: Option<Box<model::sites::SiteTally>>,
 }
 
 #[derive(Serialize, Deserialize)]

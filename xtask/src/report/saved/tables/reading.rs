@@ -102,6 +102,7 @@ fn apply(
     outcome: &mut Outcome,
 ) -> Result<()> {
     outcome.findings = remark.findings.into_iter().map(Into::into).collect();
+    outcome.sites = remark.sites;
     outcome.skip =
         remark.skip.map(|skip| Box::new(Skip { kind: skip.0, reason: skip.1, complaint: skip.2 }));
     if let Some(evidence) = &mut outcome.evidence {

@@ -96,8 +96,10 @@ impl Tables {
                 .map(|skip| Skip(skip.kind, skip.reason.clone(), skip.complaint.clone())),
             location: outcome.evidence.as_ref().and_then(|kept| kept.location.clone()),
             other_copies: other_copies.map(|copy| self.observation(copy)).collect(),
+            sites: outcome.sites.clone(),
         };
         let is_empty = remark.findings.is_empty()
+            && remark.sites.is_none()
             && remark.skip.is_none()
             && remark.location.is_none()
             && remark.other_copies.is_empty();

@@ -1,0 +1,297 @@
+//! For one instruction, the steps of the IR that it may stand for, by its address and its location.
+
+use super::Translation;
+use super::address::{Agreement, Shape};
+use super::roles::{Duty, Half, Passage, is_idempotent, is_library_function};
+use crate::arch::atomic_rules::Access as Operation;
+use crate::judge::atomics::provided::Provided;
+use crate::listing::ir::{Action, AtomicKind, Step};
+use crate::machine::Text;
+use crate::machine::analyse::{Access, Event, Place};
+use crate::model::execution::Flaw;
+use crate::model::ordering::Orders;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+/// Lines and columns, from where an instruction was written out to the function that holds it.
+type Chain = Vec<(u32, u32)>;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Candidate {
+    pub step: usize,
+    pub passage: Passage,
+    /// Whether the address, the location or the text is known to be that of the step.
+    pub is_attested: bool,
+}
+
+/// The steps of a function, made ready to be held against instructions.
+pub struct Candidates<'c, 't, 'a> {
+    translation: &'c Translation<'t, 'a>,
+    chains: Vec<Chain>,
+    by_chain: FxHashMap<Chain, Vec<usize>>,
+    shapes: Vec<Option<Shape>>,
+    /// The steps that have an address, and those that have none.
+    accesses: Vec<usize>,
+    others: Vec<usize>,
+    calls: FxHashMap<&'a str, Vec<usize>>,
+}
+
+/// What speaks for a step, beside its kind.
+#[derive(Clone, Copy)]
+struct Clues {
+    candidate: Candidate,
+    /// The address of an access, or the text of a block.
+    has_content: bool,
+    location: Agreement,
+}
+
+impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
+    pub fn new(translation: &'c Translation<'t, 'a>) -> Self {
+        let steps = &translation.steps.steps;
+        let depth = if translation.has_inlined_at { usize::MAX } else { 1 };
+        let chain = |step: &Step| match step.action {
+            Action::Start => Chain::new(),
+            _ => translation.function.lines_and_columns(step.instruction).take(depth).collect(),
+        };
+        let chains = steps.iter().map(chain).collect_vec();
+        let shape = |step: &Step| Some(translation.shapes.of_step(&step.memory.as_ref()?.address));
+        let events = (0..steps.len()).filter(|&at| !matches!(steps[at].action, Action::Start));
+        let (accesses, others): (Vec<_>, Vec<_>) =
+            events.partition(|&at| steps[at].memory.is_some());
+        let callee = |&at: &usize| match &steps[at].action {
+            Action::Call(call) => Some((call.callee?, at)),
+            _ => None,
+        };
+        Self {
+            translation,
+            by_chain: accesses
+                .iter()
+                .map(|&at| (chains[at].clone(), at))
+                .into_group_map()
+                .into_iter()
+                .collect(),
+            chains,
+            shapes: steps.iter().map(shape).collect(),
+            calls: others.iter().filter_map(callee).into_group_map().into_iter().collect(),
+            accesses,
+            others,
+        }
+    }
+
+    pub fn of_access(&self, node: usize, access: &Access, half: Half) -> Vec<Candidate> {
+        let (chain, shape) = (self.chain(node), self.translation.shapes.of_access(access));
+        let clues = |&step: &usize| {
+            let own = &self.translation.steps.steps[step];
+            let passage = self.translation.passage(node, access, half, own)?;
+            let address = self.address(node, access, &shape, step);
+            let location = self.location(node, &chain, step);
+            // Most of the stack is the back end's own, and so are all literals.
+            let is_possible = match access.place {
+                _ if address != Agreement::Unknown => address == Agreement::Same,
+                Place::Constant => false,
+                Place::Stack => {
+                    own.memory.as_ref()?.may_be_local
+                        && (own.is_site() || location != Agreement::Different)
+                }
+                Place::Shared => true,
+            };
+            let candidate = Candidate { step, passage, is_attested: false };
+            is_possible.then_some(Clues {
+                candidate,
+                has_content: address == Agreement::Same,
+                location,
+            })
+        };
+        let located =
+            self.by_chain.get(&chain).into_iter().flatten().filter_map(clues).collect_vec();
+        if located.iter().any(|own| own.has_content && own.location == Agreement::Same) {
+            return likeliest(located);
+        }
+        likeliest(self.accesses.iter().filter_map(clues).collect())
+    }
+
+    /// Whether the address of `node` is known not to be that of `step`.
+    pub fn is_elsewhere(&self, node: usize, access: &Access, step: usize) -> bool {
+        let shape = self.translation.shapes.of_access(access);
+        self.address(node, access, &shape, step) == Agreement::Different
+    }
+
+    fn address(&self, node: usize, access: &Access, shape: &Shape, step: usize) -> Agreement {
+        let is_exact =
+            self.translation.instruction(node).is_none_or(|own| own.flaw != Some(Flaw::Inexact));
+        let bits = (is_exact && access.bits > 0).then_some(access.bits.into());
+        let step_bits = self.translation.steps.steps[step].memory.as_ref().and_then(|own| own.bits);
+        self.shapes[step]
+            .as_ref()
+            .map_or(Agreement::Different, |own| shape.agreement(bits, own, step_bits))
+    }
+
+    /// The fences that barriers with `orders` serve. A barrier may serve several, whichever of them
+    /// it was made for, so its location leaves none out.
+    pub fn of_barrier(&self, node: usize, orders: Orders) -> Vec<Candidate> {
+        let Translation { rules, graph, .. } = self.translation;
+        let provided = Provided { anywhere: orders, ..Provided::default() };
+        let mnemonic = graph.line(node).map_or("", |line| Text::parse(line.text).mnemonic);
+        let is_barrier = graph.flow.event(node).access().is_none();
+        let serves = |step: &Step| match &step.action {
+            Action::Atomic(atomic) if atomic.kind == AtomicKind::Fence => {
+                let requirements = self.translation.fence_requirements(atomic);
+                !requirements.is_empty()
+                    && requirements.iter().all(|own| provided.meets(Operation::Fence, own))
+            }
+            Action::Atomic(atomic) => {
+                is_barrier
+                    && orders == Orders::FULL
+                    && rules.barrier_as_rmw.is_some()
+                    && is_idempotent(atomic)
+            }
+            Action::Barrier(name) => mnemonic.starts_with(name),
+            _ => false,
+        };
+        let sites = self.translation.sites.iter().copied();
+        let served = sites.filter(|&step| serves(&self.translation.steps.steps[step]));
+        served.map(|step| Candidate { step, passage: Passage::WHOLE, is_attested: true }).collect()
+    }
+
+    pub fn of_block(&self, node: usize) -> Vec<Candidate> {
+        let lines = self.translation.block_lines(node);
+        let emitted = lines.iter().map(|line| Text::parse(line.text).mnemonic).collect_vec();
+        let chain = self.chain(node);
+        let clues = |&step: &usize| {
+            let Action::Block(block) = &self.translation.steps.steps[step].action else {
+                return None;
+            };
+            let written = block.mnemonics().collect_vec();
+            // The assembler respells: it adds a suffix for the size, and has its own aliases.
+            let is_alike = |(a, b): (&&str, &&str)| a.to_lowercase().starts_with(&b.to_lowercase());
+            let has_content =
+                written.len() == emitted.len() && emitted.iter().zip(&written).all(is_alike);
+            let candidate = Candidate { step, passage: Passage::WHOLE, is_attested: false };
+            let is_emptied = emitted.is_empty() && !written.is_empty() && !block.has_directives();
+            (!is_emptied).then(|| Clues {
+                candidate,
+                has_content,
+                location: self.location(node, &chain, step),
+            })
+        };
+        let mut found = self.translation.sites.iter().filter_map(clues).collect_vec();
+        if found.iter().any(|own| own.has_content) {
+            found.retain(|own| own.has_content);
+        }
+        likeliest(found)
+    }
+
+    /// Also says whether the call must be one of them.
+    pub fn of_call(&self, node: usize, name: Option<&str>) -> (Vec<Candidate>, bool) {
+        let translation = self.translation;
+        let named = name.and_then(|name| self.calls.get(name));
+        let may_be = |step: &usize| match (&translation.steps.steps[*step].action, name) {
+            (Action::Call(_), None) => true,
+            (Action::Call(_), Some(_)) => {
+                translation.duty(&translation.steps.steps[*step]) == Duty::Optional
+            }
+            (Action::Return, Some(name)) => super::RESUMES_UNWINDING.contains(&name),
+            _ => false,
+        };
+        let steps =
+            named.cloned().unwrap_or_else(|| self.others.iter().copied().filter(may_be).collect());
+        let is_required = name.is_some_and(|name| {
+            super::RESUMES_UNWINDING.contains(&name)
+                || (named.is_some() && !is_library_function(name))
+        });
+        let mut found = self.by_location(node, steps);
+        if name.is_some_and(|name| {
+            ["__atomic_", "__sync_"].iter().any(|start| name.starts_with(start))
+        }) {
+            found.extend(self.of_unknown(node));
+        }
+        (found, is_required)
+    }
+
+    /// An instruction that is not understood may be any site but a block.
+    pub fn of_unknown(&self, node: usize) -> Vec<Candidate> {
+        let (chain, steps) = (self.chain(node), &self.translation.steps.steps);
+        let sites = self.translation.sites.iter().copied().filter(|&step| {
+            !matches!(steps[step].action, Action::Block(_))
+                && self.location(node, &chain, step) != Agreement::Different
+        });
+        sites.map(|step| Candidate { step, passage: Passage::WHOLE, is_attested: false }).collect()
+    }
+
+    pub fn of_exit(&self) -> Vec<Candidate> {
+        let returns = self
+            .others
+            .iter()
+            .filter(|&&step| matches!(self.translation.steps.steps[step].action, Action::Return));
+        returns
+            .map(|&step| Candidate { step, passage: Passage::WHOLE, is_attested: true })
+            .collect()
+    }
+
+    fn by_location(&self, node: usize, steps: Vec<usize>) -> Vec<Candidate> {
+        let chain = self.chain(node);
+        let clues = steps.into_iter().map(|step| Clues {
+            candidate: Candidate { step, passage: Passage::WHOLE, is_attested: false },
+            has_content: false,
+            location: self.location(node, &chain, step),
+        });
+        likeliest(clues.collect())
+    }
+
+    fn chain(&self, node: usize) -> Chain {
+        let position = self.translation.graph.line(node).and_then(|line| line.position);
+        position.iter().flat_map(|position| position.lines_and_columns()).collect()
+    }
+
+    /// Where LLVM merges instructions, it keeps what their locations share and puts 0 for the rest.
+    fn location(&self, node: usize, chain: &Chain, step: usize) -> Agreement {
+        let (own, graph) = (&self.chains[step], self.translation.graph);
+        let is_lost = |chain: &Chain| chain.first().is_none_or(|&(line, _)| line == 0);
+        if is_lost(chain) || is_lost(own) {
+            return Agreement::Unknown;
+        }
+        let is_merged =
+            chain.iter().any(|&(line, column)| line == 0 || (column == 0 && own[0].1 != 0));
+        let may_be_stale =
+            graph.line(node).and_then(|line| line.position).is_some_and(|at| at.may_be_stale);
+        let mut frames = own.iter();
+        let mut kept = chain.iter().filter(|(line, _)| *line != 0);
+        if chain == own && !is_merged {
+            Agreement::Same
+        } else if may_be_stale
+            || (is_merged
+                && kept.all(|&(line, column)| {
+                    frames.any(|own| own.0 == line && (column == 0 || own.1 == column))
+                }))
+        {
+            Agreement::Unknown
+        } else {
+            Agreement::Different
+        }
+    }
+}
+
+/// A step for which both clues speak leaves only the steps of that location. Otherwise either clue
+/// may mislead: an access that is folded into another instruction has the location of that one.
+fn likeliest(mut all: Vec<Clues>) -> Vec<Candidate> {
+    let is_located = |clues: &Clues| clues.location == Agreement::Same;
+    if all.iter().any(|clues| clues.has_content && is_located(clues)) {
+        all.retain(is_located);
+    } else if all.iter().any(|clues| clues.has_content || is_located(clues)) {
+        all.retain(|clues| clues.has_content || clues.location != Agreement::Different);
+    }
+    let attested = |clues: Clues| Candidate {
+        is_attested: clues.has_content || is_located(&clues),
+        ..clues.candidate
+    };
+    all.into_iter().map(attested).collect()
+}
+
+/// What an instruction orders for the purpose of a fence.
+pub fn orders(event: &Event) -> Orders {
+    match event {
+        Event::Barrier(orders) => *orders,
+        Event::Access(access) if access.is_full_barrier() => Orders::FULL,
+        _ => Orders::NONE,
+    }
+}

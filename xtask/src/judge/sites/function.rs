@@ -1,0 +1,162 @@
+//! Judges the functions of a listing about which no case makes a claim.
+
+use super::{Translation, diverging, verdict};
+use crate::arch::{self, atomic_rules::AtomicRules, atomic_rules::locking_call};
+use crate::judge::atomics::report::Report;
+use crate::judge::atomics::reservations::{self, Context};
+use crate::judge::atomics::rules::OPERATION;
+use crate::judge::atomics::{ir_only, locks};
+use crate::listing::ir::{Function, Instruction, Steps};
+use crate::listing::{Listing, asm};
+use crate::machine::analyse::Analyser;
+use crate::model::fault::AssemblyFault;
+use crate::model::sites::{Doubt, SiteTally, Untied};
+use crate::model::{Fault, Finding, Skip, SkipKind, Target};
+use itertools::Itertools;
+
+pub struct Judge<'a> {
+    listing: &'a Listing<'a>,
+    target: &'a Target,
+    /// `None` if there is no assembly, or no rules for it.
+    model: Option<Model<'a>>,
+}
+
+pub(super) struct Model<'a> {
+    pub module: &'a asm::Module<'a>,
+    pub analyser: Analyser<'a>,
+    pub rules: AtomicRules,
+}
+
+#[derive(Default)]
+pub struct Judgement<'a> {
+    pub findings: Vec<Blame<'a>>,
+    /// The part that could not be judged. An untied site gives one.
+    pub skip: Option<Skip>,
+    /// The untied sites have no location yet.
+    pub tally: SiteTally,
+    /// One for each of them.
+    pub untied: Vec<Instruction<'a>>,
+}
+
+/// A finding and the site that it is about. There are several where one instruction may be any of
+/// them. Where there is none, the finding has the location of its instruction.
+pub struct Blame<'a> {
+    pub finding: Finding,
+    pub sites: Vec<Instruction<'a>>,
+}
+
+impl<'a> Judgement<'a> {
+    pub(super) fn leave_untied(&mut self, step: &crate::listing::ir::Step<'a>, doubt: Doubt) {
+        if let Some(kind) = super::roles::kind(step) {
+            self.tally.untied.push(Untied { kind, doubt, location: None });
+            self.untied.push(step.instruction);
+        }
+    }
+
+    fn leave_all_untied(&mut self, steps: &Steps<'a>, doubt: Doubt) {
+        for (step, _) in
+            steps.steps.iter().zip(steps.reached()).filter(|(_, is_reached)| *is_reached)
+        {
+            self.leave_untied(step, doubt);
+        }
+    }
+
+    /// Takes out the findings that only show the limits of the model, which then make a skip.
+    fn excuse(&mut self, is_excused: impl Fn(&AssemblyFault) -> bool, skip: Option<Skip>) {
+        let is_taken = |own: &mut Blame| {
+            skip.is_some()
+                && matches!(&own.finding.fault, Fault::Assembly(fault) | Fault::HandWritten(fault) if is_excused(fault))
+        };
+        if self.findings.extract_if(.., is_taken).count() > 0 {
+            self.skip = skip;
+        }
+    }
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(listing: &'a Listing<'a>, target: &'a Target) -> Self {
+        let model = listing.asm.as_ref().and_then(|module| {
+            let analyser = Analyser::new(module.symbols, arch::processor(target)?);
+            Some(Model { module, analyser, rules: AtomicRules::of(target)? })
+        });
+        Self { listing, target, model }
+    }
+
+    /// Each site of the function's IR, calls that may lock, and the rules for reservations, which
+    /// hold for hand-written loops too.
+    pub fn judge(&self, symbol: &str) -> Judgement<'a> {
+        let function = self.listing.ir.as_ref().and_then(|module| module.function(symbol));
+        let steps = function.as_ref().map(Function::steps);
+        // A function that only calls another looks like a thunk in the assembly, but not in the IR.
+        let code = self.listing.asm.as_ref().and_then(|module| {
+            function.and_then(|own| module.function(own.defined_as)).or_else(|| module.body(symbol))
+        });
+        let (mut judgement, mut found) = (Judgement::default(), Vec::new());
+        found.extend(
+            code.and_then(|code| locks::locking_call_in(code, |_| true))
+                .map(|finding| (finding, None)),
+        );
+        match (&self.model, code.filter(|code| code.instructions().next().is_some())) {
+            (Some(model), Some(code)) => {
+                model.judge(function.as_ref().zip(steps.as_ref()), code, &mut found, &mut judgement)
+            }
+            (Some(_), None) if function.is_none_or(|own| own.has_sites()) => {
+                found.push((Finding::new(&OPERATION, AssemblyFault::NoCode), None))
+            }
+            (Some(_), None) => {}
+            (None, _) => {
+                judgement.skip = Some(ir_only(self.target));
+                steps.iter().for_each(|steps| judgement.leave_all_untied(steps, Doubt::NoModel));
+            }
+        }
+        judgement
+            .findings
+            .extend(found.into_iter().map(|(finding, _)| Blame { finding, sites: Vec::new() }));
+        // Any instruction can turn up in a user's loop, and one that the lifter lacks is no fault of theirs.
+        let unsupported = |reason| Some(Skip::new(SkipKind::Unsupported, reason));
+        let unknown = "an instruction between a load-linked and its store-conditional is not known to the model";
+        judgement
+            .excuse(|fault| *fault == AssemblyFault::UnknownInReservation, unsupported(unknown));
+        judgement
+            .excuse(|fault| *fault == AssemblyFault::LockingCall, locks::excuse_on(self.target));
+        if judgement.skip.is_none() && !judgement.untied.is_empty() {
+            judgement.skip = unsupported("a site could not be tied to its instructions");
+        }
+        judgement
+    }
+}
+
+impl<'a> Model<'a> {
+    /// What stays in `found` is about no site.
+    fn judge(
+        &self,
+        source: Option<(&Function<'a>, &Steps<'a>)>,
+        code: &asm::Function<'a>,
+        found: &mut Vec<(Finding, Option<usize>)>,
+        judgement: &mut Judgement<'a>,
+    ) {
+        let graph = match source {
+            Some((_, steps)) => self.module.graph(code, &self.analyser, diverging(steps)),
+            None => code.graph(&self.analyser),
+        };
+        for (_, node) in found.iter_mut() {
+            let callee = |node: &crate::machine::analyse::Node| {
+                node.library_function.as_deref().and_then(locking_call).is_some()
+            };
+            *node = graph.flow.nodes.iter().position(callee);
+        }
+        if let Some(rules) = self.rules.reservations {
+            let mut report =
+                Report { graph: &graph, ran: None, module: self.module, found: Vec::new() };
+            reservations::judge(rules, Context::Unknown, &mut report);
+            found.extend(
+                report.found.into_iter().map(|(finding, node)| (finding, Some(node))).collect_vec(),
+            );
+        }
+        let Some((function, steps)) = source else { return };
+        match Translation::new(self, function, steps, &graph) {
+            Some(translation) => verdict::judge(&translation, std::mem::take(found), judgement),
+            None => judgement.leave_all_untied(steps, Doubt::TooLarge),
+        }
+    }
+}

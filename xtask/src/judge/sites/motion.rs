@@ -1,0 +1,281 @@
+//! Finds the accesses that have crossed a site which orders them, and the stores that are gone.
+
+use super::Tied;
+use super::points::Points;
+use super::roles::{Duty, Half, kind};
+use crate::listing::ir::{Action, AtomicKind, Base, Step};
+use crate::machine::analyse::{Direction, Event, Place};
+use crate::model::execution::Flaw;
+use crate::model::fault::{AssemblyFault, Mover, Side};
+use rustc_hash::FxHashSet;
+use std::collections::VecDeque;
+
+/// The step `mover` is on the wrong side of the site `barrier`.
+#[derive(Clone, Copy)]
+pub struct Crossing {
+    pub mover: usize,
+    pub barrier: usize,
+    side: Side,
+}
+
+/// How a step can be reached from a place in the IR.
+enum Way {
+    Free,
+    /// With the number of steps on the way.
+    Barred(usize, Crossing),
+    None,
+}
+
+impl Tied<'_, '_, '_> {
+    /// Each ordinary access that is known for what it is, and lies where none of its candidates may.
+    pub fn crossings(&self) -> impl Iterator<Item = (usize, Crossing)> {
+        let steps = self.steps();
+        self.points.all.iter().enumerate().filter_map(move |(index, point)| {
+            let is_held = |step: &Step| match &step.action {
+                Action::Block(block) => !block.side_effect,
+                _ => !step.is_site() && step.memory.as_ref().is_some_and(|own| !own.is_private),
+            };
+            // A reload has the location of the load that it repeats.
+            let access = self.translation.graph.flow.event(point.node).access();
+            let may_be_reload =
+                point.half == Half::Read && access.is_some_and(|own| own.place == Place::Stack);
+            let is_known = !may_be_reload && point.candidates.iter().any(|own| own.is_attested);
+            (is_known && point.candidates.iter().all(|own| is_held(&steps[own.step])))
+                .then_some(())?;
+            let movers: Vec<_> = point.candidates.iter().map(|own| own.step).collect();
+            Some((
+                index,
+                self.crossing(index, &movers).or_else(|| self.passes_a_silent_fence(index))?,
+            ))
+        })
+    }
+
+    /// `None` if one of `movers` may stand at `point`, on every path. A path is looked at from both
+    /// ends, since in a loop the place after a site is also one before it.
+    pub fn crossing(&self, point: usize, movers: &[usize]) -> Option<Crossing> {
+        [Direction::Backward, Direction::Forward].into_iter().find_map(|direction| {
+            let neighbours = |at: usize| match direction {
+                Direction::Backward => &self.points.all[at].predecessors,
+                Direction::Forward => &self.points.all[at].successors,
+            };
+            let (mut pending, mut seen) = (neighbours(point).to_vec(), FxHashSet::default());
+            while let Some(at) = pending.pop() {
+                let node = &self.translation.graph.flow.nodes[self.points.all[at].node];
+                let may_never_run = node.site.is_none() && node.event == Event::IndirectJump;
+                if at == point || may_never_run || !seen.insert(at) {
+                    continue;
+                }
+                let mut anchors: Vec<_> =
+                    self.ties.of_point[at].iter().map(|own| own.step).collect();
+                anchors.extend((at == Points::ENTRY).then_some(0));
+                let mut nearest: Option<(usize, Crossing)> = None;
+                let is_in_place = anchors.iter().any(|&anchor| {
+                    movers.iter().any(|&mover| {
+                        [true, false].into_iter().any(|is_onward| {
+                            match self.way(anchor, mover, direction, is_onward) {
+                                Way::Free => true,
+                                Way::Barred(length, crossing) => {
+                                    nearest = nearest
+                                        .filter(|(own, _)| *own <= length)
+                                        .or(Some((length, crossing)));
+                                    false
+                                }
+                                Way::None => false,
+                            }
+                        })
+                    })
+                });
+                if is_in_place {
+                } else if at != Points::ENTRY && (anchors.is_empty() || self.is_dispensable(at)) {
+                    pending.extend(neighbours(at));
+                } else if let Some((_, crossing)) = nearest {
+                    return Some(crossing);
+                }
+            }
+            None
+        })
+    }
+
+    /// Whether `point` may be something else than what it is tied to. It cannot be if a site has no
+    /// other instruction.
+    fn is_dispensable(&self, point: usize) -> bool {
+        let site =
+            |point: usize| self.translation.graph.flow.nodes[self.points.all[point].node].site;
+        let has_another =
+            |step: usize| self.ties.of_step[step].iter().any(|&other| site(other) != site(point));
+        self.ties.can_be_passed[point]
+            && self.ties.of_point[point]
+                .iter()
+                .all(|own| !self.steps()[own.step].is_site() || has_another(own.step))
+    }
+
+    /// The instruction of `mover` lies beside that of `anchor`, which was found in `direction` from
+    /// it. The search goes `onward` over the place of the instruction, or else back over the anchor.
+    fn way(&self, anchor: usize, mover: usize, direction: Direction, is_onward: bool) -> Way {
+        let steps = self.steps();
+        let goes_down = (direction == Direction::Backward) == is_onward;
+        let next =
+            |at: usize| if goes_down { &steps[at].successors } else { &steps[at].predecessors };
+        let starts = if is_onward { next(anchor).to_vec() } else { vec![anchor] };
+        // A fence without an instruction is crossed only along with something that has one.
+        let mut pending: VecDeque<_> = starts.into_iter().map(|at| (at, false, 0, None)).collect();
+        let (mut seen, mut barred) = (FxHashSet::default(), VecDeque::new());
+        while let Some((at, has_crossed, length, barrier)) =
+            pending.pop_front().or_else(|| barred.pop_front())
+        {
+            if at == mover {
+                let side = if goes_down { Side::Above } else { Side::Below };
+                return barrier.map_or(Way::Free, |barrier| {
+                    Way::Barred(length, Crossing { mover, barrier, side })
+                });
+            } else if !seen.insert((at, has_crossed)) {
+                continue;
+            }
+            let (step, is_placed) = (&steps[at], !self.ties.of_step[at].is_empty());
+            let holds = if goes_down {
+                step.keeps_below(&steps[mover])
+            } else {
+                step.keeps_above(&steps[mover])
+            };
+            let bars = holds && (is_placed || (has_crossed && self.is_silent_fence(step)));
+            let barrier = barrier.or(bars.then_some(at));
+            let queue = if barrier.is_some() { &mut barred } else { &mut pending };
+            queue.extend(
+                next(at).iter().map(|&next| (next, has_crossed || is_placed, length + 1, barrier)),
+            );
+        }
+        Way::None
+    }
+
+    fn is_silent_fence(&self, step: &Step) -> bool {
+        step.atomic().is_some_and(|own| own.kind == AtomicKind::Fence)
+            && self.translation.duty(step) == Duty::Floating
+    }
+
+    /// Two ordinary accesses of one basic block that have changed places around a fence which needs
+    /// no instruction, as a compiler fence does.
+    fn passes_a_silent_fence(&self, point: usize) -> Option<Crossing> {
+        let steps = self.steps();
+        let only = |point: usize| match self.points.all[point].candidates[..] {
+            [only] if only.is_attested => Some(only.step),
+            _ => None,
+        };
+        let mover = only(point)?;
+        let rest =
+            (mover + 1..steps.len()).take_while(|&at| !matches!(steps[at].action, Action::Start));
+        let mut rest = rest.skip_while(|&at| {
+            !(self.is_silent_fence(&steps[at]) && steps[at].keeps_above(&steps[mover]))
+        });
+        let (barrier, end) = (rest.next()?, rest.last()?);
+        let site =
+            |point: usize| self.translation.graph.flow.nodes[self.points.all[point].node].site;
+        let before = |&at: &usize| match self.points.all[at].predecessors[..] {
+            [only] if site(only) <= site(at) && self.points.all[only].successors.len() == 1 => {
+                Some(only)
+            }
+            _ => None,
+        };
+        let is_held_below = |step: &Step| {
+            step.memory.as_ref().is_some_and(|own| !own.is_private)
+                && (step.writes() || steps[barrier].keeps_below(step))
+        };
+        let mut earlier = std::iter::successors(before(&point), before).filter_map(only);
+        earlier
+            .any(|other| (barrier..=end).contains(&other) && is_held_below(&steps[other]))
+            .then_some(Crossing { mover, barrier, side: Side::Below })
+    }
+
+    pub fn fault(&self, Crossing { mover, barrier, side }: Crossing) -> Option<AssemblyFault> {
+        let as_mover = |step: &Step| match (kind(step), &step.action) {
+            (Some(kind), _) => Mover::Site(kind),
+            (_, Action::Load { .. }) => Mover::Load,
+            (_, Action::Store { .. }) => Mover::Store,
+            _ => Mover::Call,
+        };
+        let (mover, barrier) = (&self.steps()[mover], &self.steps()[barrier]);
+        Some(match kind(barrier) {
+            Some(site) => AssemblyFault::Crossed { mover: as_mover(mover), side, site },
+            None => AssemblyFault::Crossed {
+                mover: as_mover(barrier),
+                side: side.opposite(),
+                site: kind(mover)?,
+            },
+        })
+    }
+
+    /// Each store that no instruction can be, with the nearest site that was to make it known.
+    pub fn dropped_stores(&self) -> impl Iterator<Item = (usize, usize)> {
+        let steps = self.steps();
+        let candidates = self.points.all.iter().flat_map(|point| &point.candidates);
+        let with_code: FxHashSet<_> = candidates.map(|own| own.step).collect();
+        let stores = (0..steps.len()).filter(move |store| {
+            let step = &steps[*store];
+            matches!(step.action, Action::Store { is_volatile: false })
+                && step.instruction.opcode == "store"
+                && step.memory.as_ref().is_some_and(|own| !own.is_private)
+                && !with_code.contains(store)
+        });
+        stores
+            .filter(|&store| self.translation.is_reached[store] && !self.may_be_left_out(store))
+            .filter_map(|store| Some((store, self.publisher(store)?)))
+    }
+
+    /// The back end leaves out a store of nothing, and one of an argument to the slot that it came
+    /// in. It also merges neighbours into one wider instruction, which has the location of one of them.
+    fn may_be_left_out(&self, store: usize) -> bool {
+        let (steps, translation) = (self.steps(), self.translation);
+        let value = steps[store].stored_value();
+        let is_local = steps[store]
+            .memory
+            .as_ref()
+            .is_some_and(|own| matches!(own.address.base, Base::Stack(_)));
+        let is_start = |at: &usize| matches!(steps[*at].action, Action::Start);
+        let block = (0..store).rfind(is_start).unwrap_or(0)
+            ..(store..steps.len()).find(is_start).unwrap_or(steps.len());
+        let takes_it_in = |point: &super::points::Point| {
+            let Some(access) = translation.graph.flow.event(point.node).access() else {
+                return false;
+            };
+            let is_inexact = translation
+                .instruction(point.node)
+                .is_some_and(|own| own.flaw == Some(Flaw::Inexact));
+            let is_wider = |step: usize| {
+                is_inexact
+                    || steps[step].memory.as_ref().and_then(|own| own.bits)
+                        != Some(access.bits.into())
+            };
+            point.half == Half::Write
+                && point
+                    .candidates
+                    .iter()
+                    .any(|own| block.contains(&own.step) && is_wider(own.step))
+                && !self.candidates.is_elsewhere(point.node, access, store)
+        };
+        value.is_none_or(|value| {
+            matches!(value, "undef" | "poison")
+                || (is_local && translation.function.argument(value).is_some())
+        }) || translation.has_unknown_code
+            || self.points.all.iter().any(takes_it_in)
+    }
+
+    /// The nearest site after `store` that orders it, on a path that does not store there again.
+    fn publisher(&self, store: usize) -> Option<usize> {
+        let steps = self.steps();
+        let own = steps[store].memory.as_ref()?;
+        let (mut pending, mut seen) =
+            (VecDeque::from(steps[store].successors.to_vec()), FxHashSet::default());
+        while let Some(at) = pending.pop_front() {
+            let overwrites = steps[at].writes()
+                && steps[at].memory.as_ref().is_some_and(|other| {
+                    other.address.base == own.address.base
+                        && !other.address.is_apart_from(other.bits, &own.address, own.bits)
+                });
+            if steps[at].keeps_above(&steps[store]) {
+                return Some(at);
+            } else if !overwrites && seen.insert(at) {
+                pending.extend(&steps[at].successors);
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,227 @@
+//! What each step of the IR asks of the assembly, and what part a machine access can play in it.
+
+use super::Translation;
+use crate::arch::atomic_rules::{self, Requirement};
+use crate::listing::ir::{Action, Atomic, AtomicKind, Step};
+use crate::machine::analyse::{Access, AccessKind};
+use crate::machine::{Binary, Concurrency, MicroOp};
+use crate::model::atomic::Width;
+use crate::model::fault::SiteKind;
+
+/// What the alignment does with a step.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Duty {
+    /// Every path through it has its instruction.
+    Strict,
+    /// It has an instruction in its place, or none.
+    Optional,
+    /// It has no fixed place.
+    Floating,
+}
+
+bitflags::bitflags! {
+    /// How an instruction takes a path through a step. A step is *open* between the instructions of
+    /// its loop. No flag at all is an instruction that only helps, such as the load before the loop.
+    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+    pub struct Passage: u8 {
+        const FROM_START = 1;
+        const FROM_OPEN = 2;
+        const TO_OPEN = 4;
+        const TO_END = 8;
+    }
+}
+
+impl Passage {
+    pub const WHOLE: Self = Self::FROM_START.union(Self::TO_END);
+    const ATTEMPT: Self = Self::FROM_START.union(Self::FROM_OPEN);
+}
+
+/// Which of the accesses of an instruction is meant, where it reads and then writes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Half {
+    Read,
+    Write,
+    Both,
+}
+
+pub fn kind(step: &Step) -> Option<SiteKind> {
+    Some(match &step.action {
+        Action::Atomic(atomic) => match atomic.kind {
+            AtomicKind::Load => SiteKind::AtomicLoad,
+            AtomicKind::Store => SiteKind::AtomicStore,
+            AtomicKind::Rmw => SiteKind::Rmw,
+            AtomicKind::CompareExchange => SiteKind::CompareExchange,
+            AtomicKind::Fence => SiteKind::Fence,
+        },
+        Action::Load { is_volatile: true } => SiteKind::VolatileLoad,
+        Action::Store { is_volatile: true } => SiteKind::VolatileStore,
+        Action::Block(_) => SiteKind::Block,
+        Action::Barrier(_) => SiteKind::Barrier,
+        _ => return None,
+    })
+}
+
+pub fn is_idempotent(atomic: &Atomic) -> bool {
+    matches!(
+        (atomic.operation, atomic.value),
+        ("add" | "sub" | "or" | "xor" | "umax", "0") | ("and" | "umin", "-1")
+    )
+}
+
+pub fn selects(atomic: &Atomic) -> bool {
+    atomic.operation.ends_with("max") || atomic.operation.ends_with("min")
+}
+
+impl Translation<'_, '_> {
+    pub fn has_threads(&self) -> bool {
+        self.description.concurrency == Concurrency::Threads
+    }
+
+    /// What a fence needs. A compiler fence needs nothing, and neither does any on a single core.
+    pub fn fence_requirements(&self, atomic: &Atomic) -> Vec<&'static Requirement> {
+        let ordering =
+            atomic.ordering.filter(|_| atomic.sync_scope.is_none() && self.has_threads());
+        let of = |ordering| self.rules.mapping.requirements(atomic_rules::Access::Fence, ordering);
+        ordering.into_iter().flat_map(of).collect()
+    }
+
+    /// Whether the back end may make a volatile access in several parts.
+    pub fn is_divisible(&self, step: &Step) -> bool {
+        let bits = step.memory.as_ref().and_then(|memory| memory.bits).unwrap_or(u32::MAX);
+        let align = step.instruction.operands.rsplit_once(", align ").map(|(_, rest)| rest);
+        let align: Option<u32> = align.and_then(|rest| rest.split(',').next()?.parse().ok());
+        let is_scalar = step.instruction.opcode != "call"
+            && !step.instruction.operands.starts_with("volatile [");
+        !is_scalar
+            || !bits.is_power_of_two()
+            || bits > self.description.word_bits.into()
+            || align.is_some_and(|bytes| bytes * 8 < bits)
+    }
+
+    pub fn duty(&self, step: &Step) -> Duty {
+        match &step.action {
+            Action::Atomic(atomic) if atomic.kind == AtomicKind::Fence => {
+                if self.fence_requirements(atomic).is_empty() {
+                    Duty::Floating
+                } else {
+                    Duty::Strict
+                }
+            }
+            // Without threads an atomic is lowered to ordinary accesses.
+            Action::Atomic(_) if !self.has_threads() => Duty::Floating,
+            Action::Block(block) if !block.side_effect => Duty::Floating,
+            Action::Load { .. } | Action::Store { .. } if step.instruction.opcode == "call" => {
+                Duty::Floating
+            }
+            Action::Call(call) => match call.callee {
+                Some(name) if is_library_function(name) || !self.symbols.contains(name) => {
+                    Duty::Optional
+                }
+                _ => Duty::Strict,
+            },
+            Action::Return => Duty::Strict,
+            _ if step.is_site() => Duty::Strict,
+            _ => Duty::Floating,
+        }
+    }
+
+    /// `None` if the access of `node` has nothing to do with `step`, whatever its address.
+    pub fn passage(
+        &self,
+        node: usize,
+        access: &Access,
+        half: Half,
+        step: &Step,
+    ) -> Option<Passage> {
+        let bits = step.memory.as_ref()?.bits;
+        let is_plain = !access.kind.is_atomic();
+        let is_same_way = match half {
+            Half::Read => step.reads(),
+            Half::Write => step.writes(),
+            Half::Both => false,
+        };
+        let whole_if = |fits: bool| Some(if fits { Passage::WHOLE } else { Passage::empty() });
+        let is_as_wide = bits == Some(access.bits.into());
+        let Some(atomic) = step.atomic().filter(|_| self.has_threads()) else {
+            let is_placed = step.is_site() && self.duty(step) == Duty::Strict;
+            return whole_if(is_placed && (is_as_wide || self.is_divisible(step)))
+                .filter(|_| is_plain && is_same_way);
+        };
+        if is_plain {
+            // A test of a few bits may read just their byte, which is as indivisible as the whole.
+            let only_tests = || {
+                self.instruction(node).is_some_and(|own| {
+                    !own.writes.is_empty() && own.writes.iter().all(|(_, value)| value.bits == 1)
+                })
+            };
+            let is_alone = access.kind != AccessKind::Update;
+            return match (atomic.kind, half) {
+                (AtomicKind::Load, Half::Read) => {
+                    whole_if(is_as_wide || (bits > Some(access.bits.into()) && only_tests()))
+                }
+                (AtomicKind::Load, _) => None,
+                (AtomicKind::Store, _) => whole_if(is_as_wide && half == Half::Write),
+                (AtomicKind::Rmw, Half::Read) => {
+                    whole_if(is_as_wide && is_alone && is_idempotent(atomic))
+                }
+                // A loop of compare-and-swap on the word may give up after its first load.
+                (AtomicKind::CompareExchange, Half::Read) => whole_if(
+                    is_alone && self.rules.reservations.is_none() && self.is_masked(access, atomic),
+                ),
+                _ => whole_if(false),
+            };
+        }
+        let is_update = matches!(atomic.kind, AtomicKind::Rmw | AtomicKind::CompareExchange);
+        if !(is_as_wide || (is_update && self.is_masked(access, atomic))) {
+            return whole_if(false);
+        }
+        let is_exchange = atomic.kind == AtomicKind::CompareExchange;
+        let either =
+            |ends: bool| if ends { Passage::TO_OPEN | Passage::TO_END } else { Passage::TO_OPEN };
+        Some(match access.kind {
+            AccessKind::LoadLinked => {
+                let operations = self.instruction(node).into_iter().flat_map(|own| &own.operations);
+                let may_tear = operations
+                    .into_iter()
+                    .any(|own| matches!(own, MicroOp::LoadLinked { may_tear: true, .. }));
+                let may_only_read =
+                    atomic.kind == AtomicKind::Load || is_exchange || selects(atomic);
+                Passage::ATTEMPT | either(may_only_read && !may_tear)
+            }
+            AccessKind::StoreConditional { succeeds: true } => Passage::FROM_OPEN | Passage::TO_END,
+            AccessKind::StoreConditional { succeeds: false } => {
+                Passage::FROM_OPEN | either(atomic.weak)
+            }
+            AccessKind::CompareSwap { succeeds: false } if is_exchange && !is_as_wide => {
+                Passage::ATTEMPT | either(true)
+            }
+            AccessKind::CompareSwap { succeeds: false }
+                if !is_exchange && atomic.kind != AtomicKind::Load =>
+            {
+                Passage::ATTEMPT | Passage::TO_OPEN
+            }
+            AccessKind::CompareSwap { .. } => Passage::ATTEMPT | Passage::TO_END,
+            AccessKind::ReadModifyWrite(operator) => {
+                let fits = match atomic.kind {
+                    AtomicKind::Store => operator == Binary::Second,
+                    AtomicKind::Load => operator != Binary::Second,
+                    _ => !is_exchange,
+                };
+                return whole_if(fits);
+            }
+            AccessKind::Load | AccessKind::Store | AccessKind::Update => return None,
+        })
+    }
+
+    pub fn is_masked(&self, access: &Access, atomic: &Atomic) -> bool {
+        self.rules.masks_words
+            && access.width() == Some(Width::W32)
+            && atomic.width < access.width()
+    }
+}
+
+/// The back end knows some C functions, and may expand a call of one or add one of its own.
+pub fn is_library_function(name: &str) -> bool {
+    name.starts_with("__")
+        || matches!(name, "memcpy" | "memmove" | "memset" | "memcmp" | "bcmp" | "memchr" | "strlen")
+}
