@@ -138,7 +138,7 @@ fn a_call_from_a_block_hits_a_link_register_that_nobody_saves() {
         let target = Target::new(Profile::plain(POWERPC).into(), cfg, &Default::default());
         let banner = format!("rustc x\nhost: h\nrelease: {release}\nLLVM version: 20.1.0");
         let listing = Listing::parse(Some(&ir), Some(&asm), &target);
-        let mut judge = Judge::new(&listing, &target, &CompilerInfo::parse(&banner).unwrap(), true);
+        let judge = Judge::new(&listing, &target, &CompilerInfo::parse(&banner).unwrap(), true);
         let traced = judge.judge("f").1.into_iter();
         traced.filter_map(|(finding, _)| finding.known_bug).join(" ")
     };
