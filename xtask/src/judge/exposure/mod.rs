@@ -92,16 +92,24 @@ impl<'a> Judge<'a> {
         let mut traced = Vec::new();
         for &(bug, conditions) in &self.expected {
             let known_bug = Some(bug.name.clone());
+            let marks = trace(bug, conditions, &subject);
             verdict.findings.retain(|Blame { finding, sites }| {
                 let Some(sites) = conditions.explains(finding, sites, &subject) else {
                     return true;
                 };
+                // Beside a tracer, the faults are the effect of what it has found at the same site.
+                if conditions.trace.is_some() {
+                    let is_marked = |site: &Instruction| {
+                        marks.iter().any(|mark| std::ptr::eq(mark.site.line, site.line))
+                    };
+                    return sites.is_empty() || !sites.iter().all(is_marked);
+                }
                 let finding = Finding { known_bug: known_bug.clone(), ..finding.clone() };
                 let chains = sites.into_iter().map(|site| function.source_lines(site));
                 traced.extend(chains.pad_using(1, |_| Vec::new()).map(|at| (finding.clone(), at)));
                 false
             });
-            for mark in trace(bug, conditions, &subject) {
+            for mark in marks {
                 let finding = match mark.breaks {
                     Some(rule) => Finding::new(rule, mark.fault),
                     None => Finding {

@@ -178,6 +178,12 @@ impl Translation<'_, '_> {
         let is_exchange = atomic.kind == AtomicKind::CompareExchange;
         let either =
             |ends: bool| if ends { Passage::TO_OPEN | Passage::TO_END } else { Passage::TO_OPEN };
+        let is_loop = !(is_exchange
+            && (atomic.weak
+                || matches!(access.kind, AccessKind::CompareSwap { .. }) && is_as_wide));
+        if is_loop && self.hides_outcome(node) {
+            return Some(Passage::ATTEMPT | either(true));
+        }
         Some(match access.kind {
             AccessKind::LoadLinked => {
                 let operations = self.instruction(node).into_iter().flat_map(|own| &own.operations);
@@ -211,6 +217,23 @@ impl Translation<'_, '_> {
             }
             AccessKind::Load | AccessKind::Store | AccessKind::Update => return None,
         })
+    }
+
+    /// Whether `node` is an attempt to store, and the analysis cannot tell how the branch after it
+    /// goes. The flow then has paths that give up after a failure, whether or not they can run.
+    pub fn hides_outcome(&self, node: usize) -> bool {
+        let flow = &self.graph.flow;
+        let branches = |node: usize| {
+            self.instruction(node)
+                .and_then(|own| own.branch)
+                .is_some_and(|own| own.condition.is_some())
+        };
+        let next = |&at: &usize| match flow.nodes[at].successors[..] {
+            [only] if !branches(only) && !flow.event(only).synchronises() => Some(only),
+            _ => None,
+        };
+        flow.event(node).kind().and_then(AccessKind::succeeds).is_some()
+            && std::iter::successors(Some(node), next).take(32).last().is_some_and(|last| matches!(flow.nodes[last].successors[..], [a, b] if branches(a) && branches(b)))
     }
 
     pub fn is_masked(&self, access: &Access, atomic: &Atomic) -> bool {

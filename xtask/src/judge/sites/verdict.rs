@@ -1,6 +1,6 @@
 //! From the ties of a function to its findings, and to the count of its sites.
 
-use super::candidates::Candidates;
+use super::candidates::{Candidate, Candidates};
 use super::motion::Crossing;
 use super::operation::Written;
 use super::points::Points;
@@ -345,6 +345,13 @@ impl<'a> Tied<'_, '_, 'a> {
                 }
                 _ => {}
             }
+        }
+        let may_give_up = |own: &Candidate| own.step == step && own.passage == Passage::all();
+        if access.kind.succeeds() == Some(false)
+            && self.translation.hides_outcome(node)
+            && self.ties.of_point[point].iter().any(may_give_up)
+        {
+            return Err(Doubt::ControlFlow);
         }
         // An instruction that several steps share needs to write what one of them does.
         let written = self.ties.of_point[point]
