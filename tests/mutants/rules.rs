@@ -228,7 +228,7 @@ fn a_target_that_the_model_does_not_fit_is_named_by_its_triple() {
 
 #[test]
 fn any_function_is_held_against_its_own_ir() {
-    let ir = "store atomic i32 %v, ptr %a seq_cst, align 4; %r = cmpxchg ptr %b, i32 1, i32 %v seq_cst seq_cst, align 4";
+    let ir = "store atomic i32 %w, ptr %a seq_cst, align 4; %r = cmpxchg ptr %b, i32 1, i32 %w seq_cst seq_cst, align 4";
     let exchange = ".L1:; lwarx 6, 0, 4; cmplwi 6, 1; bne 0, .L2; stwcx. 5, 0, 4; bne 0, .L1; .L2:; lwsync; blr";
     let with = |start: &str| judge_unclaimed("powerpc-linux", ir, &format!("{start}; {exchange}"));
     assert_eq!(with("sync; stw 5, 0(3); sync"), "");

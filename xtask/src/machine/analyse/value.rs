@@ -253,6 +253,13 @@ impl Values {
             (And, Expression::Binary(Or, x, y, _)) if self.ones(y) & constant == 0 => {
                 self.with(And, x, constant, bits)
             }
+            // The low bits of a difference are the difference of the low bits.
+            (And, Expression::Binary(Sub, x, y, _))
+                if constant == mask(constant.count_ones() as u8) =>
+            {
+                let [x, y] = [x, y].map(|operand| self.with(And, operand, constant, bits));
+                self.binary(Sub, x, y, constant.count_ones() as u8)
+            }
             (Equal, Expression::Binary(Sub | Xor, x, y, _)) if constant == 0 => {
                 self.binary(Equal, x, y, bits)
             }
