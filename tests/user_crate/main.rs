@@ -4,6 +4,7 @@ mod building;
 #[path = "../common/mod.rs"]
 mod common;
 mod configuration;
+mod defaults;
 #[cfg(unix)]
 mod gating;
 #[cfg(unix)]
@@ -13,6 +14,7 @@ mod known_bugs;
 #[cfg(unix)]
 mod listings;
 mod naming;
+mod selecting;
 #[cfg(unix)]
 mod tracers;
 

@@ -8,19 +8,20 @@ use crate::model::{Detail, Exit, Run, Scope};
 use crate::pipeline::{self, Selection, Subject};
 use crate::report::{Reporting, saved, terminal, words};
 use crate::toolchain::{Settings, Toolchain, files};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::{Either, Itertools};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A rustup name, a release number, a sysroot, a rustc or wrapper, or a file written by `test --save`
+    /// A rustup name, a release number, a sysroot, a rustc or wrapper, or a file written by `test --save`.
+    /// Leave it out for the `baseline` in Cargo.toml
     #[arg(value_name = "OLD")]
-    old: String,
-    /// Likewise
+    old: Option<String>,
+    /// Likewise [default with a `baseline`: $RUSTC, else rustc]
     #[arg(value_name = "NEW")]
-    new: String,
+    new: Option<String>,
     /// Compare only the checks whose id contains one of these
     #[arg(value_name = "FILTER")]
     filters: Vec<String>,
@@ -53,31 +54,46 @@ enum Side {
 
 pub fn run(args: Args) -> Result<Exit> {
     // Whatever can be wrong with the arguments shows before minutes of compiling.
+    let (mut selection, defaults) = args.selecting.selection(&args.filters)?;
+    let (old_name, new_name) = match (args.old, args.new, defaults.baseline) {
+        (Some(old), Some(new), _) => (old, Some(new)),
+        (new, _, Some(baseline)) => (baseline, new),
+        _ => bail!("name OLD and NEW, or set `baseline` under [package.metadata.asmgate]"),
+    };
     let parse = |path: &PathBuf| {
         files::read_text(path).map(|text| Accepted::parse(&path.display().to_string(), &text))
     };
-    let accepted = match args.accept.as_ref().map(parse).transpose()?.transpose() {
-        Ok(accepted) => accepted,
-        Err(problem) => {
-            // There is nowhere left to report a failure of stderr.
-            let _ = terminal::problems(&mut anstream::stderr(), &[*problem]);
-            return Ok(Exit::Incomplete);
+    let accepted =
+        match args.accept.or(defaults.accept).as_ref().map(parse).transpose()?.transpose() {
+            Ok(accepted) => accepted,
+            Err(problem) => {
+                // There is nowhere left to report a failure of stderr.
+                let _ = terminal::problems(&mut anstream::stderr(), &[*problem]);
+                return Ok(Exit::Incomplete);
+            }
+        };
+    let settings = args.compiling.settings();
+    let old = Side::open(&old_name, &settings)?;
+    let (new, new_name) = match new_name {
+        Some(name) => (Side::open(&name, &settings)?, name),
+        None => {
+            let toolchain = Toolchain::locate(None, &settings)?;
+            let name = toolchain.program().display().to_string();
+            (Side::Compiler(toolchain.into()), name)
         }
     };
-    let settings = args.compiling.settings();
-    let (old, new) = (Side::open(&args.old, &settings)?, Side::open(&args.new, &settings)?);
-    let mut selection = args.selecting.selection(&args.filters);
+    let asked = selection.clone();
     // With nothing selected, two saved runs are compared whole, and each must cover the other.
     let is_whole = match (&old, &new) {
         (Side::Saved(old_run), Side::Saved(new_run)) if selection.scope == Scope::default() => {
-            old.must_cover(&args.old, &new_run.scope, false)?;
-            new.must_cover(&args.new, &old_run.scope, false)?;
+            old.must_cover(&old_name, &new_run.scope, false)?;
+            new.must_cover(&new_name, &old_run.scope, false)?;
             selection.scope = new_run.scope.clone();
             true
         }
         _ => {
-            old.must_cover(&args.old, &selection.scope, matches!(new, Side::Compiler(_)))?;
-            new.must_cover(&args.new, &selection.scope, false)?;
+            old.must_cover(&old_name, &selection.scope, matches!(new, Side::Compiler(_)))?;
+            new.must_cover(&new_name, &selection.scope, false)?;
             false
         }
     };
@@ -87,7 +103,7 @@ pub fn run(args: Args) -> Result<Exit> {
             Side::Saved(run) => Either::Left(&**run),
             Side::Compiler(toolchain) => Either::Right(&**toolchain),
         });
-    pipeline::prepare(&args.selecting.selection(&args.filters), &compilers, &saved)?;
+    pipeline::prepare(&asked, &compilers, &saved)?;
 
     let all_ids = match (&old, &new) {
         (Side::Saved(whole), Side::Compiler(toolchain))
@@ -98,10 +114,10 @@ pub fn run(args: Args) -> Result<Exit> {
         _ => None,
     };
     let (mut old_run, old_compiler) =
-        old.run(&selection, is_whole).with_context(|| format!("OLD ({})", args.old))?;
+        old.run(&selection, is_whole).with_context(|| format!("OLD ({old_name})"))?;
     let (mut new_run, new_compiler) = new
         .run(&selection.after(&old_run), is_whole)
-        .with_context(|| format!("NEW ({})", args.new))?;
+        .with_context(|| format!("NEW ({new_name})"))?;
     new_run.problems.extend(pipeline::unmatched_in_crate(&selection, &[&old_run, &new_run]));
     let compilers =
         [&new_compiler, &old_compiler].into_iter().filter_map(Option::as_deref).collect_vec();
@@ -117,7 +133,7 @@ pub fn run(args: Args) -> Result<Exit> {
         accepted: accepted.as_ref(),
     };
     let comparison = Comparison::new(&old_run, &new_run, policy);
-    args.reporting.gate(&comparison, &repeat(&args, &selection.subject))?;
+    args.reporting.gate(&comparison, &repeat(old_name, new_name, &selection.subject))?;
     let exit = comparison.exit();
     // Freeing half a million outcomes one by one would only delay the exit.
     std::mem::forget(comparison);
@@ -203,8 +219,8 @@ fn keep_share(whole: &mut Run, share: &Run, all_ids: &FxHashSet<String>) {
     });
 }
 
-fn repeat(args: &Args, subject: &Subject) -> Vec<String> {
+fn repeat(old: String, new: String, subject: &Subject) -> Vec<String> {
     let mut words = test::repeat(None, subject);
-    words.splice(2..3, ["gate".to_owned(), args.old.clone(), args.new.clone()]);
+    words.splice(2..3, ["gate".to_owned(), old, new]);
     words
 }

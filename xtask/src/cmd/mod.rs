@@ -3,6 +3,7 @@
 pub mod bench;
 pub mod bisect;
 pub mod clean;
+mod defaults;
 pub mod docs;
 pub mod doctor;
 pub mod gate;

@@ -1,12 +1,13 @@
 //! `test`: judge one compiler.
 
+use super::defaults::{self, Defaults};
 use super::options::{Compiling, Selecting};
 use crate::model::{Detail, Exit};
 use crate::pipeline::{self, Selection, Subject};
 use crate::report::{self, Reporting};
 use crate::suite::bless;
 use crate::toolchain::{Toolchain, progress};
-use anyhow::Result;
+use anyhow::{Result, bail};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -24,7 +25,7 @@ pub struct Args {
     #[arg(long)]
     strict: bool,
     /// A known bug that does not fail your crate
-    #[arg(long = "allow", value_name = "NAME", requires = "manifest_path")]
+    #[arg(long = "allow", value_name = "NAME")]
     allowed: Vec<String>,
     /// Write the run to FILE, for `gate` and `report`
     #[arg(long, value_name = "FILE")]
@@ -41,11 +42,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let toolchain = Toolchain::locate(args.toolchain.as_deref(), &args.compiling.settings())?;
-    let mut selection = args.selecting.selection(&args.filters);
-    if let Subject::Crate(request) = &mut selection.subject {
-        request.allowed = args.allowed;
+    let (mut selection, defaults) = args.selecting.selection(&args.filters)?;
+    match (&mut selection.subject, args.allowed.is_empty()) {
+        (Subject::Crate(request), true) => request.allowed = defaults.allow.unwrap_or_default(),
+        (Subject::Crate(request), false) => request.allowed = args.allowed,
+        (_, true) => {}
+        (_, false) => bail!("--allow is for your own crate; name it with --manifest-path"),
     }
+    let toolchain = Toolchain::locate(args.toolchain.as_deref(), &args.compiling.settings())?;
     pipeline::require_matches(&selection, &[&toolchain], &[])?;
     if args.list {
         return list(&toolchain, &selection);
@@ -99,5 +103,11 @@ pub fn repeat(toolchain: Option<&str>, subject: &Subject) -> Vec<String> {
     words
         .extend(toolchain.into_iter().flat_map(|name| ["--toolchain".to_owned(), name.to_owned()]));
     words.extend(subject.arguments());
+    let has_table = || {
+        defaults::nearest_manifest().is_some_and(|own| !matches!(Defaults::read(&own), Ok(None)))
+    };
+    if matches!(subject, Subject::BuiltIn) && has_table() {
+        words.push("--built-in".to_owned());
+    }
     words
 }

@@ -10,6 +10,8 @@ use std::collections::BTreeSet;
 pub struct Built {
     /// The selected packages and all that they depend on.
     pub packages: BTreeSet<Package>,
+    /// The options that chose among their crates, such as `--tests`.
+    pub crates: Vec<String>,
     /// The cargo features that were enabled.
     pub features: BTreeSet<String>,
     /// The cargo profile.

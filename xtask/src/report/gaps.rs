@@ -195,6 +195,10 @@ fn differences(old: &Built, new: &Built) -> Vec<String> {
     };
     lines.extend(only(Side::Old, &old.features - &new.features));
     lines.extend(only(Side::New, &new.features - &old.features));
+    if old.crates != new.crates {
+        let [old, new] = [old, new].map(|built| built.crates.join(" "));
+        lines.push(format!("the crates were chosen with `{old}` on OLD and `{new}` on NEW"));
+    }
     if old.profile != new.profile {
         lines.push(format!(
             "the cargo profile is `{}` on OLD and `{}` on NEW",

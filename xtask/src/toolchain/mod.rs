@@ -34,6 +34,8 @@ pub struct Settings {
     /// False under `--no-cache`.
     pub reuse_output: bool,
     pub installer: Option<Installer>,
+    /// Whether cargo must keep off the network.
+    pub is_offline: bool,
     /// For one compiler call.
     pub timeout: Duration,
 }
@@ -44,7 +46,12 @@ impl Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { reuse_output: true, installer: None, timeout: Self::DEFAULT_TIMEOUT }
+        Self {
+            reuse_output: true,
+            installer: None,
+            is_offline: false,
+            timeout: Self::DEFAULT_TIMEOUT,
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use super::shim::{self, Shim};
 use super::shim_program::{SEPARATOR, mode};
 use super::standard_library::{self, StandardLibrary};
 use super::verbosity::Verbosity;
-use super::{Request, Workspace, configuration, environment};
+use super::{Crates, Request, Workspace, configuration, environment};
 use crate::compile::Refusal;
 use crate::model::Target;
 use crate::toolchain::process;
@@ -90,7 +90,8 @@ impl Job<'_> {
     fn run_with(&self, verbosity: &Verbosity) -> Result<Output> {
         let Self { toolchain, target, .. } = *self;
         // Which packages are selected changes what the shim records, and cargo does not track that.
-        let selection = (self.purpose == Purpose::Listings).then_some(&self.request.packages);
+        let selection = (self.purpose == Purpose::Listings)
+            .then(|| Vec::from_iter(self.request.package_options()));
         let key = toolchain.key((
             (shim::SOURCE, self.purpose, &self.workspace.manifest, selection, verbosity),
             (&target.profile, toolchain.target_digest(target.triple())?),
@@ -134,6 +135,7 @@ impl Job<'_> {
     pub fn tree(&self, output: &Output) -> Result<String> {
         let mut cargo = environment::cargo(self.toolchain, self.workspace.folder());
         cargo.args(["tree", "--quiet", "--locked", "--edges=normal,build", "--prefix=none"]);
+        cargo.args(self.request.is_for_development().then_some("--edges=dev"));
         cargo.args(["--format={p}|{f}|", "--manifest-path"]).arg(self.manifest(&output.site));
         environment::confine(&mut cargo, &output.folder.target());
         self.select(&mut cargo, &output.site);
@@ -172,6 +174,9 @@ impl Job<'_> {
         site: &mut Site,
         resolved: &mut lockfile::Resolved,
     ) -> Result<Messages> {
+        if self.request.is_locked {
+            return self.build(folder, site, true);
+        }
         let root = self.workspace.root();
         let own = std::fs::read(root.join(lockfile::NAME)).ok();
         if own.is_some() && !resolved.contains_key(root) {
@@ -212,9 +217,7 @@ impl Job<'_> {
             // The newest versions may not build with the older compiler of a gate.
             false => cargo.env("CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS", "fallback"),
         };
-        if self.purpose == Purpose::Libraries {
-            cargo.arg("--lib");
-        }
+        cargo.args(request.crates.iter().map(Crates::option));
         loop {
             let finished = process::run(&mut cargo, environment::build_timeout(toolchain))?;
             let messages = Messages::read(&finished);

@@ -59,6 +59,7 @@ pub fn cargo(toolchain: &Toolchain, folder: &Path) -> Command {
     cargo.env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "");
     cargo.env("CARGO_TERM_COLOR", "never").env("CARGO_TERM_PROGRESS_WHEN", "never");
     cargo.env("CARGO_TERM_VERBOSE", "false");
+    cargo.envs(toolchain.settings.is_offline.then_some(("CARGO_NET_OFFLINE", "true")));
     cargo.env_remove("CARGO_CRATE_NAME").env_remove("CARGO_PRIMARY_PACKAGE");
     cargo
 }

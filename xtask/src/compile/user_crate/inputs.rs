@@ -5,7 +5,7 @@
 
 use super::cargo::{Job, Output};
 use super::configuration::Configuration;
-use super::{read_toml, sources};
+use super::{Crates, read_toml, sources};
 use crate::model::{Built, Package};
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -30,6 +30,7 @@ pub fn record(job: &Job, output: &Output) -> Result<Built> {
             .iter()
             .map(|flag| flag.replace(&*root.to_string_lossy(), "."))
             .collect(),
+        crates: job.request.crates.iter().map(Crates::option).collect(),
         ..Built::default()
     };
     let (tree, lockfile) = (job.tree(output)?, read_toml(&job.lockfile(&output.site))?);
@@ -44,7 +45,10 @@ pub fn record(job: &Job, output: &Output) -> Result<Built> {
     }
     for node in nodes.iter().unique_by(|node| (node.name, node.version, node.folder)) {
         let (source, digest) = match node.folder.map(|folder| output.site.mirror.original(folder)) {
-            Some(folder) => (path_from(root, &folder), sources::digest(&folder)?.to_string()),
+            Some(folder) => (
+                path_from(root, &folder),
+                sources::digest(&folder, job.request.is_for_development())?.to_string(),
+            ),
             None => (node.locked(&lockfile, "source"), node.locked(&lockfile, "checksum")),
         };
         let (name, version) = (node.name.to_owned(), node.version.to_owned());

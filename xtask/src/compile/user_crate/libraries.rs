@@ -2,7 +2,7 @@
 
 use super::cargo::{Job, Output, Purpose};
 use super::standard_library::StandardLibrary;
-use super::{Request, Workspace};
+use super::{Crates, Request, Workspace};
 use crate::model::{Library, Target};
 use crate::toolchain::Toolchain;
 use anyhow::{Context, Result, bail};
@@ -32,7 +32,12 @@ pub fn build_libraries(
     let workspace = Workspace::read(toolchain, manifest)?;
     let wanted: Vec<_> = crates.iter().map(|name| find(&workspace, name)).try_collect()?;
     let packages = wanted.iter().map(|wanted| wanted.package.to_owned()).unique().collect();
-    let request = Request { manifest: manifest.to_owned(), packages, ..Request::default() };
+    let request = Request {
+        manifest: manifest.to_owned(),
+        packages,
+        crates: [Crates::Library].into(),
+        ..Request::default()
+    };
     let (library, purpose) = (StandardLibrary::Provided(library), Purpose::Libraries);
     let job = Job { toolchain, workspace: &workspace, request: &request, target, library, purpose };
     let output = job.run()?;

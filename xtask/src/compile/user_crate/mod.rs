@@ -31,7 +31,7 @@ use anyhow::{Context, Result, bail, ensure};
 use cargo::{Job, Output, Purpose};
 pub use configuration::default_targets;
 pub use libraries::build_libraries;
-pub use request::Request;
+pub use request::{Crates, Request, Role};
 use standard_library::StandardLibrary;
 use std::path::{Path, PathBuf};
 pub use unit::Unit;
@@ -110,7 +110,7 @@ pub fn fetch_libraries(
 }
 
 fn units(output: &Output, target: &Target) -> Result<Vec<Unit>> {
-    let units = Unit::read_all(&output.records)?;
+    let units = Unit::read_all(&output.records, &output.artifacts)?;
     for unit in &units {
         let own = unit.call.target().unwrap_or_default();
         let is_as_asked = own == shim::name_for_cargo(&target.profile);

@@ -12,14 +12,15 @@ use walkdir::{DirEntry, WalkDir};
 
 /// Covers the edition, the Rust files of the library, programs and build script, and each file that
 /// one of them names in a string, as `include_str!`, `#[path]` and build scripts do.
-pub fn digest(package: &Path) -> Result<blake3::Hash> {
+/// `with_development` adds the tests, benches and examples.
+pub fn digest(package: &Path, with_development: bool) -> Result<blake3::Hash> {
     static NAMED_FILE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#""/?([^"\n]{1,255}\.\w+)""#).expect("the pattern is valid"));
     static LINE_ENDING: LazyLock<Regex> =
         LazyLock::new(|| Regex::new("^\u{feff}|\r+(\n)").expect("the pattern is valid"));
     let package = package.canonicalize()?;
     let manifest = toml::Value::Table(read_toml(&package.join("Cargo.toml"))?);
-    let mut queue = rust_files(&package, &manifest);
+    let mut queue = rust_files(&package, &manifest, with_development);
     let mut digests = BTreeMap::new();
     while let Some(path) = queue.pop() {
         let path = path.canonicalize()?;
@@ -44,8 +45,9 @@ pub fn digest(package: &Path) -> Result<blake3::Hash> {
 
 pub fn texts(package: &Path) -> Result<Vec<String>> {
     let manifest = toml::Value::Table(read_toml(&package.join("Cargo.toml"))?);
-    let bytes =
-        rust_files(package, &manifest).into_iter().map(|path| files::read(&path, u32::MAX.into()));
+    let bytes = rust_files(package, &manifest, false)
+        .into_iter()
+        .map(|path| files::read(&path, u32::MAX.into()));
     bytes.map_ok(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect()
 }
 
@@ -57,16 +59,22 @@ pub fn relative(path: &Path, start: &Path) -> String {
 }
 
 /// Those at the top of the package, under `src`, and under each folder to which the manifest moves a crate.
-fn rust_files(package: &Path, manifest: &toml::Value) -> Vec<PathBuf> {
-    let programs = manifest.get("bin").and_then(toml::Value::as_array).into_iter().flatten();
-    let roots = programs.chain(manifest.get("lib")).filter_map(|table| table.get("path")?.as_str());
+fn rust_files(package: &Path, manifest: &toml::Value, with_development: bool) -> Vec<PathBuf> {
+    const DEVELOPMENT: [(&str, &str); 3] =
+        [("test", "tests"), ("bench", "benches"), ("example", "examples")];
+    let (added, left_out) =
+        DEVELOPMENT.split_at(if with_development { DEVELOPMENT.len() } else { 0 });
+    let kinds = || [("bin", "src")].iter().chain(added);
+    let tables = kinds().filter_map(|(key, _)| manifest.get(key)?.as_array()).flatten();
+    let roots = tables.chain(manifest.get("lib")).filter_map(|table| table.get("path")?.as_str());
     let script = manifest.get("package").and_then(|table| table.get("build")?.as_str());
     let roots = roots.chain(script.filter(|path| path.contains('/')));
     let folders = roots.filter_map(|root| Some(package.join(root).parent()?.to_owned()));
-    let walks = folders.chain([package.join("src")]).unique().map(WalkDir::new);
+    let walks =
+        folders.chain(kinds().map(|(_, usual)| package.join(usual))).unique().map(WalkDir::new);
     let is_left_out = |entry: &DirEntry| {
         let is_for_development =
-            ["tests", "benches", "examples"].iter().any(|name| entry.path() == package.join(name));
+            left_out.iter().any(|(_, name)| entry.path() == package.join(name));
         // Another package, or a target folder.
         let is_foreign =
             ["Cargo.toml", "CACHEDIR.TAG"].iter().any(|name| entry.path().join(name).exists());
@@ -111,7 +119,7 @@ mod tests {
             files::write_atomically(&folder.path().join(name), edit(name, text).as_bytes())
                 .unwrap();
         }
-        digest(&folder.path().join("own")).unwrap()
+        digest(&folder.path().join("own"), false).unwrap()
     }
 
     #[test]

@@ -4,6 +4,7 @@ use super::shim_program::{Call, SEPARATOR, record};
 use crate::model::Profile;
 use crate::toolchain::files;
 use anyhow::{Context, Result};
+use cargo_metadata::Artifact;
 use itertools::Itertools;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -34,9 +35,18 @@ pub struct Unit {
 
 impl Unit {
     /// Sorted by label.
-    pub(super) fn read_all(records: &[PathBuf]) -> Result<Vec<Self>> {
+    pub(super) fn read_all(records: &[PathBuf], artifacts: &[Artifact]) -> Result<Vec<Self>> {
         let mut units: Vec<_> =
             records.iter().unique().map(|path| Self::read(path)).try_collect()?;
+        let by_source = artifacts.iter().into_group_map_by(|own| own.target.src_path.as_std_path());
+        let aborts = units.iter().any(Self::aborts_on_panic);
+        for unit in &mut units {
+            let roots = unit.call.0.iter().map(|word| unit.working_folder.join(word));
+            let artifacts = roots.filter_map(|root| by_source.get(&*root)).flatten();
+            let mut targets = artifacts.map(|artifact| &artifact.target);
+            let target = targets.find(|target| target.name.replace('-', "_") == unit.name);
+            unit.label = unit.label(target, aborts);
+        }
         units.sort_by_cached_key(|unit| {
             (unit.label.clone(), unit.version.clone(), unit.package_folder.clone())
         });
@@ -68,7 +78,7 @@ impl Unit {
         // Windows keeps each drive's working folder in a variable whose name starts with `=`.
         let variables = variables.filter(|(name, _)| !name.is_empty());
         Ok(Self {
-            label: if kind == "bin" { format!("bin:{name}") } else { name.clone() },
+            label: String::new(),
             package,
             version,
             package_folder: package_folder.into(),
@@ -82,6 +92,32 @@ impl Unit {
             may_be_verbose: !verbose.is_empty(),
             record: record.to_owned(),
         })
+    }
+
+    /// `aborts` says whether the profile has `panic = "abort"`. A test harness must unwind, so cargo
+    /// then builds the crates that it uses once more.
+    fn label(&self, target: Option<&cargo_metadata::Target>, aborts: bool) -> String {
+        let Self { package, name, .. } = self;
+        let is_test = self.call.0.iter().any(|word| word == "--test")
+            || self.call.values("--cfg").any(|cfg| cfg == "test" && self.is_selected);
+        // Packages often have tests and examples of one name.
+        let label = match target {
+            Some(target) if target.is_test() => return format!("test:{package}:{name}"),
+            Some(target) if target.is_bench() => return format!("bench:{package}:{name}"),
+            Some(target) if target.is_example() => format!("example:{package}:{name}"),
+            Some(target) if target.is_bin() => format!("bin:{name}"),
+            None if self.kind == "bin" => format!("bin:{name}"),
+            _ => name.clone(),
+        };
+        match is_test && self.kind == "bin" {
+            true => format!("unit-test:{label}"),
+            false if aborts && !self.aborts_on_panic() => format!("unwind:{label}"),
+            false => label,
+        }
+    }
+
+    fn aborts_on_panic(&self) -> bool {
+        self.call.codegen_option("panic").is_some_and(|strategy| strategy != "unwind")
     }
 
     pub fn is_selected_library(&self) -> bool {

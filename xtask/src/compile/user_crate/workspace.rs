@@ -1,6 +1,6 @@
 //! What cargo says of a manifest and its workspace.
 
-use super::{Request, environment};
+use super::{Request, Role, environment};
 use crate::toolchain::{Toolchain, files, process};
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::Metadata;
@@ -48,11 +48,14 @@ impl Workspace {
         self.metadata.workspace_root.as_std_path()
     }
 
-    /// Whether a selected crate's root file never mentions `no_std`. If only a feature or a dependency
-    /// brings `std` in, nothing but the build shows it.
+    /// Whether a test harness is built, or a selected crate's root file never mentions `no_std`. If
+    /// only a feature or a dependency brings `std` in, nothing but the build shows it.
     pub(super) fn links_std(&self, request: &Request) -> bool {
+        if request.names_any(&[Role::Test, Role::Bench]) {
+            return true;
+        }
         let metadata = &self.metadata;
-        let selected = match request.packages.is_empty() {
+        let mut selected = match request.packages.is_empty() && !request.is_whole_workspace {
             true if metadata.workspace_default_members.is_available() => {
                 metadata.workspace_default_packages()
             }
@@ -60,15 +63,13 @@ impl Workspace {
             true => metadata.root_package().into_iter().collect(),
             false => metadata.workspace_packages(),
         };
-        let is_named = |name: &str| {
-            request.packages.is_empty() || request.packages.iter().any(|own| own == name)
-        };
-        let targets = selected
-            .iter()
-            .filter(|package| is_named(&package.name))
-            .flat_map(|package| &package.targets);
-        let roots = targets.filter(|target| {
-            target.is_lib() || (target.is_bin() && target.required_features.is_empty())
+        selected.retain(|package| {
+            (request.packages.is_empty() || request.packages.contains(&package.name))
+                && !request.excluded.contains(&package.name)
+        });
+        let roots = selected.iter().flat_map(|package| &package.targets).filter(|target| {
+            let is_built_by_default = target.is_bin() && target.required_features.is_empty();
+            target.is_lib() || (is_built_by_default && request.crates.is_empty())
         });
         let mut texts =
             roots.filter_map(|target| files::read_text(target.src_path.as_std_path()).ok());
