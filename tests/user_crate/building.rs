@@ -120,6 +120,17 @@ fn a_program_is_optimised_whole_and_never_linked() {
 }
 
 #[test]
+fn std_is_built_from_source_for_a_target_that_has_no_rust_std() {
+    let project = Project::new("", &atomic("swap"));
+    // The installer fetches rust-src for this, and may then be left out.
+    project.names(&["--target", RISCV]);
+    let lock = "pub fn bump(lock: &std::sync::Mutex<u8>) { *lock.lock().unwrap() += 1 }";
+    project.write("own/src/lib.rs", lock);
+    let names = project.names(&["--target=powerpc64le-unknown-linux-gnu", "--installer=none"]);
+    assert!(names.contains(&"own/own::bump".to_owned()), "{names:?}");
+}
+
+#[test]
 fn a_stale_lockfile_is_left_stale() {
     let project = Project::new(USES_DEPENDENCY, &atomic("own"));
     project.library("dependency", "", "");
@@ -146,6 +157,19 @@ fn an_edit_is_seen_even_if_its_time_is_old() {
     file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30)).unwrap();
     assert_eq!(project.names(&[]), ["own/own::other"]);
     assert!(!project.path().join("own/target").exists());
+}
+
+#[test]
+fn kept_outcomes_serve_only_the_same_build_and_selection() {
+    let broken = crate::increment("broken", "sw zero, 4({p})");
+    let generic = "pub fn generic<T>(a: &AtomicU8) -> u8 { a.load(Acquire) }";
+    let project = Project::new("", &(broken + generic + &atomic("swap")));
+    let test = |filters: &[&str]| project.run(&[&["test", "--target", RISCV], filters].concat());
+    let first = test(&[]).exits(1).stdout;
+    assert_eq!(test(&[]).exits(1).stdout, first);
+    test(&["swap"]).exits(0).says("1 passed");
+    project.write("own/src/lib.rs", &source(&atomic("swap")));
+    test(&[]).exits(0).says("1 passed");
 }
 
 #[test]

@@ -83,3 +83,18 @@ fn a_configuration_that_cannot_be_followed_is_an_error() {
     project.write("own/.cargo/config.toml", "build.target = 7");
     project.run(&["test"]).exits(2).says("config.toml");
 }
+
+#[test]
+fn cargo_builds_the_standard_library_if_its_configuration_says_so() {
+    let project = Project::new("", &atomic("swap"));
+    project.write("own/.cargo/config.toml", &format!("build.target = '{RISCV}'"));
+    let save = |file| {
+        let mut test = project.command(&["test", "--format=json", "--save", file]);
+        run(test.env("RUSTC_BOOTSTRAP", "1")).exits(0).ids("passed")
+    };
+    let provided = save("provided.run");
+    let config = format!("build.target = '{RISCV}'\nunstable.build-std = ['core']");
+    project.write("own/.cargo/config.toml", &config);
+    assert_eq!(save("built.run"), provided);
+    project.run(&["gate", "provided.run", "built.run"]).exits(2).says("build-std=");
+}

@@ -69,7 +69,7 @@ fn small_units_are_merged_as_rustc_merges_them() {
     // In one unit the callee is inlined into its only caller, and in two it stays.
     let items = "mod a { pub fn callee(a: &crate::AtomicU32) { (0..9).for_each(|n| drop(a.swap(n, crate::AcqRel))) } }
         pub mod b { #[no_mangle] pub fn caller(a: &crate::AtomicU32) { crate::a::callee(a) } }";
-    let names = |profile| with_dependency(profile, items).names(&["--target", RISCV]);
+    let names = |profile| with_dependency(profile, items).names(&[]);
     assert_eq!(names("lto = 'off'"), ["dependency/caller"]);
     assert_eq!(names("lto = 'off'\ncodegen-units = 16"), ["dependency/dependency::a::callee"]);
 }

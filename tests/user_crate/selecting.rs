@@ -47,6 +47,8 @@ fn tests_and_examples_instantiate_generics_under_ids_of_their_own() {
     assert_eq!(
         instances(&project, &["--examples", "--tests"]),
         [
+            // Cargo builds the programs for an integration test.
+            "bin:same/own::swap::<u16>",
             "example:own:same/own::swap::<u32>",
             "test:own:own/own::swap::<u64>",
             "unit-test:own/own::swap::<u8>"

@@ -2,6 +2,7 @@
 
 mod baselines;
 mod inputs;
+mod own_crate;
 mod row;
 mod timing;
 
@@ -38,6 +39,8 @@ pub enum Section {
     Small,
     /// `gate` and `bisect`
     Gate,
+    /// `test` on a real crate, against `cargo build`
+    Crate,
     /// Each report format, and `docs`
     Reports,
     /// Users' suites and crates at growing sizes
@@ -50,6 +53,8 @@ pub struct Bench<'a> {
     name: Option<String>,
     old: String,
     rustc_tests: Option<PathBuf>,
+    /// In place of the crate that `Section::Crate` writes.
+    manifest: Option<PathBuf>,
     program: PathBuf,
     scratch: TempDir,
 }
@@ -60,12 +65,14 @@ impl<'a> Bench<'a> {
         name: Option<String>,
         old: String,
         rustc_tests: Option<PathBuf>,
+        manifest: Option<PathBuf>,
     ) -> Result<Self> {
         Ok(Self {
             toolchain,
             name,
             old,
             rustc_tests,
+            manifest,
             program: std::env::current_exe()?,
             scratch: toolchain.scratch()?,
         })
@@ -79,6 +86,7 @@ impl<'a> Bench<'a> {
             Section::Core => self.core(),
             Section::Small => self.small(),
             Section::Gate => self.gate(),
+            Section::Crate => self.own_crate(),
             Section::Reports => self.reports(),
             Section::Scale => self.scale(),
         }

@@ -22,6 +22,9 @@ pub struct Args {
     /// The tests/ folder of rustc's source, in the release of the compiler
     #[arg(long, value_name = "DIR")]
     rustc_tests: Option<PathBuf>,
+    /// The package for the section `crate` [default: a program on tokio, which cargo downloads]
+    #[arg(long, value_name = "FILE")]
+    manifest_path: Option<PathBuf>,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
@@ -31,7 +34,8 @@ pub fn run(args: Args) -> Result<Exit> {
         );
     }
     let toolchain = Toolchain::locate(args.toolchain.as_deref(), &Settings::default())?;
-    let bench = Bench::new(&toolchain, args.toolchain, args.old, args.rustc_tests)?;
+    let bench =
+        Bench::new(&toolchain, args.toolchain, args.old, args.rustc_tests, args.manifest_path)?;
     let threads = rayon::current_num_threads();
     report::print(|out| {
         writeln!(out, "{}, {threads} threads\n", toolchain.info)?;

@@ -55,6 +55,7 @@ enum Side {
 pub fn run(args: Args) -> Result<Exit> {
     // Whatever can be wrong with the arguments shows before minutes of compiling.
     let (mut selection, defaults) = args.selecting.selection(&args.filters)?;
+    let is_baseline = args.new.is_none();
     let (old_name, new_name) = match (args.old, args.new, defaults.baseline) {
         (Some(old), Some(new), _) => (old, Some(new)),
         (new, _, Some(baseline)) => (baseline, new),
@@ -73,7 +74,12 @@ pub fn run(args: Args) -> Result<Exit> {
             }
         };
     let settings = args.compiling.settings();
-    let old = Side::open(&old_name, &settings)?;
+    let old = Side::open(&old_name, &settings).map_err(|error| match is_baseline {
+        true => {
+            error.context("cannot open the `baseline` of Cargo.toml, which `test --save` writes")
+        }
+        false => error,
+    })?;
     let (new, new_name) = match new_name {
         Some(name) => (Side::open(&name, &settings)?, name),
         None => {

@@ -130,7 +130,7 @@ impl Run {
 }
 
 /// What was asked for.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Scope {
     pub filters: Vec<String>,
     /// The `--skip` values.
@@ -153,7 +153,7 @@ impl Scope {
 }
 
 /// Job `index` of `count`, counted from 1.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Partition {
     pub index: usize,
     pub count: usize,

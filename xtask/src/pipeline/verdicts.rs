@@ -62,7 +62,7 @@ fn key(
 
 /// The judge is part of the running program, so any edit of a rule gives another digest. `None` if
 /// the program has been replaced since it started.
-fn own_program(toolchain: &Toolchain) -> Option<Digest> {
+pub(super) fn own_program(toolchain: &Toolchain) -> Option<Digest> {
     static DIGEST: OnceLock<Option<Digest>> = OnceLock::new();
     *DIGEST.get_or_init(|| PROGRAM.as_ref()?.digest(toolchain.cache()))
 }

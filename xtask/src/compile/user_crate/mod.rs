@@ -26,10 +26,12 @@ mod workspace;
 
 use super::Refusal;
 use crate::model::{Built, Target};
+use crate::toolchain::digest::Digest;
 use crate::toolchain::{Toolchain, files};
 use anyhow::{Context, Result, bail, ensure};
 use cargo::{Job, Output, Purpose};
 pub use configuration::default_targets;
+use itertools::Itertools;
 pub use libraries::build_libraries;
 pub use request::{Crates, Request, Role};
 use standard_library::StandardLibrary;
@@ -87,6 +89,16 @@ impl<'a> Build<'a> {
 
     pub fn inputs(&self) -> Result<Built> {
         inputs::record(&self.job, &self.output).context("cannot tell what was built")
+    }
+
+    /// Changes whenever cargo compiles a crate for the target again.
+    pub fn stamp(&self) -> Result<Digest> {
+        let written =
+            |record: &PathBuf| record.join(shim_program::record::FACTS).metadata()?.modified();
+        let records = self.output.records.iter().sorted();
+        let stamps: Vec<_> =
+            records.map(|record| written(record).map(|at| (record, at))).try_collect()?;
+        Ok(Digest::of(stamps))
     }
 
     pub fn viewer<'b>(&'b self, unit: &'b Unit) -> Viewer<'b> {

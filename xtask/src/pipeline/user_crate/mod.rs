@@ -3,6 +3,7 @@
 mod callees;
 mod functions;
 mod hits;
+mod kept;
 mod pinning;
 mod sources;
 mod unit;
@@ -19,6 +20,7 @@ use crate::plan::{self, Chosen, Share};
 use crate::toolchain::{Toolchain, progress};
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
+use kept::Kept;
 use rayon::prelude::*;
 use std::path::Path;
 use std::sync::Arc;
@@ -40,17 +42,7 @@ pub fn run(toolchain: &Toolchain, scope: &Scope, request: &Request, detail: Deta
     let workspace = Workspace::read(toolchain, &request.manifest)?;
     let (profiles, share) = choose(toolchain, scope, &workspace)?;
     let job = Job { toolchain, workspace, request, scope, share, detail };
-    let mut run = Run {
-        compiler: toolchain.info.clone(),
-        judge: Judge::Model,
-        scope: scope.clone(),
-        targets: Vec::new(),
-        outcomes: Vec::new(),
-        problems: Vec::new(),
-        bugs: Vec::new(),
-        built: Default::default(),
-        plain_functions: Default::default(),
-    };
+    let mut run = job.empty_run();
     for Chosen { profile, is_known, .. } in profiles {
         if !is_known {
             run.outcomes.push(Outcome::missing_target(&profile.into()));
@@ -71,8 +63,7 @@ pub fn run(toolchain: &Toolchain, scope: &Scope, request: &Request, detail: Deta
             }),
         }
     }
-    run.sort();
-    run.outcomes.dedup_by(|a, b| a.name == b.name && a.profile.name == b.profile.name);
+    put_in_order(&mut run);
     run.bugs = BugNote::merged(run.bugs);
     if run.outcomes.is_empty() && run.problems.is_empty() && scope.partition.is_none() {
         if !scope.filters.is_empty() {
@@ -85,6 +76,12 @@ pub fn run(toolchain: &Toolchain, scope: &Scope, request: &Request, detail: Deta
         );
     }
     Ok(run)
+}
+
+/// Sorts the outcomes, and leaves one of each id.
+fn put_in_order(run: &mut Run) {
+    run.sort();
+    run.outcomes.dedup_by(|a, b| a.name == b.name && a.profile.name == b.profile.name);
 }
 
 /// Sorted by name. A triple means what it means to cargo, and brings no other profile along.
@@ -142,6 +139,20 @@ struct Judged {
 }
 
 impl Job<'_> {
+    fn empty_run(&self) -> Run {
+        Run {
+            compiler: self.toolchain.info.clone(),
+            judge: Judge::Model,
+            scope: self.scope.clone(),
+            targets: Vec::new(),
+            outcomes: Vec::new(),
+            problems: Vec::new(),
+            bugs: Vec::new(),
+            built: Default::default(),
+            plain_functions: Default::default(),
+        }
+    }
+
     /// A default target without any function must not pass. `matching` sees to a `--target`, since it
     /// may stand for several profiles.
     fn nothing_found(&self, profile: &Profile, outcomes: &[Outcome]) -> Option<Problem> {
@@ -184,6 +195,10 @@ impl Job<'_> {
         // The rules follow the features that the user's rustflags chose.
         let actual = selected().next().map_or_else(|| asked.clone(), |unit| unit.profile(asked));
         let target = toolchain.target(&actual)?;
+        let kept = Kept::new(self, &build, &target)?;
+        if let Some(outcomes) = kept.recall() {
+            return Ok(Judged { target, outcomes, built, plain_functions: Vec::new() });
+        }
         let id = |name: &str| format!("{name}@{}", asked.name);
         let partners =
             request.partners.iter().filter_map(|id| id.strip_suffix(&format!("@{}", asked.name)));
@@ -221,7 +236,8 @@ impl Job<'_> {
             .map(|name| id(name))
             .collect();
         let outcomes =
-            surveys.into_iter().flat_map(|survey| survey.outcomes).chain(unseen).collect();
+            surveys.into_iter().flat_map(|survey| survey.outcomes).chain(unseen).collect_vec();
+        kept.remember(&outcomes)?;
         Ok(Judged { target: target.clone(), outcomes, built, plain_functions })
     }
 }
