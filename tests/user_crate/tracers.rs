@@ -210,7 +210,40 @@ pub fn strong(a: &AtomicU64, x: u64, y: u64) -> bool { a.compare_exchange(x, y, 
 #[test]
 fn a_call_that_may_lock_is_the_bug_of_one_target() {
     let items = "pub fn add(a: &AtomicU32) -> u32 { a.fetch_add(1, Relaxed) }";
-    hits_just_the_marked_lines("sparc64-unknown-linux-gnu", "", items);
+    let locking = r"s/^\s*amoadd.*/\tcall __atomic_fetch_add_4/";
+    assert!(failures(crate::RISCV, items, locking).contains(&"atomic-lock-free".to_owned()));
     let marked = format!("{items} // claimed-atomics-may-lock");
     hits_just_the_marked_lines("sparc-unknown-none-elf", "", &marked);
+}
+
+#[test]
+fn blocks_on_one_line_are_told_apart_by_their_order() {
+    let items = r#"#[collapse_debuginfo(yes)] macro_rules! peek { ($($option:ident)?) => { asm!("lea {}, [rsp]", out(reg) _, options($($option)?)) } }
+pub unsafe fn both(v: &[u8], i: usize) -> u8 { let x = v[i];
+peek!(nostack); peek!(); // asm-without-its-frame
+peek!(nostack); x }"#;
+    hits_just_the_marked_lines(X86, "", items);
+}
+
+#[test]
+fn a_hit_in_a_function_of_core_is_shown_at_the_users_call() {
+    let items = "pub fn load(a: &AtomicU32) -> u32 { a.load(SeqCst) }";
+    let target = "thumbv8m.main-none-eabi";
+    hits_just_the_marked_lines(target, "", items);
+    let marked = format!("{items} // armv8-unoptimised-seqcst-load");
+    hits_just_the_marked_lines(target, "[profile.release]\nopt-level = 0\n", &marked);
+}
+
+#[test]
+fn a_pair_that_the_outliner_splits_is_traced() {
+    let update = |number: u32, remark| {
+        format!(
+            "pub fn f{number}(a: &AtomicI32) -> i32 {{ a.fetch_add({number}, SeqCst) }}{remark}\n"
+        )
+    };
+    let items = |remark| (1..8).map(|number| update(number, remark)).join("");
+    let (target, profile) = ("thumbv7m-none-eabi", "[profile.release]\nopt-level =");
+    let marked = items(" // outliner-splits-exclusive-pair");
+    hits_just_the_marked_lines(target, &format!("{profile} 'z'\n"), &marked);
+    hits_just_the_marked_lines(target, &format!("{profile} 's'\n"), &items(""));
 }

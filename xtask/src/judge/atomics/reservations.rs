@@ -3,9 +3,10 @@
 use super::report::Report;
 use super::rules::{CLASSIFIED, PAIRING, RETRY};
 use crate::arch::atomic_rules::{ConstrainedLoop, Reservations};
-use crate::machine::Text;
 use crate::machine::analyse::{AccessKind, Direction, Event, Flow, Place};
+use crate::machine::{Text, Transfer};
 use crate::model::fault::{AssemblyFault, Intruder};
+use crate::model::meaning::is_outlined;
 use itertools::Itertools;
 
 /// What is known of the code around a pair.
@@ -150,6 +151,24 @@ fn intruder(event: &Event, rules: &Reservations) -> Option<Intruder> {
     })
 }
 
+/// A call of outlined code, or the return from it. The graph holds that code, so they are only jumps there.
+fn outlined_transfer(flow: &Flow, node: usize) -> Option<Intruder> {
+    let site = flow.nodes[node].site?;
+    let goes_on = |&next: &usize| flow.nodes[next].site == Some(site + 1);
+    let is_jump = matches!(flow.event(node), Event::None | Event::IndirectJump);
+    let names_outlined = |word: &str| is_outlined(word.trim_start_matches('_'));
+    match flow.sites[site].instruction.branch?.transfer {
+        _ if !is_jump || !flow.nodes[node].successors.iter().any(goes_on) => None,
+        Transfer::Call if flow.sites[site].text.split_whitespace().any(names_outlined) => {
+            Some(Intruder::Call)
+        }
+        Transfer::Return if *flow.event(node) == Event::IndirectJump => {
+            Some(Intruder::ReturnFromCallee)
+        }
+        _ => None,
+    }
+}
+
 fn is_load(event: &Event) -> bool {
     event.kind() == Some(AccessKind::Load)
 }
@@ -167,7 +186,7 @@ fn interior(pair: &Pair, retry_links: &[usize], rules: &Reservations, report: &m
         let event = flow.event(at);
         if *event == Event::Unknown {
             report.at(at, &CLASSIFIED, AssemblyFault::UnknownInReservation);
-        } else if let Some(what) = intruder(event, rules)
+        } else if let Some(what) = outlined_transfer(flow, at).or_else(|| intruder(event, rules))
             && !((is_load(event) || matches!(event, Event::Barrier(_))) && is_peeled(at))
         {
             report.at(at, rules.rule, AssemblyFault::InReservation(what));

@@ -2,6 +2,7 @@
 
 use super::subject::Subject;
 use crate::judge::known_bugs::{Pattern, is_at};
+use crate::judge::sites::is_idempotent;
 use crate::listing::ir::{Atomic, AtomicKind, Instruction};
 use crate::model::atomic::Ordering;
 use crate::model::{Fault, Finding};
@@ -40,9 +41,7 @@ pub enum Tracer {
     },
     UnwrittenLocal,
     UnextendedOperand,
-    StoreSkipped,
     ExclusivePair,
-    OutlinedHalf,
     Barrier,
 }
 
@@ -102,15 +101,8 @@ impl Site {
             && allows(&self.bits, atomic.width.map(|width| width.bits()))
             && allows(&self.orderings, atomic.ordering)
             && allows(&self.failures, atomic.failure)
-            && (!self.idle || is_idle(atomic))
+            && (!self.idle || is_idempotent(atomic))
     }
-}
-
-fn is_idle(atomic: &Atomic) -> bool {
-    matches!(
-        (atomic.operation, atomic.value),
-        ("add" | "sub" | "or" | "xor" | "umax", "0") | ("and" | "umin", "-1")
-    )
 }
 
 impl Conditions {

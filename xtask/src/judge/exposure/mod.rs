@@ -19,13 +19,12 @@ use crate::arch;
 use crate::listing::Listing;
 use crate::listing::ir::{Instruction, SourceLine};
 use crate::machine::Image;
-use crate::machine::analyse::Analyser;
 use crate::model::{Basis, CompilerInfo, Fault, Finding, Note, Rule, Skip, SkipKind, Target};
 pub use conditions::Conditions;
 use conditions::Tracer;
 use itertools::Itertools;
 use std::cell::OnceCell;
-use subject::{Machine, Subject};
+use subject::{Code, Machine, Subject, is_among};
 
 pub static EXPOSURE: Rule = Rule {
     name: "known-bug-exposure",
@@ -88,7 +87,11 @@ impl<'a> Judge<'a> {
         else {
             return Vec::new();
         };
-        let subject = Subject::new(function, self.machine());
+        let code = verdict
+            .graph
+            .as_ref()
+            .and_then(|graph| Some(Code { machine: self.machine()?, graph, ties: &verdict.ties }));
+        let subject = Subject::new(function, code);
         let mut traced = Vec::new();
         for &(bug, conditions) in &self.expected {
             let known_bug = Some(bug.name.clone());
@@ -99,10 +102,8 @@ impl<'a> Judge<'a> {
                 };
                 // Beside a tracer, the faults are the effect of what it has found at the same site.
                 if conditions.trace.is_some() {
-                    let is_marked = |site: &Instruction| {
-                        marks.iter().any(|mark| std::ptr::eq(mark.site.line, site.line))
-                    };
-                    return sites.is_empty() || !sites.iter().all(is_marked);
+                    let marked = marks.iter().map(|mark| mark.site).collect_vec();
+                    return sites.is_empty() || !sites.iter().all(|&own| is_among(&marked, own));
                 }
                 let finding = Finding { known_bug: known_bug.clone(), ..finding.clone() };
                 let chains = sites.into_iter().map(|site| function.source_lines(site));
@@ -131,12 +132,9 @@ impl<'a> Judge<'a> {
     fn machine(&self) -> Option<&Machine<'a>> {
         let make = || {
             let module = self.listing.asm.as_ref()?;
-            Some(Machine {
-                module,
-                target: self.target,
-                analyser: Analyser::new(module.symbols, arch::processor(self.target)?),
-                call: Image::new(module.symbols, arch::processor(self.target)?).opaque_function(),
-            })
+            let image = Image::new(module.symbols, arch::processor(self.target)?);
+            let (description, call) = (image.description().clone(), image.opaque_function());
+            Some(Machine { module, target: self.target, description, call })
         };
         self.machine.get_or_init(make).as_ref()
     }
@@ -156,9 +154,7 @@ fn trace<'a>(
         }
         Some(Tracer::UnwrittenLocal) => locals::trace(subject),
         Some(Tracer::UnextendedOperand) => operands::trace(subject, site, &bug.name),
-        Some(Tracer::StoreSkipped) => loops::skipped_stores(subject, site),
         Some(Tracer::ExclusivePair) => loops::wide_pairs(subject, site),
-        Some(Tracer::OutlinedHalf) => loops::outlined_halves(subject),
         Some(Tracer::Barrier) => loops::barriers(subject, site),
     };
     marks.unwrap_or_default()

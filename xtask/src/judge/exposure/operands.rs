@@ -5,9 +5,11 @@
 use super::Mark;
 use super::conditions::Site;
 use super::dataflow::{self, Fact, Facts};
-use super::loops::{links, reservation};
+use super::loops::compiled;
 use super::subject::Subject;
+use crate::judge::atomics::reservations::is_link;
 use crate::listing::ir::{Atomic, Function};
+use crate::machine::analyse::{AccessKind, Direction, Event, Flow};
 use crate::machine::{Binary, MicroOp, Source, Unary, Value, sign_extend};
 use crate::model::Fault;
 use itertools::Itertools;
@@ -92,9 +94,9 @@ impl Fact for Narrow {
 pub fn trace<'a>(subject: &Subject<'_, 'a>, site: &Site, bug: &Arc<str>) -> Option<Vec<Mark<'a>>> {
     let code = subject.code_with(site)?;
     let (facts, mut marks) = (dataflow::solve::<Narrow>(code, Facts::new()), Vec::new());
-    for link in links(code) {
+    for link in compiled(code, is_link) {
         let mut comparisons = Vec::new();
-        for node in reservation(code.flow(), link).0 {
+        for node in reservation(code.flow(), link) {
             let Some(instruction) = code.compiled(node) else { continue };
             let known = facts[node].clone().unwrap_or_default();
             let value = dataflow::evaluate(instruction, &known);
@@ -122,6 +124,16 @@ pub fn trace<'a>(subject: &Subject<'_, 'a>, site: &Site, bug: &Arc<str>) -> Opti
         }
     }
     Some(marks)
+}
+
+/// The nodes on the paths from `link` to its store-conditional.
+fn reservation(flow: &Flow, link: usize) -> Vec<usize> {
+    let is_atomic = |event: &Event| event.kind().is_some_and(AccessKind::is_atomic);
+    let mut after = flow.reach([link], Direction::Forward, is_atomic);
+    let is_store = |&node: &usize| is_atomic(flow.event(node)) && !is_link(flow.event(node));
+    let before = flow.reach(after.iter().copied().filter(is_store), Direction::Backward, is_atomic);
+    after.retain(|node| before.binary_search(node).is_ok());
+    after
 }
 
 /// Whether the operand is a parameter that the caller extends, which the assembly does not show.

@@ -3,17 +3,17 @@
 use super::conditions::Site;
 use crate::listing::asm::{self, Graph};
 use crate::listing::ir::{self, AsmCall, Atomic, AtomicKind, SourceLine};
-use crate::machine::analyse::{Analyser, Direction, Event, Flow};
+use crate::machine::analyse::{Direction, Event, Flow};
 use crate::machine::{Description, Instruction};
 use crate::model::{Note, Target};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 
 pub struct Machine<'a> {
     pub module: &'a asm::Module<'a>,
     pub target: &'a Target,
-    pub analyser: Analyser<'a>,
+    pub description: Description,
     /// What a call of an unknown function does.
     pub call: Instruction,
 }
@@ -22,73 +22,47 @@ pub struct Subject<'s, 'a> {
     pub function: ir::Function<'a>,
     pub atomics: Vec<Atomic<'a>>,
     pub blocks: Vec<AsmCall<'a>>,
+    pub code: Option<Code<'s, 'a>>,
     /// Whether a tracer had to leave a block out.
     pub has_doubt: Cell<bool>,
-    machine: Option<&'s Machine<'a>>,
-    code: OnceCell<Option<Code<'s, 'a>>>,
-    /// The atomics by their innermost source line, which is all that the assembly records.
-    by_line: OnceCell<FxHashMap<Option<SourceLine>, Vec<Atomic<'a>>>>,
 }
 
 /// The assembly of a function.
 pub struct Code<'s, 'a> {
     pub machine: &'s Machine<'a>,
-    pub graph: Graph<'a>,
+    pub graph: &'s Graph<'a>,
+    /// By node, the sites that it may stand for.
+    pub ties: &'s FxHashMap<usize, Vec<ir::Instruction<'a>>>,
+}
+
+/// Two instructions of a function can have the same text.
+pub fn is_among(sites: &[ir::Instruction], instruction: ir::Instruction) -> bool {
+    sites.iter().any(|site| std::ptr::eq(site.line, instruction.line))
 }
 
 impl<'s, 'a> Subject<'s, 'a> {
-    pub fn new(function: ir::Function<'a>, machine: Option<&'s Machine<'a>>) -> Self {
+    pub fn new(function: ir::Function<'a>, code: Option<Code<'s, 'a>>) -> Self {
         let blocks = function.body.contains(" asm ").then(|| function.asm_calls());
         let (atomics, blocks) = (function.atomics().collect(), blocks.unwrap_or_default());
-        let (has_doubt, code, by_line) = Default::default();
-        Self { function, atomics, blocks, has_doubt, machine, code, by_line }
-    }
-
-    /// It is analysed on first use, so a tracer first asks whether the IR has anything for it.
-    pub fn code(&self) -> Option<&Code<'s, 'a>> {
-        let analyse = || {
-            let machine = self.machine?;
-            let graph = machine.module.body(self.function.name)?.graph(&machine.analyser);
-            Some(Code { machine, graph })
-        };
-        self.code.get_or_init(analyse).as_ref()
+        Self { function, atomics, blocks, code, has_doubt: Cell::new(false) }
     }
 
     /// The code, if an atomic of the function fits `site`.
     pub fn code_with(&self, site: &Site) -> Option<&Code<'s, 'a>> {
-        self.atomics.iter().any(|atomic| site.fits(atomic)).then(|| self.code())?
+        self.code.as_ref().filter(|_| self.atomics.iter().any(|atomic| site.fits(atomic)))
     }
 
-    /// The code, if the function has an atomic and refers to a symbol for which `wanted` holds.
-    pub fn code_if_it_names(&self, wanted: fn(&str) -> bool) -> Option<&Code<'s, 'a>> {
-        let body = self.machine?.module.body(self.function.name)?;
-        (!self.atomics.is_empty() && body.symbols().any(wanted)).then(|| self.code())?
-    }
-
-    pub fn innermost(&self, instruction: ir::Instruction) -> Option<SourceLine> {
-        self.function.source_lines(instruction).into_iter().next()
-    }
-
-    /// The atomics that the instruction of `node` may stand for. Without a line, that is any.
-    fn atomics_at(&self, node: usize) -> &[Atomic<'a>] {
-        let index = || {
-            let lines = self.atomics.iter().map(|&own| (self.innermost(own.instruction), own));
-            lines.into_group_map().into_iter().collect()
-        };
-        let line = self.code().and_then(|code| code.source_line(node));
-        let located = line.and_then(|line| self.by_line.get_or_init(index).get(&Some(line)));
-        located.unwrap_or(&self.atomics)
-    }
-
+    /// The atomics that fit `site` and that the instruction of `node` may stand for.
     pub fn fitting(&self, site: &Site, node: usize) -> impl Iterator<Item = &Atomic<'a>> {
-        self.atomics_at(node).iter().filter(move |own| site.fits(own))
+        let may_be = move |own| self.code.as_ref().is_some_and(|code| code.may_be(node, own));
+        self.atomics.iter().filter(move |own| site.fits(own) && may_be(own.instruction))
     }
 
     /// The atomics among the `sites` of a finding. One without any may be about each update.
     pub fn atomics_behind(&self, sites: &[ir::Instruction]) -> Vec<Atomic<'a>> {
         let is_behind = |own: &Atomic| match sites {
             [] => matches!(own.kind, AtomicKind::Rmw | AtomicKind::CompareExchange),
-            _ => sites.iter().any(|site| std::ptr::eq(site.line, own.instruction.line)),
+            _ => is_among(sites, own.instruction),
         };
         self.atomics.iter().copied().filter(is_behind).collect()
     }
@@ -100,7 +74,12 @@ impl<'a> Code<'_, 'a> {
     }
 
     pub fn description(&self) -> &Description {
-        self.machine.analyser.description()
+        &self.machine.description
+    }
+
+    /// An instruction that is tied to nothing may be of any site.
+    pub fn may_be(&self, node: usize, site: ir::Instruction) -> bool {
+        self.ties.get(&node).is_none_or(|sites| is_among(sites, site))
     }
 
     pub fn source_line(&self, node: usize) -> Option<SourceLine> {

@@ -13,6 +13,7 @@ use crate::model::fault::AssemblyFault;
 use crate::model::sites::{Doubt, SiteTally, Untied};
 use crate::model::{Fault, Finding, Skip, SkipKind, Target};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 pub struct Judge<'a> {
     listing: &'a Listing<'a>,
@@ -36,6 +37,10 @@ pub struct Judgement<'a> {
     pub tally: SiteTally,
     /// One for each of them.
     pub untied: Vec<Instruction<'a>>,
+    /// Of a function that has both IR and assembly.
+    pub graph: Option<asm::Graph<'a>>,
+    /// For a node of `graph`, the sites whose own access or block it may be.
+    pub ties: FxHashMap<usize, Vec<Instruction<'a>>>,
 }
 
 /// A finding and the site that it is about. There are several where one instruction may be any of
@@ -158,5 +163,6 @@ impl<'a> Model<'a> {
             Some(translation) => verdict::judge(&translation, std::mem::take(found), judgement),
             None => judgement.leave_all_untied(steps, Doubt::TooLarge),
         }
+        judgement.graph = Some(graph);
     }
 }

@@ -19,6 +19,7 @@ mod ties;
 mod verdict;
 
 pub use function::{Blame, Judge, Judgement};
+pub use roles::is_idempotent;
 
 use crate::arch::atomic_rules::AtomicRules;
 use crate::listing::asm::{Graph, Line, LineKind};

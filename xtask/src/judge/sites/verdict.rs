@@ -36,6 +36,7 @@ pub fn judge<'a>(
     };
     judgement.findings.extend(others.into_iter().map(blame));
     tied.verdict(judgement);
+    judgement.ties = tied.sites_by_node().into_group_map().into_iter().collect();
 }
 
 fn shown(rule: &Rule, fault: AssemblyFault, node: Option<usize>) -> Shown {
@@ -43,6 +44,17 @@ fn shown(rule: &Rule, fault: AssemblyFault, node: Option<usize>) -> Shown {
 }
 
 impl<'a> Tied<'_, '_, 'a> {
+    /// A point without ties may be any of its candidates.
+    fn sites_by_node(&self) -> impl Iterator<Item = (usize, Instruction<'a>)> {
+        let points = self.points.all.iter().zip(&self.ties.of_point);
+        let steps = points.filter(|(point, _)| !point.is_barrier).flat_map(|(point, ties)| {
+            let steps = if ties.is_empty() { &point.candidates[..] } else { ties };
+            steps.iter().map(|own| (point.node, own.step))
+        });
+        let sites = steps.filter(|&(_, step)| self.steps()[step].is_site()).unique();
+        sites.map(|(node, step)| (node, self.steps()[step].instruction))
+    }
+
     /// The block or the loop that `node` lies in.
     fn sites_around(&self, node: usize) -> Vec<Instruction<'a>> {
         let graph = self.translation.graph;

@@ -67,3 +67,26 @@ fn names(text: &str, sigil: u8) -> impl Iterator<Item = &str> {
         (byte == sigil && !is_quoted).then(|| syntax::name(&text[at + 1..]).0)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_found_outside_strings_only() {
+        const PIECES: [(&str, Option<&str>); 6] = [
+            ("ptr @plain.1", Some("plain.1")),
+            ("ptr @\"with @ and space\"", Some("with @ and space")),
+            ("ptr @\"\\01raw\"", Some("raw")),
+            ("[3 x i8] c\"@no\"", None),
+            ("ptr %local", None),
+            ("\n; a comment with one \"\n", None),
+        ];
+        let mut random = fastrand::Rng::with_seed(6);
+        for _ in 0..200 {
+            let pieces: Vec<_> = (0..6).map(|_| PIECES[random.usize(..PIECES.len())]).collect();
+            let text: String = pieces.iter().flat_map(|(text, _)| [text, ", "]).collect();
+            assert!(names(&text, b'@').eq(pieces.iter().filter_map(|(_, name)| *name)), "{text}");
+        }
+    }
+}

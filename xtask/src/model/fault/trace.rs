@@ -12,6 +12,4 @@ pub enum Trace {
     LiveAcrossBlock(String),
     /// A local's address is published after a block, and nothing has written the local.
     UnwrittenLocalPublished,
-    /// One half of an exclusive pair is in a function that the machine outliner made.
-    OutlinedHalfOfPair,
 }

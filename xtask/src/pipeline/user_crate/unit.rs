@@ -209,7 +209,8 @@ impl Surveyor<'_> {
                     continue;
                 }
                 let source = self.source(module, symbol)?;
-                let (Judgement { findings, skip, mut tally, untied }, traced) = judge.judge(symbol);
+                let (Judgement { findings, skip, mut tally, untied, .. }, traced) =
+                    judge.judge(symbol);
                 let chain = |site| function.map(|own| own.source_lines(site)).unwrap_or_default();
                 let mut locate = |chain: &[SourceLine]| {
                     // The lines within a merged function are those of its twin.

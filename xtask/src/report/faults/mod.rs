@@ -57,9 +57,6 @@ fn trace(trace: &Trace) -> String {
         Trace::UnwrittenLocalPublished => {
             "a local's address is published after an `asm!` block, and no store to the local is left"
         }
-        Trace::OutlinedHalfOfPair => {
-            "a load-linked and its store-conditional are in different functions"
-        }
     })
 }
 
