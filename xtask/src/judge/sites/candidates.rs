@@ -84,7 +84,13 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
             let own = &self.translation.steps.steps[step];
             let passage = self.translation.passage(node, access, half, own)?;
             let address = self.address(node, access, &shape, step);
-            let location = self.location(node, &chain, step);
+            let location = match self.location(node, &chain, step) {
+                // Without columns, the prologue has the location of all that shares its line.
+                Agreement::Same if access.place == Place::Stack && chain[0].1 == 0 => {
+                    Agreement::Unknown
+                }
+                location => location,
+            };
             // Most of the stack is the back end's own, and so are all literals.
             let is_possible = match access.place {
                 _ if address != Agreement::Unknown => address == Agreement::Same,
@@ -104,10 +110,12 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
         };
         let located =
             self.by_chain.get(&chain).into_iter().flatten().filter_map(clues).collect_vec();
-        if located.iter().any(|own| own.has_content && own.location == Agreement::Same) {
-            return likeliest(located);
+        if !self.may_be_stale(node)
+            && located.iter().any(|own| own.has_content && own.location == Agreement::Same)
+        {
+            return self.likeliest(node, located);
         }
-        likeliest(self.accesses.iter().filter_map(clues).collect())
+        self.likeliest(node, self.accesses.iter().filter_map(clues).collect())
     }
 
     /// Whether the address of `node` is known not to be that of `step`.
@@ -178,7 +186,7 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
         if found.iter().any(|own| own.has_content) {
             found.retain(|own| own.has_content);
         }
-        likeliest(found)
+        self.likeliest(node, found)
     }
 
     /// Also says whether the call must be one of them.
@@ -191,6 +199,7 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
                 translation.duty(&translation.steps.steps[*step]) == Duty::Optional
             }
             (Action::Return, Some(name)) => super::RESUMES_UNWINDING.contains(&name),
+            (Action::Return, None) => translation.steps.steps[*step].instruction.opcode == "resume",
             _ => false,
         };
         let steps =
@@ -235,7 +244,7 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
             has_content: false,
             location: self.location(node, &chain, step),
         });
-        likeliest(clues.collect())
+        self.likeliest(node, clues.collect())
     }
 
     fn chain(&self, node: usize) -> Chain {
@@ -245,20 +254,18 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
 
     /// Where LLVM merges instructions, it keeps what their locations share and puts 0 for the rest.
     fn location(&self, node: usize, chain: &Chain, step: usize) -> Agreement {
-        let (own, graph) = (&self.chains[step], self.translation.graph);
+        let own = &self.chains[step];
         let is_lost = |chain: &Chain| chain.first().is_none_or(|&(line, _)| line == 0);
         if is_lost(chain) || is_lost(own) {
             return Agreement::Unknown;
         }
         let is_merged =
             chain.iter().any(|&(line, column)| line == 0 || (column == 0 && own[0].1 != 0));
-        let may_be_stale =
-            graph.line(node).and_then(|line| line.position).is_some_and(|at| at.may_be_stale);
         let mut frames = own.iter();
         let mut kept = chain.iter().filter(|(line, _)| *line != 0);
         if chain == own && !is_merged {
             Agreement::Same
-        } else if may_be_stale
+        } else if self.may_be_stale(node)
             || (is_merged
                 && kept.all(|&(line, column)| {
                     frames.any(|own| own.0 == line && (column == 0 || own.1 == column))
@@ -269,22 +276,30 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
             Agreement::Different
         }
     }
-}
 
-/// A step for which both clues speak leaves only the steps of that location. Otherwise either clue
-/// may mislead: an access that is folded into another instruction has the location of that one.
-fn likeliest(mut all: Vec<Clues>) -> Vec<Candidate> {
-    let is_located = |clues: &Clues| clues.location == Agreement::Same;
-    if all.iter().any(|clues| clues.has_content && is_located(clues)) {
-        all.retain(is_located);
-    } else if all.iter().any(|clues| clues.has_content || is_located(clues)) {
-        all.retain(|clues| clues.has_content || clues.location != Agreement::Different);
+    /// A step for which both clues speak leaves only the steps of that location. Otherwise either clue
+    /// may mislead: an access that is folded into another instruction has the location of that one.
+    fn likeliest(&self, node: usize, mut all: Vec<Clues>) -> Vec<Candidate> {
+        let is_located = |clues: &Clues| clues.location == Agreement::Same;
+        if all.iter().any(|clues| clues.has_content && is_located(clues)) {
+            all.retain(|clues| is_located(clues) || (self.may_be_stale(node) && clues.has_content));
+        } else if all.iter().any(|clues| clues.has_content || is_located(clues)) {
+            all.retain(|clues| clues.has_content || clues.location != Agreement::Different);
+        }
+        let attested = |clues: Clues| Candidate {
+            is_attested: clues.has_content || is_located(&clues),
+            ..clues.candidate
+        };
+        all.into_iter().map(attested).collect()
     }
-    let attested = |clues: Clues| Candidate {
-        is_attested: clues.has_content || is_located(&clues),
-        ..clues.candidate
-    };
-    all.into_iter().map(attested).collect()
+
+    fn may_be_stale(&self, node: usize) -> bool {
+        self.translation
+            .graph
+            .line(node)
+            .and_then(|line| line.position)
+            .is_some_and(|at| at.may_be_stale)
+    }
 }
 
 /// What an instruction orders for the purpose of a fence.

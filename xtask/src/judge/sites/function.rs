@@ -141,7 +141,12 @@ impl<'a> Model<'a> {
         judgement: &mut Judgement<'a>,
     ) {
         let graph = match source {
-            Some((_, steps)) => self.module.graph(code, &self.analyser, diverging(steps)),
+            Some((_, steps)) => self.module.graph(
+                code,
+                &self.analyser,
+                diverging(steps),
+                !steps.landing_pads.is_empty(),
+            ),
             None => code.graph(&self.analyser),
         };
         for (_, node) in found.iter_mut() {

@@ -1,8 +1,9 @@
-//! Whether an instruction writes what its step says, by evaluating the value that it stores.
+//! Whether the instructions of a step write what it says, by evaluating the values that they store.
 
 use super::Tied;
+use super::roles::selects;
 use crate::listing::ir::{AtomicKind, Step};
-use crate::machine::analyse::{Access, AccessKind, Direction, Formula, Input};
+use crate::machine::analyse::{Access, AccessKind, Formula, Input};
 use crate::machine::library::operator_named;
 use crate::machine::{Binary, mask};
 use crate::model::fault::AssemblyFault;
@@ -33,137 +34,164 @@ enum Operand {
     Other,
 }
 
-/// The value stored as a function of the value found.
+/// A value that is stored, and the conditions under which it is.
+struct Branch<'f> {
+    new: Formula<'f>,
+    guards: Vec<(Formula<'f>, bool)>,
+}
+
+/// The value stored as a function of the value found. Where no branch is taken, memory stays.
 struct Update<'f> {
     old: Formula<'f>,
-    new: Formula<'f>,
+    branches: Vec<Branch<'f>>,
+    memory: Vec<Input>,
+    /// What the address is made of. A loop on the word around the atomic takes its shift from that.
+    place: Vec<Input>,
     /// Of the access, and of the atomic within it.
     bits: u8,
     value_bits: u8,
+    /// The bits that the other inputs get. The code may count on their being extended already.
+    input_bits: u8,
 }
 
 impl Tied<'_, '_, '_> {
-    pub fn written(&self, node: usize, step: &Step) -> Written {
-        let flow = &self.translation.graph.flow;
+    pub fn written(&self, node: usize, step: usize) -> Written {
+        let (flow, site) = (&self.translation.graph.flow, &self.steps()[step]);
         let Some(access) = flow.event(node).access().filter(|own| own.kind.writes()) else {
             return Written::Right;
         };
-        let operand = self.operand(step);
-        let Some(atomic) = step.atomic().filter(|own| own.kind == AtomicKind::Rmw) else {
+        let operand = self.operand(site);
+        let Some(atomic) = site.atomic().filter(|own| own.kind == AtomicKind::Rmw) else {
             let is_whole =
-                step.memory.as_ref().and_then(|own| own.bits) == Some(access.bits.into());
-            let stored = flow.new_value(access).filter(|_| is_whole && step.writes());
-            let is_other = stored.is_some_and(|new| {
-                operand.differs(
-                    &new,
-                    &[],
-                    0,
-                    access.bits as u8,
-                    new.evaluate(|input| draw(input, 0)),
-                )
-            });
-            return if is_other {
+                site.memory.as_ref().and_then(|own| own.bits) == Some(access.bits.into());
+            let is_other = |new: Formula| {
+                let due = operand.value(new.inputs(), mix);
+                let found = new.evaluate(|input| mix(input.entry.unwrap_or_default()));
+                due.is_some_and(|due| (due ^ found) & mask(access.bits as u8) != 0)
+            };
+            // The exchange that fails on two registers stores back what it has found.
+            let is_checked = is_whole
+                && site.writes()
+                && access.bits <= self.translation.description.word_bits.into();
+            let is_wrong = is_checked && flow.new_value(access).is_some_and(is_other);
+            return if is_wrong {
                 Written::Wrong(AssemblyFault::WrongOperand)
             } else {
                 Written::Right
             };
         };
-        let (Some(operator), Some(width)) = (operator_named(atomic.operation), atomic.width) else {
-            return Written::NotFollowed;
+        let update = |read: &Access| {
+            let (old, value_bits) = (flow.old_value(read)?, atomic.width?.bits() as u8);
+            let memory = old.inputs().collect_vec();
+            let uses_memory =
+                |formula: &Formula| formula.inputs().any(|input| memory.contains(&input));
+            let branch = |own: &Access| {
+                let guards =
+                    flow.guards(own).filter(|(guard, _)| selects(atomic) && uses_memory(guard));
+                Some(Branch { new: flow.new_value(own)?, guards: guards.collect() })
+            };
+            let tied = self.ties.of_step[step].iter().map(|&point| self.points.all[point].node);
+            let others = tied.filter(|&own| selects(atomic) && own != node).filter_map(|own| {
+                let other = flow.event(own).access().filter(|other| other.kind == access.kind)?;
+                let olds =
+                    self.reads(own, other).into_iter().filter_map(|read| flow.old_value(read));
+                olds.into_iter().any(|old| uses_memory(&old)).then_some(other)
+            });
+            Some(Update {
+                branches: [access].into_iter().chain(others).map(branch).collect::<Option<_>>()?,
+                place: flow.address_value(access).iter().flat_map(Formula::inputs).collect(),
+                bits: access.bits as u8,
+                input_bits: match selects(atomic) {
+                    true => 7,
+                    false if u16::from(value_bits) < access.bits => value_bits,
+                    false => 128,
+                },
+                old,
+                memory,
+                value_bits,
+            })
         };
-        let mut verdicts = self.reads(node, access).into_iter().map(|read| {
-            let (old, new) = (flow.old_value(read)?, flow.new_value(access)?);
-            Some(
-                Update { old, new, bits: access.bits as u8, value_bits: width.bits() as u8 }
-                    .judge(operator, operand),
-            )
-        });
-        verdicts
-            .find(|own| !matches!(own, Some(Written::Right)))
-            .map_or(Written::Right, |own| own.unwrap_or(Written::NotFollowed))
+        let verdict = |read| Some(update(read)?.judge(operator_named(atomic.operation)?, operand));
+        let mut verdicts = self
+            .reads(node, access)
+            .into_iter()
+            .map(|read| verdict(read).unwrap_or(Written::NotFollowed));
+        verdicts.find(|own| !matches!(own, Written::Right)).unwrap_or(Written::Right)
     }
 
+    /// The accesses that read what the access of `node` acts on.
     fn reads<'s>(&'s self, node: usize, access: &'s Access) -> Vec<&'s Access> {
         let flow = &self.translation.graph.flow;
-        if !matches!(access.kind, AccessKind::StoreConditional { .. }) {
-            return vec![access];
+        match access.kind {
+            AccessKind::StoreConditional { .. } => {
+                self.translation.links(node).filter_map(|own| flow.event(own).access()).collect()
+            }
+            _ => vec![access],
         }
-        let before = flow.reach([node], Direction::Backward, |event| {
-            event.kind().is_some_and(AccessKind::is_atomic)
-        });
-        before
-            .into_iter()
-            .filter_map(|own| flow.event(own).access())
-            .filter(|own| own.kind == AccessKind::LoadLinked)
-            .collect()
     }
 
     fn operand(&self, step: &Step) -> Operand {
         let value = step.stored_value().unwrap_or_default();
         let entry =
             || self.translation.shapes.register_of(self.translation.function.argument(value)?);
-        match value {
-            "null" | "false" => Operand::Constant(0),
-            _ => value.parse::<i128>().map_or_else(
-                |_| entry().map_or(Operand::Other, Operand::Entry),
-                |own| Operand::Constant(own as u128),
-            ),
+        match (value, value.parse::<i128>()) {
+            ("null" | "false", _) => Operand::Constant(0),
+            (_, Ok(constant)) => Operand::Constant(constant as u128),
+            _ => entry().map_or(Operand::Other, Operand::Entry),
         }
     }
 }
 
 impl Operand {
-    /// Its value in the round `round`. `None` if `formula` has other inputs than `known` and the
-    /// arguments, since one of those may be a copy of it.
-    fn value(self, formula: &Formula, known: &[Input], round: u64) -> Option<u128> {
-        formula
-            .inputs()
-            .all(|input| input.entry.is_some() || known.contains(&input))
-            .then_some(())?;
+    /// `None` if one of `inputs` may be a copy of it. After a comparison, even an argument may stand
+    /// for a constant.
+    fn value(
+        self,
+        mut inputs: impl Iterator<Item = Input>,
+        of_entry: impl Fn(usize) -> u128,
+    ) -> Option<u128> {
         match self {
-            Self::Constant(value) => Some(value),
-            Self::Entry(register) => Some(mix((register, round))),
+            Self::Constant(value) => inputs.next().is_none().then_some(value),
+            Self::Entry(register) => {
+                inputs.all(|input| input.entry.is_some()).then(|| of_entry(register))
+            }
             Self::Other => None,
         }
-    }
-
-    fn differs(
-        self,
-        formula: &Formula,
-        known: &[Input],
-        round: u64,
-        bits: u8,
-        found: u128,
-    ) -> bool {
-        self.value(formula, known, round).is_some_and(|own| (own ^ found) & mask(bits) != 0)
     }
 }
 
 impl Update<'_> {
     fn judge(&self, operator: Binary, operand: Operand) -> Written {
-        let memory = self.old.inputs().collect_vec();
+        let selects = OPERATORS[6..].contains(&operator);
+        let others = || {
+            self.inputs()
+                .filter(|input| !self.memory.contains(input) && !self.place.contains(input))
+        };
         let does = |operator, operand: Operand| {
             (0..ROUNDS).all(|round| {
-                let (pairs, value) =
-                    (self.pairs(&memory, round), operand.value(&self.new, &memory, round));
-                let lanes = (0..self.bits).step_by(self.value_bits.into());
-                lanes.into_iter().any(|shift| self.fits(&pairs, shift, operator, value))
+                let value = operand
+                    .value(others(), |register| mix((register, round)) & mask(self.input_bits));
+                let pairs = self.pairs(round);
+                (0..self.bits)
+                    .step_by(self.value_bits.into())
+                    .any(|shift| self.fits(&pairs, shift, operator, value))
             })
         };
-        let uses_memory = self.new.inputs().any(|input| memory.contains(&input));
-        let selects = OPERATORS[6..].contains(&operator);
-        if memory.is_empty() && operator != Binary::Second {
+        let is_hidden = self.memory.is_empty() || others().any(|input| input.is_reloaded);
+        let is_blind = || {
+            selects
+                && (does(Binary::Second, Operand::Other) || does(Binary::Or, Operand::Constant(0)))
+        };
+        if self.memory.is_empty() && operator != Binary::Second {
             Written::NotFollowed
-        } else if does(operator, operand) && (uses_memory || !selects) {
+        } else if does(operator, operand) && (!matches!(operand, Operand::Other) || !is_blind()) {
             Written::Right
-        } else if !uses_memory && (selects || self.new.inputs().any(|input| input.is_reloaded)) {
-            // A branch has chosen it, or it has been on the stack.
+        } else if is_hidden || is_blind() {
+            // The stack, or a branch that the analysis has merged, may hold a copy of what was read.
             Written::NotFollowed
         } else if does(operator, Operand::Other) {
             Written::Wrong(AssemblyFault::WrongOperand)
-        } else if (self.bits == self.value_bits
-            && !selects
-            && self.new.inputs().all(|input| !input.is_reloaded))
+        } else if (self.bits == self.value_bits && !selects && others().unique().count() <= 1)
             || OPERATORS.iter().any(|&other| does(other, Operand::Other))
         {
             Written::Wrong(AssemblyFault::WrongOperator)
@@ -172,16 +200,36 @@ impl Update<'_> {
         }
     }
 
-    /// Values found and values stored, with all inputs but `memory` the same.
-    fn pairs(&self, memory: &[Input], round: u64) -> Vec<(u128, u128)> {
+    fn inputs(&self) -> impl Iterator<Item = Input> {
+        let formulas = self
+            .branches
+            .iter()
+            .flat_map(|own| own.guards.iter().map(|(guard, _)| guard).chain([&own.new]));
+        formulas.flat_map(Formula::inputs)
+    }
+
+    /// Values found and values stored, with all inputs but memory the same.
+    fn pairs(&self, round: u64) -> Vec<(u128, u128)> {
         let pair = |sample| {
-            let value = |input| match (memory.contains(&input), sample) {
-                (true, 0) => 0,
-                (true, 1) => u128::MAX,
-                (true, _) => mix((input, round, sample)),
-                (false, _) => draw(input, round),
+            let value = |input: Input| {
+                let drawn = input
+                    .entry
+                    .map_or_else(|| mix((input, round)), |register| mix((register, round)));
+                match (self.memory.contains(&input), sample) {
+                    (true, 0) => 0,
+                    (true, 1) => u128::MAX,
+                    (true, _) => mix((input, round, sample)),
+                    _ if self.place.contains(&input) && self.bits != self.value_bits => {
+                        drawn & !u128::from(self.value_bits / 8 - 1)
+                    }
+                    _ => drawn & mask(self.input_bits),
+                }
             };
-            (self.old.evaluate(value), self.new.evaluate(value))
+            let is_taken = |own: &&Branch| {
+                own.guards.iter().all(|(guard, holds)| (guard.evaluate(value) != 0) == *holds)
+            };
+            let old = self.old.evaluate(value);
+            (old, self.branches.iter().find(is_taken).map_or(old, |own| own.new.evaluate(value)))
         };
         (0..SAMPLES).map(pair).collect()
     }
@@ -209,11 +257,6 @@ impl Update<'_> {
                 parts.iter().all(|&(old, new)| operator.apply(old, operand & all, bits) == new)
             })
     }
-}
-
-/// An argument has the same value wherever it is asked for.
-fn draw(input: Input, round: u64) -> u128 {
-    input.entry.map_or_else(|| mix((input, round)), |register| mix((register, round)))
 }
 
 fn mix(key: impl std::hash::Hash) -> u128 {

@@ -4,15 +4,16 @@
 
 use super::Tied;
 use super::candidates::orders;
-use super::roles::{Passage, is_idempotent};
+use super::roles::{Half, Passage, is_idempotent, is_library_function};
 use crate::arch::atomic_rules::{Access, Requirement};
 use crate::judge::atomics::provided::{Provided, read_strength};
-use crate::judge::atomics::reservations::is_link;
-use crate::listing::ir::{AtomicKind, Step};
+
+use crate::listing::ir::{Action, AtomicKind, Step};
 use crate::machine::Register;
 use crate::machine::analyse::{AccessKind, Direction, Event, Flow};
 use crate::model::atomic::Ordering;
 use crate::model::fault::Subject;
+use crate::model::meaning::is_outlined;
 use crate::model::ordering::{Orders, Strength};
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashSet;
@@ -60,7 +61,10 @@ impl Tied<'_, '_, '_> {
             .copied()
             .filter(|&point| !self.points.all[point].is_barrier);
         let (shared, own): (Vec<_>, Vec<_>) = points.partition(|&point| is_shared(point));
-        let mut found = own.iter().flat_map(|&point| self.unmet(point, step, true)).collect_vec();
+        let mut found = own
+            .iter()
+            .flat_map(|&point| self.unmet(point, step, !self.has_unsure_paths(point, step)))
+            .collect_vec();
         for &point in &shared {
             let mut others =
                 self.ties.of_point[point].iter().map(|own| self.unmet(point, own.step, true));
@@ -84,6 +88,14 @@ impl Tied<'_, '_, '_> {
             );
         }
         found
+    }
+
+    /// Whether the paths of success and of failure after a weak compare-exchange cannot be told
+    /// apart, and only some have the ordering that they would need.
+    pub fn has_unsure_paths(&self, point: usize, step: usize) -> bool {
+        self.steps()[step].atomic().is_some_and(|own| own.weak)
+            && self.translation.hides_outcome(self.points.all[point].node)
+            && !self.unmet(point, step, true).is_empty()
     }
 
     fn unmet(&self, point: usize, step: usize, on_every_path: bool) -> Vec<Shortfall> {
@@ -158,12 +170,7 @@ impl Tied<'_, '_, '_> {
         let reads = match kind {
             AccessKind::Store => Vec::new(),
             AccessKind::Update if atomic.kind == AtomicKind::Store => Vec::new(),
-            AccessKind::StoreConditional { .. } => {
-                let before = flow.reach([node], Direction::Backward, |event| {
-                    event.kind().is_some_and(AccessKind::is_atomic)
-                });
-                before.into_iter().filter(|&own| is_link(flow.event(own))).collect()
-            }
+            AccessKind::StoreConditional { .. } => self.translation.links(node).collect(),
             _ => vec![node],
         };
         let ordering = atomic.ordering?;
@@ -222,7 +229,10 @@ impl Tied<'_, '_, '_> {
                 {
                     continue;
                 }
-                let is_attempt = is_own && !event.kind().is_some_and(AccessKind::writes);
+                let is_attempt = is_own
+                    && (!event.kind().is_some_and(AccessKind::writes)
+                        || self.translation.hides_outcome(node)
+                        || self.translation.is_in_nested_loop(node, &self.steps()[step]));
                 met.orders |= if self.translation.graph.is_hand_written(node) {
                     Orders::NONE
                 } else {
@@ -262,7 +272,10 @@ impl Tied<'_, '_, '_> {
             let mut own = self.points.all[point].candidates.iter().filter(|own| own.step == step);
             tied.iter().any(|own| own.step == step)
                 || own.any(|own| {
-                    is_attempt || (own.is_attested && own.passage.is_empty() && tied.is_empty())
+                    is_attempt
+                        || (own.is_attested
+                            && tied.is_empty()
+                            && (own.passage.is_empty() || self.steps()[step].writes()))
                 })
         })
     }
@@ -297,7 +310,7 @@ impl Tied<'_, '_, '_> {
                 };
                 self.is_beside(step, other, opposite) && !self.is_beside(step, other, direction)
             };
-            let may_be_its_own = self.points.all[point].half == super::roles::Half::Read
+            let may_be_its_own = self.points.all[point].half == Half::Read
                 && !candidates.iter().any(|own| own.is_attested);
             !candidates.is_empty()
                 && !may_be_its_own
@@ -309,7 +322,9 @@ impl Tied<'_, '_, '_> {
             _ if node == Flow::ENTRY || node == Flow::EXIT => true,
             Event::InlineAsm => self.points.of_node(node).any(is_held),
             _ if graph.is_hand_written(node) => false,
-            Event::Call(_) => true,
+            // The back end's routines for arithmetic touch no memory, so it moves them freely.
+            Event::Call(Some(name)) if is_library_function(name) => name.contains("mem") || name.contains("atomic") || self.points.of_node(node).any(|point| self.points.all[point].candidates.iter().any(|own| matches!(&steps[own.step].action, Action::Call(call) if call.callee == Some(name)))),
+            Event::Call(name) => !name.as_deref().is_some_and(is_outlined),
             Event::Access(_) => self
                 .points
                 .of_node(node)

@@ -4,6 +4,7 @@ use super::Translation;
 use super::candidates::{Candidate, Candidates, orders};
 use super::roles::{Duty, Half};
 use crate::machine::analyse::{AccessKind, Event, Flow, Place};
+use crate::model::meaning::is_outlined;
 use crate::model::ordering::Orders;
 use smallvec::SmallVec;
 
@@ -152,6 +153,9 @@ impl Points {
                     node,
                     candidates.of_barrier(node, run_of_barriers(&graph.flow, node)),
                 );
+            }
+            Event::Call(Some(name)) if is_outlined(name) => {
+                self.push(node, Half::Both, Vec::new(), true)
             }
             Event::Call(name) => {
                 let (found, is_required) = candidates.of_call(node, name.as_deref());

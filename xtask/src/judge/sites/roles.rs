@@ -3,10 +3,11 @@
 use super::Translation;
 use crate::arch::atomic_rules::{self, Requirement};
 use crate::listing::ir::{Action, Atomic, AtomicKind, Step};
-use crate::machine::analyse::{Access, AccessKind};
+use crate::machine::analyse::{Access, AccessKind, Direction, Event};
 use crate::machine::{Binary, Concurrency, MicroOp};
 use crate::model::atomic::Width;
 use crate::model::fault::SiteKind;
+use itertools::Itertools;
 
 /// What the alignment does with a step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,6 +69,10 @@ pub fn is_idempotent(atomic: &Atomic) -> bool {
     )
 }
 
+pub fn is_atomic(event: &Event) -> bool {
+    event.kind().is_some_and(AccessKind::is_atomic)
+}
+
 pub fn selects(atomic: &Atomic) -> bool {
     atomic.operation.ends_with("max") || atomic.operation.ends_with("min")
 }
@@ -91,7 +96,11 @@ impl Translation<'_, '_> {
         let align = step.instruction.operands.rsplit_once(", align ").map(|(_, rest)| rest);
         let align: Option<u32> = align.and_then(|rest| rest.split(',').next()?.parse().ok());
         let is_scalar = step.instruction.opcode != "call"
-            && !step.instruction.operands.starts_with("volatile [");
+            && !step
+                .instruction
+                .operands
+                .trim_start_matches("volatile ")
+                .starts_with(['[', '%', '{', '<']);
         !is_scalar
             || !bits.is_power_of_two()
             || bits > self.description.word_bits.into()
@@ -111,6 +120,12 @@ impl Translation<'_, '_> {
             Action::Atomic(_) if !self.has_threads() => Duty::Floating,
             Action::Block(block) if !block.side_effect => Duty::Floating,
             Action::Load { .. } | Action::Store { .. } if step.instruction.opcode == "call" => {
+                Duty::Floating
+            }
+            // Nothing can tell how a local is accessed, and some back ends take liberties there.
+            Action::Load { .. } | Action::Store { .. }
+                if step.memory.as_ref().is_some_and(|own| own.is_private && own.may_be_local) =>
+            {
                 Duty::Floating
             }
             Action::Call(call) => match call.callee {
@@ -160,7 +175,11 @@ impl Translation<'_, '_> {
                     whole_if(is_as_wide || (bits > Some(access.bits.into()) && only_tests()))
                 }
                 (AtomicKind::Load, _) => None,
-                (AtomicKind::Store, _) => whole_if(is_as_wide && half == Half::Write),
+                (AtomicKind::Store, Half::Write) => whole_if(is_as_wide),
+                // Only a store that is wider than a register needs a loop, and a load to start it.
+                (AtomicKind::Store, _) => {
+                    whole_if(false).filter(|_| bits > Some(self.description.word_bits.into()))
+                }
                 (AtomicKind::Rmw, Half::Read) => {
                     whole_if(is_as_wide && is_alone && is_idempotent(atomic))
                 }
@@ -181,7 +200,7 @@ impl Translation<'_, '_> {
         let is_loop = !(is_exchange
             && (atomic.weak
                 || matches!(access.kind, AccessKind::CompareSwap { .. }) && is_as_wide));
-        if is_loop && self.hides_outcome(node) {
+        if is_loop && (self.hides_outcome(node) || self.is_in_nested_loop(node, step)) {
             return Some(Passage::ATTEMPT | either(true));
         }
         Some(match access.kind {
@@ -234,6 +253,44 @@ impl Translation<'_, '_> {
         };
         flow.event(node).kind().and_then(AccessKind::succeeds).is_some()
             && std::iter::successors(Some(node), next).take(32).last().is_some_and(|last| matches!(flow.nodes[last].successors[..], [a, b] if branches(a) && branches(b)))
+    }
+
+    /// Whether `node` is of a pair that compares first and tries again on a mismatch, which is how
+    /// unoptimised code makes a read-modify-write. Its second test of the outcome is not followed.
+    pub fn is_in_nested_loop(&self, node: usize, step: &Step) -> bool {
+        let flow = &self.graph.flow;
+        let retries = |link: usize| {
+            let after = flow.reach([link], Direction::Forward, |event| {
+                is_atomic(event) || matches!(event, Event::Call(_))
+            });
+            // A pair of two registers stores back what it has found, through an instruction of its own.
+            let stores =
+                after.iter().filter(|&&own| flow.event(own).kind().is_some_and(AccessKind::writes));
+            let is_wide = flow
+                .event(link)
+                .access()
+                .is_some_and(|own| own.bits > self.description.word_bits.into());
+            after.iter().any(|&own| flow.nodes[own].site == flow.nodes[link].site)
+                || (is_wide && !stores.map(|&own| flow.nodes[own].site).all_equal())
+        };
+        match flow.event(node).kind() {
+            _ if step
+                .atomic()
+                .is_none_or(|own| !matches!(own.kind, AtomicKind::Rmw | AtomicKind::Store)) =>
+            {
+                false
+            }
+            Some(AccessKind::LoadLinked) => retries(node),
+            Some(AccessKind::StoreConditional { .. }) => self.links(node).any(retries),
+            _ => false,
+        }
+    }
+
+    /// The load-linked nodes that lead to the store-conditional `node`.
+    pub fn links(&self, node: usize) -> impl Iterator<Item = usize> {
+        let flow = &self.graph.flow;
+        let before = flow.reach([node], Direction::Backward, is_atomic);
+        before.into_iter().filter(|&own| flow.event(own).kind() == Some(AccessKind::LoadLinked))
     }
 
     pub fn is_masked(&self, access: &Access, atomic: &Atomic) -> bool {

@@ -9,10 +9,12 @@ use super::rules::{ORDERS, PRESENT};
 use super::{Blame, Judgement, Tied, Translation, ties};
 use crate::judge::atomics::provided::unordered;
 use crate::judge::atomics::rules::{OPERATION, RETRY, STAYS_RMW, WIDTH};
-use crate::listing::ir::{Action, AtomicKind, Instruction};
+use crate::listing::ir::{Action, AtomicKind, Instruction, Step};
 use crate::machine::Concurrency;
-use crate::machine::analyse::{AccessKind, Direction, Event, Flow};
+use crate::machine::analyse::{Access, AccessKind, Direction, Event, Flow};
+use crate::model::atomic::{Ordering, Width};
 use crate::model::fault::{AssemblyFault, SiteKind, Subject};
+use crate::model::meaning::is_outlined;
 use crate::model::sites::Doubt;
 use crate::model::{Finding, Note, Rule};
 use itertools::Itertools;
@@ -74,12 +76,20 @@ impl<'a> Tied<'_, '_, 'a> {
         let steps = points
             .filter(|&point| !self.points.all[point].is_barrier)
             .flat_map(|point| &self.ties.of_point[point]);
-        steps
+        let mut steps = steps
             .map(|own| own.step)
             .sorted()
             .dedup()
-            .map(|step| self.steps()[step].instruction)
-            .collect()
+            .map(|step| &self.steps()[step])
+            .collect_vec();
+        // Where loops are merged, a barrier in one is on the paths of those that release.
+        let releases = |step: &&Step| {
+            step.atomic().and_then(|own| own.ordering).is_some_and(Ordering::releases)
+        };
+        if matches!(graph.flow.event(node), Event::Barrier(_)) && steps.iter().any(releases) {
+            steps.retain(releases);
+        }
+        steps.into_iter().map(|step| step.instruction).collect()
     }
 
     fn verdict(&self, judgement: &mut Judgement<'a>) {
@@ -153,7 +163,9 @@ impl<'a> Tied<'_, '_, 'a> {
                 .iter()
                 .find_map(|&point| self.crossed(point, self.crossing(point, &[step])?));
             return crossing.map(|finding| found.push(finding)).ok_or(Doubt::Moved);
-        } else if ties.doubtful.contains(&step) {
+        } else if ties.doubtful.contains(&step)
+            || (is_lost && !ties.skipped.contains(&step) && self.has_unaligned_code(step))
+        {
             return Err(Doubt::ControlFlow);
         } else if is_lost && self.translation.has_unknown_code && !ties.skipped.contains(&step) {
             return Err(Doubt::UnknownInstruction);
@@ -187,6 +199,18 @@ impl<'a> Tied<'_, '_, 'a> {
             .collect_vec();
         results.into_iter().try_for_each(|own| own)?;
         self.is_unmistakable(step)
+    }
+
+    /// Whether an instruction that can only be a site, and may be `step`, lies on no path of the IR.
+    fn has_unaligned_code(&self, step: usize) -> bool {
+        self.points.all.iter().zip(&self.ties.of_point).any(|(point, tied)| {
+            !point.is_optional
+                && tied.is_empty()
+                && point
+                    .candidates
+                    .iter()
+                    .any(|own| own.step == step && own.passage.contains(Passage::TO_END))
+        })
     }
 
     /// A site without a fixed place needs only to be somewhere.
@@ -261,9 +285,8 @@ impl<'a> Tied<'_, '_, 'a> {
                     .then_some((point.node, flow.event(point.node).access()?))
             });
         let remains = remains.collect_vec();
-        let width =
-            site.memory.as_ref().and_then(|own| crate::model::atomic::Width::from_bits(own.bits?));
-        let is_misfit = |access: &crate::machine::analyse::Access| {
+        let width = site.memory.as_ref().and_then(|own| Width::from_bits(own.bits?));
+        let is_misfit = |access: &Access| {
             access.width() != width
                 && !site.atomic().is_some_and(|own| self.translation.is_masked(access, own))
         };
@@ -318,6 +341,9 @@ impl<'a> Tied<'_, '_, 'a> {
             Event::Access(access) if !self.points.all[point].is_barrier => access,
             _ => return Ok(()),
         };
+        if self.translation.is_in_nested_loop(node, site) || self.has_unsure_paths(point, step) {
+            return Err(Doubt::ControlFlow);
+        }
         let mut report = |rule, fault| found.push(shown(rule, fault, Some(node)));
         if let Some(atomic) = site.atomic() {
             let is_too_wide = !access.kind.is_atomic()
@@ -366,15 +392,13 @@ impl<'a> Tied<'_, '_, 'a> {
             return Err(Doubt::ControlFlow);
         }
         // An instruction that several steps share needs to write what one of them does.
-        let written = self.ties.of_point[point]
-            .iter()
-            .map(|own| self.written(node, &self.steps()[own.step]))
-            .collect_vec();
+        let written =
+            self.ties.of_point[point].iter().map(|own| self.written(node, own.step)).collect_vec();
         if written.iter().any(|own| matches!(own, Written::Right)) || self.ties.can_be_passed[point]
         {
             return Ok(());
         }
-        match self.written(node, site) {
+        match self.written(node, step) {
             Written::Wrong(fault) => report(&OPERATION, fault),
             Written::NotFollowed => return Err(Doubt::Value),
             Written::Right => {}
@@ -385,14 +409,16 @@ impl<'a> Tied<'_, '_, 'a> {
     /// Whether a path from the load-linked `link` goes on without meeting a store-conditional.
     fn can_skip_store(&self, link: usize) -> bool {
         let flow = &self.translation.graph.flow;
-        let is_atomic = |event: &Event| event.kind().is_some_and(AccessKind::is_atomic);
+        let is_call = |event: &Event| matches!(event, Event::Call(name) if !name.as_deref().is_some_and(is_outlined));
         let after = flow.reach([link], Direction::Forward, |event| {
-            is_atomic(event) || matches!(event, Event::Call(_))
+            is_call(event) || event.kind().is_some_and(AccessKind::is_atomic)
         });
-        after.into_iter().any(|node| {
-            node == Flow::EXIT
-                || matches!(flow.event(node), Event::Call(_))
-                || flow.event(node).kind() == Some(AccessKind::LoadLinked)
-        })
+        let is_another = |node: usize| {
+            flow.event(node).kind() == Some(AccessKind::LoadLinked)
+                && flow.nodes[node].site != flow.nodes[link].site
+        };
+        after
+            .into_iter()
+            .any(|node| node == Flow::EXIT || is_call(flow.event(node)) || is_another(node))
     }
 }

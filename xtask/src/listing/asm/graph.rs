@@ -5,6 +5,7 @@ use crate::machine::Statement;
 use crate::machine::analyse::{Analyser, Event, Flow, Hints, JumpTable, Node};
 use crate::model::meaning::is_outlined;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 pub struct Graph<'a> {
     pub flow: Flow<'a>,
@@ -27,11 +28,15 @@ impl<'a> Module<'a> {
         function: &Function<'a>,
         analyser: &Analyser<'a>,
         diverging: Vec<&str>,
+        has_landing_pads: bool,
     ) -> Graph<'a> {
         let (mut statements, mut lines, mut copied_calls) = (Vec::new(), Vec::new(), Vec::new());
+        let function = &self.with_funclets(function, has_landing_pads);
         let (own_statements, own_lines) = function.open_statements();
         let mut own_lines = own_lines.into_iter();
-        for statement in own_statements {
+        // A literal among the code is made a symbol like any other, since the statements have no data.
+        let is_literal = |own: &Statement| matches!(own, Statement::Label(name) if syntax::is_literal(name) && !name.contains("JTI"));
+        for statement in own_statements.into_iter().filter(|own| !is_literal(own)) {
             let line =
                 (!matches!(statement, Statement::Label(_))).then(|| own_lines.next()).flatten();
             statements.push(statement);
@@ -46,13 +51,65 @@ impl<'a> Module<'a> {
         }
         let follows_a_block = |at: &usize| lines[at - 1].inline;
         let hand_written = (1..lines.len()).filter(follows_a_block).collect();
+        let tables = self.jump_tables(function);
+        let in_tables = tables.iter().flat_map(|table| table.blocks.iter().copied());
+        let branches = function
+            .instructions()
+            .filter(|line| !line.text.starts_with("lea") && !line.text.starts_with("ad"));
+        let named: FxHashSet<_> = branches.flat_map(words).chain(in_tables).collect();
+        let labels =
+            function.lines.iter().filter(|line| has_landing_pads && line.kind == LineKind::Label);
+        let landing_pads = labels
+            .map(|line| line.text)
+            .filter(|label| syntax::is_block(label) && !named.contains(label))
+            .collect();
         let hints = Hints {
-            tables: Some(self.jump_tables(function)),
+            tables: Some(tables),
+            literals: self.words_loaded_by(function, analyser.description().pointer_bits),
+            landing_pads,
             diverging,
             copied_calls,
             hand_written,
         };
         Graph { flow: analyser.flow(statements, syntax::is_block, &hints), lines }
+    }
+
+    /// Windows has each clean-up in a function of its own, such as `?dtor$7@?0?name@4HA`.
+    fn with_funclets(&self, function: &Function<'a>, has_landing_pads: bool) -> Function<'a> {
+        let later = self
+            .by_name
+            .get(function.name)
+            .filter(|_| has_landing_pads)
+            .map_or(&[][..], |&own| &self.functions[own + 1..]);
+        let funclets = later.iter().take_while(|own| own.name.contains("@?0?"));
+        let lines = function.lines.iter().chain(funclets.flat_map(|own| &own.lines));
+        Function { lines: lines.copied().collect(), ..*function }
+    }
+
+    /// The literals that are one number, or one symbol with an offset. The function names each.
+    fn words_loaded_by(
+        &self,
+        function: &Function<'a>,
+        pointer_bits: u8,
+    ) -> Vec<(&'a str, &'a str)> {
+        let labels =
+            function.lines.iter().enumerate().filter(|(_, line)| line.kind == LineKind::Label);
+        let among_code = labels.map(|(at, label)| (label.text, &function.lines[at + 1..]));
+        let named =
+            function.instructions().flat_map(words).unique().filter_map(|name| {
+                Some((name, &self.literals[*self.by_label.get(name)?].lines[..]))
+            });
+        let word = |(label, lines): (&'a str, &[Line<'a>])| {
+            let (directive, operands) =
+                syntax::first_word(syntax::split_comment(lines.first()?.text).0);
+            let is_a_word =
+                matches!((directive, pointer_bits), (".tc", _) | (".long", 32) | (".quad", 64));
+            let expression = operands.rsplit(',').next()?;
+            let is_plain =
+                expression.bytes().all(|byte| syntax::is_symbol_byte(byte) || byte == b'+');
+            (syntax::is_literal(label) && is_a_word && is_plain).then_some((label, expression))
+        };
+        among_code.chain(named).filter_map(word).collect()
     }
 
     fn outlined_callee(&self, line: &Line<'a>) -> Option<&Function<'a>> {
@@ -63,9 +120,14 @@ impl<'a> Module<'a> {
     /// A table is a run of data that names blocks. It lies in the function, or is a literal that
     /// the function names, directly or through another.
     fn jump_tables(&self, function: &Function<'a>) -> Vec<JumpTable<'a>> {
-        let is_data = |line: &&Line| matches!(line.kind, LineKind::Data | LineKind::Layout);
-        let table = |names, lines: &[Line<'a>]| {
-            let entries = lines.iter().take_while(is_data).flat_map(words);
+        let table = |names: Vec<&'a str>, lines: &[Line<'a>]| {
+            // Thumb has tables of branches, and Mach-O gives each entry a name.
+            let is_entry = |line: &&Line| match line.kind {
+                LineKind::Instruction => names[0].contains("JTI"),
+                kind => matches!(kind, LineKind::Data | LineKind::Layout),
+            };
+            let meaning = |word| render::pieces(self.assignments.get(word).map_or(word, |own| own));
+            let entries = lines.iter().take_while(is_entry).flat_map(words).flat_map(meaning);
             let blocks = entries.filter(|word| syntax::is_block(word)).collect_vec();
             (!blocks.is_empty()).then_some(JumpTable { names, blocks })
         };

@@ -35,7 +35,7 @@ pub struct Access {
     pub strength: Strength,
     pub place: Place,
     /// Whether its address is another than that of the latest load-linked. An address that is
-    /// reloaded from the stack is not followed, and does not count as another.
+    /// lost on its way over the stack does not count as another.
     pub is_off_reservation: bool,
     pub(super) operands: Operands,
 }
@@ -110,13 +110,13 @@ impl Event {
         match (&self, &next) {
             (Self::Barrier(first), Self::Barrier(second)) => Self::Barrier(*first | *second),
             (Self::Access(first), Self::Access(second)) if first.rank() == second.rank() => {
-                let Operands { address, old, .. } = first.operands;
                 Self::Access(if first.kind == second.kind {
-                    let operands = Operands { address, old: None, new: None };
+                    let operands = Operands { old: None, new: None, ..first.operands };
                     Access { bits: first.bits + second.bits, operands, ..*first }
                 } else {
-                    let address = address.filter(|_| address == second.operands.address);
-                    let operands = Operands { address, old, new: second.operands.new };
+                    let address =
+                        first.operands.address.filter(|&own| Some(own) == second.operands.address);
+                    let operands = Operands { address, new: second.operands.new, ..first.operands };
                     Access { kind: AccessKind::Update, operands, ..*first }
                 })
             }

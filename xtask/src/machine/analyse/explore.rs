@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::rc::Rc;
 
 /// Where control is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -66,6 +67,8 @@ struct Explorer<'e, 'a> {
     /// By place in the text, so that a block is seldom run before those that lead to it.
     queue: BinaryHeap<Reverse<(usize, usize)>>,
     is_visited: Vec<bool>,
+    /// Whether the instruction before goes on to it without a branch.
+    is_run_into: Vec<bool>,
 }
 
 pub fn flow<'a>(
@@ -105,8 +108,14 @@ fn explore<'e, 'a>(
         index: FxHashMap::default(),
         queue: BinaryHeap::new(),
         is_visited: vec![false; sites.len()],
+        is_run_into: vec![false; sites.len() + 1],
     };
     let mut roots = vec![explorer.explore_from(0)];
+    for &pad in &jumps.landing_pads {
+        if !explorer.is_run_into[pad] {
+            roots.push(explorer.explore_from(pad));
+        }
+    }
     for site in jumps.side_entries.iter().copied() {
         if !explorer.is_visited[site] {
             roots.push(explorer.explore_from(site));
@@ -126,7 +135,7 @@ impl Explorer<'_, '_> {
                 values: &mut self.values,
                 instruction,
                 state: Birth::ENTRY,
-                site,
+                site: Birth::ENTRY,
                 ways: SmallVec::new(),
             };
             known = step.ways(known, Context::default()).remove(0).knowledge;
@@ -257,7 +266,15 @@ impl Explorer<'_, '_> {
                 (None, None, Delay::IfTaken) => Some(Position::Site(site + 2)),
                 (None, None, _) => Some(Position::Site(site + 1)),
             };
+            self.is_run_into[site + 1] |=
+                target.or(pending).is_none() && position == Some(Position::Site(site + 1));
             let event = match target {
+                Some(Target::Site(_))
+                    if self.copy_around(site).is_some_and(|(call, _)| call == site) =>
+                {
+                    self.copied_call(way.end)
+                }
+                Some(Target::Site(_)) if self.copy_around(site).is_some() => Event::None,
                 Some(Target::AnyBlock(_)) => way.event.and(Event::IndirectJump),
                 // A jump through a register is indirect even where its destination is known.
                 Some(Target::Site(_)) if is_computed => way.event.and(Event::IndirectJump),
@@ -273,17 +290,37 @@ impl Explorer<'_, '_> {
         ways.into_iter().enumerate().map(node).collect()
     }
 
+    fn copy_around(&self, site: usize) -> Option<(usize, usize)> {
+        let copies = &self.hints.copied_calls;
+        copies
+            .get(copies.partition_point(|&(_, last)| last < site))
+            .copied()
+            .filter(|&(call, _)| call <= site)
+    }
+
+    /// The call is still made, which matters to a reservation.
+    fn copied_call(&self, end: End) -> Event {
+        let address = if let End::ToAddress(to) = end { self.values.as_constant(to) } else { None };
+        Event::Call(address.and_then(|address| self.library_name(address as u64)))
+    }
+
+    fn library_name(&self, address: u64) -> Option<Rc<str>> {
+        match &self.analyser.image.locate(address)?.0.definition {
+            Definition::Library(name) => Some(name.clone()),
+            Definition::Listing(_) => None,
+        }
+    }
+
     fn target(&self, site: usize, end: End) -> Option<Target> {
         let branch = self.sites[site].instruction.branch?;
-        let copies = &self.hints.copied_calls;
-        let copy = copies.get(copies.partition_point(|&(_, last)| last < site));
+        let copy = self.copy_around(site);
         let is_call = |site: usize| {
             self.sites[site].instruction.branch.is_some_and(|own| own.transfer == Transfer::Call)
         };
-        let returns_here = copy.is_some_and(|&(call, last)| last == site && is_call(call));
+        let returns_here = copy.is_some_and(|(call, last)| last == site && is_call(call));
         Some(match (branch.transfer, end) {
             (_, End::Next | End::Skipped | End::Trap) => return None,
-            _ if copy.is_some_and(|&(call, _)| call == site) => Target::Site(site + 1),
+            _ if copy.is_some_and(|(call, _)| call == site) => Target::Site(site + 1),
             (Transfer::Return, _) if returns_here => Target::Site(site + 1),
             (Transfer::Return, _) => Target::Exit,
             (Transfer::Jump, End::ToSite(to)) => Target::Site(to),
@@ -338,13 +375,14 @@ impl Explorer<'_, '_> {
         let function = address
             .and_then(|address| analyser.image.locate(address))
             .map(|(function, _)| function);
-        let name = function.as_ref().and_then(|function| match &function.definition {
-            Definition::Library(name) => Some(name.clone()),
-            Definition::Listing(_) => None,
-        });
+        let name = address.and_then(|address| self.library_name(address));
         let modelled = function.as_ref().map(|function| &*function.sites[0].instruction);
         let helper = modelled.filter(|instruction| instruction.is_atomic_helper());
-        let ways = self.ways(state, site, helper.unwrap_or(&analyser.opaque_function));
+        let before = self.states[state].knowledge.clone();
+        self.states[state].knowledge.call(analyser.description(), &self.values);
+        let ways =
+            self.ways(state, self.sites.len() + site, helper.unwrap_or(&analyser.opaque_function));
+        self.states[state].knowledge = before;
         let node = |(index, mut way): (usize, Way)| {
             if helper.is_none() {
                 (way.event, way.context) = (Event::Call(name.clone()), Context::default());
@@ -361,6 +399,10 @@ impl Explorer<'_, '_> {
             let next = position.map(|position| {
                 self.arrive(position, way.context, way.knowledge, Some((state, index)))
             });
+            if let Some(Position::Site(next)) = position {
+                // Only a callee with a name is known to return.
+                self.is_run_into[next] |= name.is_some();
+            }
             let library_function = helper.and(name.clone());
             Node {
                 library_function,

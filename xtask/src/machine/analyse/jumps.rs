@@ -15,7 +15,8 @@ pub struct Jumps {
     /// Whether all tables are known, so that a function without one has only tail calls.
     pub knows_tables: bool,
     pub tables: Vec<Table>,
-    /// Where code may start if no other path leads there. What stands after a call that does not
+    pub landing_pads: Vec<usize>,
+    /// Where else code may start if no other path leads there. What stands after a call that does not
     /// return is left out, since it would seem to lead into the next block.
     pub side_entries: Vec<usize>,
 }
@@ -36,16 +37,18 @@ impl Jumps {
         is_block: impl Fn(&str) -> bool,
         hints: &Hints,
     ) -> Self {
-        let branches = sites.iter().filter_map(|site| site.instruction.branch);
-        let direct: FxHashSet<_> = branches.map(|branch| branch.destination).collect();
-        let blocks = labels.iter().filter(|(name, _)| is_block(name)).map(|&(_, index)| index);
-        let unnamed = blocks.filter(|&block| !direct.contains(&Destination::Local(block))).sorted();
         let Some(tables) = &hints.tables else {
-            let side_entries = (0..sites.len()).collect();
+            let branches = sites.iter().filter_map(|site| site.instruction.branch);
+            let direct: FxHashSet<_> = branches.map(|branch| branch.destination).collect();
+            let blocks = labels.iter().filter(|(name, _)| is_block(name)).map(|&(_, index)| index);
+            let unnamed = blocks.filter(|&block| !direct.contains(&Destination::Local(block)));
+            let (any_block, side_entries) =
+                (unnamed.sorted().collect(), (0..sites.len()).collect());
             return Self {
-                any_block: unnamed.collect(),
+                any_block,
                 knows_tables: false,
                 tables: Vec::new(),
+                landing_pads: Vec::new(),
                 side_entries,
             };
         };
@@ -66,10 +69,15 @@ impl Jumps {
         let tables = tables.iter().map(table).collect_vec();
         let any_block: Vec<_> =
             tables.iter().flat_map(|table| &table.blocks).copied().sorted().dedup().collect();
-        let landing_pads = unnamed.filter(|block| any_block.binary_search(block).is_err());
-        let side_entries = landing_pads.chain(hints.hand_written.iter().copied());
-        let side_entries = side_entries.filter(|&site| site < sites.len()).collect();
-        Self { any_block, knows_tables: true, tables, side_entries }
+        let landing_pads =
+            hints.landing_pads.iter().filter_map(|name| places.get(name).copied()).collect();
+        Self {
+            any_block,
+            knows_tables: true,
+            tables,
+            landing_pads,
+            side_entries: hints.hand_written.clone(),
+        }
     }
 
     /// The index of the table through which the instruction `site` jumps to `destination`.

@@ -1,5 +1,6 @@
 //! What holds at one point on every path that reaches it.
 
+use super::slots::Slots;
 use super::value::{Birth, Expression, Provenance, ValueId, Values};
 use crate::machine::{Binary, Description, Register};
 use itertools::Itertools;
@@ -19,6 +20,7 @@ pub struct Knowledge {
     facts: SmallVec<[(ValueId, bool); MOST_FACTS]>,
     /// The address of the latest load-linked, as a base and an offset, while it can be followed.
     pub reserved: Option<(ValueId, u128)>,
+    pub slots: Slots,
 }
 
 impl Knowledge {
@@ -38,6 +40,7 @@ impl Knowledge {
             operands: SmallVec::new(),
             facts: SmallVec::new(),
             reserved: None,
+            slots: Slots::default(),
         }
     }
 
@@ -64,6 +67,20 @@ impl Knowledge {
         self.operands.clear();
     }
 
+    /// Before a call, which may be given an address in any register that it need not keep.
+    pub fn call(&mut self, description: &Description, values: &Values) {
+        let convention = &description.convention;
+        let is_kept = |register| {
+            register == convention.stack_pointer
+                || convention.preserved.iter().any(|(own, _)| *own == register)
+        };
+        let mut given = description
+            .registers()
+            .filter(|&register| values.provenance(self.get(register)) == Provenance::StackAddress);
+        self.slots.is_exposed |= !given.all(is_kept);
+        self.slots.forget_if_exposed();
+    }
+
     /// After an instruction of which nothing is known. A frame pointer is taken to stay one.
     pub fn forget(&mut self, state: usize, description: &Description, values: &mut Values) {
         for register in description.registers() {
@@ -75,6 +92,12 @@ impl Knowledge {
         }
         self.forget_operands();
         self.reserved = None;
+        self.slots.expose();
+    }
+
+    pub fn latest_facts(&self) -> [Option<(ValueId, bool)>; 2] {
+        let mut latest = self.facts.iter().rev().copied();
+        [latest.next(), latest.next()]
     }
 
     /// The value, as a constant if it is a condition that this path has decided.
@@ -124,18 +147,40 @@ impl Knowledge {
             });
             distances.max_set_by_key(|&(_, distance)| distance).into_iter().exactly_one().ok()
         });
-        for (register, (own, theirs)) in
+        // Places that are equal on both ways stay so, under the name of the first of them.
+        let mut merged = SmallVec::<[_; 16]>::new();
+        let mut merge = |own: &mut ValueId, theirs, register, bits, least| {
+            let is_from_here = || matches!(values.expression(*own), Expression::Unknown(Birth::Before { state: at, .. }, ..) if at == state);
+            if *own != theirs || is_from_here() {
+                let key = (*own, theirs, bits);
+                let provenance = values.provenance(*own).min(values.provenance(theirs)).max(least);
+                *own = merged
+                    .iter()
+                    .find(|(known, _)| *known == key)
+                    .map(|&(_, value)| value)
+                    .unwrap_or_else(|| {
+                        let value =
+                            values.unknown(Birth::Before { state, register }, provenance, bits);
+                        merged.push((key, value));
+                        value
+                    });
+            }
+        };
+        for (register, (own, &theirs)) in
             description.registers().zip(self.registers.iter_mut().zip(&other.registers))
         {
-            if own != theirs {
-                let provenance = values.provenance(*own).min(values.provenance(*theirs));
-                *own = values.unknown(
-                    Birth::Before { state, register: register.index() },
-                    provenance,
-                    description.bits(register),
-                );
-            }
+            merge(own, theirs, register.index(), description.bits(register), Provenance::Other);
         }
+        self.slots.is_exposed |= other.slots.is_exposed;
+        self.slots.values.retain_mut(|(slot, own)| {
+            // A number that no register has.
+            let name = (slot.offset as usize) << 16 | 0xffff;
+            other
+                .slots
+                .get(*slot)
+                .map(|theirs| merge(own, theirs, name, slot.bits, Provenance::Reloaded))
+                .is_some()
+        });
         if self.operands != other.operands {
             self.forget_operands();
         }

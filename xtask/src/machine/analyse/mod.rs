@@ -9,6 +9,7 @@ mod flow;
 mod jumps;
 mod knowledge;
 mod operands;
+mod slots;
 mod step;
 mod value;
 
@@ -27,6 +28,10 @@ use jumps::Jumps;
 pub struct Hints<'a> {
     /// `None` if they are not known. Any block that no branch names may then be in one.
     pub tables: Option<Vec<JumpTable<'a>>>,
+    /// The label and the expression of each literal that holds a number or an address.
+    pub literals: Vec<(&'a str, &'a str)>,
+    /// The labels that may be landing pads. One is not if the code before it runs into it.
+    pub landing_pads: Vec<&'a str>,
     /// The functions that it calls and that do not return.
     pub diverging: Vec<&'a str>,
     /// For each call that is followed by a copy of its callee, which is one basic block: the index
@@ -95,7 +100,7 @@ impl<'a> Analyser<'a> {
         is_block: impl Fn(&str) -> bool,
         hints: &Hints,
     ) -> Flow<'a> {
-        let (function, labels) = self.image.lone_function(statements);
+        let (function, labels) = self.image.lone_function(statements, &hints.literals);
         let jumps = Jumps::new(&self.image, &function.sites, &labels, is_block, hints);
         explore::flow(self, function.sites, &jumps, hints)
     }

@@ -19,6 +19,8 @@ pub struct Operands {
     pub(super) old: Option<ValueId>,
     /// `None` also for an instruction that writes several values.
     pub(super) new: Option<ValueId>,
+    /// The latest conditions that its path has decided.
+    pub(super) guards: [Option<(ValueId, bool)>; 2],
 }
 
 /// The sum of `roots`, `offset` and, if it `is_indexed`, a multiple of something.
@@ -60,6 +62,10 @@ impl Flow<'_> {
         Some(self.sum(access.operands.address?, DEEPEST_LOAD))
     }
 
+    pub fn address_value(&self, access: &Access) -> Option<Formula<'_>> {
+        Formula::new(&self.values, access.operands.address?)
+    }
+
     /// What the access reads, or what it expects to find.
     pub fn old_value(&self, access: &Access) -> Option<Formula<'_>> {
         Formula::new(&self.values, access.operands.old?)
@@ -67,6 +73,13 @@ impl Flow<'_> {
 
     pub fn new_value(&self, access: &Access) -> Option<Formula<'_>> {
         Formula::new(&self.values, access.operands.new?)
+    }
+
+    /// Conditions that hold, or do not, whenever the access is made.
+    pub fn guards(&self, access: &Access) -> impl Iterator<Item = (Formula<'_>, bool)> {
+        let guards = access.operands.guards.into_iter().flatten();
+        guards
+            .filter_map(|(condition, holds)| Some((Formula::new(&self.values, condition)?, holds)))
     }
 
     fn sum(&self, value: ValueId, depth: u8) -> Address {

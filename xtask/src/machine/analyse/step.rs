@@ -3,9 +3,10 @@
 use super::event::{Access, AccessKind, Event, Place};
 use super::knowledge::Knowledge;
 use super::operands::Operands;
+use super::slots::Slot;
 use super::value::{Birth, Provenance, ValueId, Values};
 use crate::machine::{
-    Binary, Concurrency, Destination, Image, Instruction, MicroOp, Source, Value,
+    Binary, Concurrency, Destination, Image, Instruction, MicroOp, Source, Value, mask, sign_extend,
 };
 use crate::model::execution::Flaw;
 use crate::model::ordering::{Orders, Strength};
@@ -16,8 +17,13 @@ use smallvec::SmallVec;
 pub struct Context {
     /// The outcome of the latest store-conditional or compare-and-swap.
     pub succeeded: Option<bool>,
+    /// What that was before a compare-and-swap, until the next conditional branch. The values that
+    /// the branch compares would be lost if the attempts were merged sooner.
+    pub earlier: Option<bool>,
     /// How the latest predicate came out, until a flag changes.
     pub predicate: Option<bool>,
+    /// Inside a reservation, a one and then a bit for each of the first few branches. Otherwise 0.
+    pub branches: u8,
 }
 
 /// One way through an instruction.
@@ -132,6 +138,9 @@ impl Step<'_, '_> {
         if self.instruction.writes.iter().any(|(_, value)| value.bits == 1) {
             way.context.predicate = None;
         }
+        if self.instruction.branch.is_some_and(|branch| branch.condition.is_some()) {
+            way.context.earlier = None;
+        }
         match branch {
             None | Some((_, Values::FALSE)) => self.ways.push(way),
             Some((end, Values::TRUE)) => self.ways.push(Way { end, ..way }),
@@ -139,17 +148,26 @@ impl Step<'_, '_> {
                 let mut taken = Way { end, ..way.clone() };
                 taken.knowledge.assume(condition, true, self.values);
                 way.knowledge.assume(condition, false, self.values);
+                // A path that has branched more often has left the loop.
+                let branches = way.context.branches;
+                [way.context.branches, taken.context.branches] = if (1..4).contains(&branches) {
+                    [2 * branches, 2 * branches + 1]
+                } else {
+                    [0, 0]
+                };
                 self.ways.extend([taken, way]);
             }
         }
     }
 
     fn attempt(&mut self, operation: MicroOp, succeeds: bool, way: &mut Way) -> ValueId {
-        way.context.succeeded = Some(succeeds);
+        let earlier = way.context.succeeded.replace(succeeds);
+        way.context.branches = 0;
         let MicroOp::CompareSwap { expected, .. } = operation else {
             self.access(AccessKind::StoreConditional { succeeds }, operation, None, way);
             return if succeeds { Values::TRUE } else { Values::FALSE };
         };
+        way.context.earlier = earlier;
         let (bits, expected) = (expected.bits, self.value(expected, way));
         self.access(AccessKind::CompareSwap { succeeds }, operation, Some(expected), way);
         if succeeds {
@@ -177,12 +195,11 @@ impl Step<'_, '_> {
                     [condition, then, otherwise].map(|own| self.value(own, way));
                 return self.values.select(condition, then, otherwise);
             }
-            MicroOp::Undefined { bits } => return self.unknown(Provenance::Other, bits, way),
+            MicroOp::Undefined { bits } => return self.unknown_of_site(bits, way),
             MicroOp::Load { address, bits, .. } => return self.load(operation, address, bits, way),
             MicroOp::LoadLinked { bits, .. } => {
-                way.context.succeeded = None;
-                let old =
-                    self.values.unknown(Birth::Linked { site: self.site }, Provenance::Other, bits);
+                (way.context.succeeded, way.context.branches) = (None, 1);
+                let old = self.unknown_of_site(bits, way);
                 self.access(AccessKind::LoadLinked, operation, Some(old), way);
                 return old;
             }
@@ -219,7 +236,10 @@ impl Step<'_, '_> {
             MicroOp::Barrier(orders) => Event::Barrier(orders),
             MicroOp::InstructionBarrier => Event::InstructionBarrier,
             MicroOp::System => Event::System,
-            MicroOp::InlineAsm => Event::InlineAsm,
+            MicroOp::InlineAsm => {
+                way.knowledge.slots.expose();
+                Event::InlineAsm
+            }
             MicroOp::TrapUnless(_)
             | MicroOp::SkipUnless(_)
             | MicroOp::StoreConditional { .. }
@@ -233,8 +253,10 @@ impl Step<'_, '_> {
         let is_reload = self.place(address, way) == Place::Stack;
         let address = self.value(address, way);
         let constant = self.values.as_constant(address);
-        let loaded = match constant.and_then(|address| self.image.constant(address as u64, bits)) {
-            Some(pattern) => self.values.constant(pattern),
+        let constant = constant.and_then(|address| self.image.constant(address as u64, bits));
+        let known = constant.map(|pattern| self.values.constant(pattern));
+        let loaded = match known.or_else(|| way.knowledge.slots.get(self.slot(address, bits))) {
+            Some(known) => known,
             None => {
                 let provenance = if is_reload { Provenance::Reloaded } else { Provenance::Other };
                 let loaded = self.unknown(provenance, bits, way);
@@ -275,13 +297,38 @@ impl Step<'_, '_> {
             bits: operation.bits_read().or(operation.bits_written()).unwrap_or(0).into(),
             strength: operation.strength(),
             place,
-            operands: Operands { address: Some(address), old, new },
+            operands: Operands {
+                address: Some(address),
+                old,
+                new,
+                guards: way.knowledge.latest_facts(),
+            },
             is_off_reservation: way.knowledge.reserved.zip(followed).is_some_and(|(a, b)| a != b),
         };
+        if kind.writes() {
+            let slots = &mut way.knowledge.slots;
+            slots.is_exposed |=
+                new.is_some_and(|new| self.values.provenance(new) == Provenance::StackAddress);
+            match operation.bits_written() {
+                _ if place != Place::Stack => slots.forget_if_exposed(),
+                Some(bits) if self.instruction.flaw.is_none() => {
+                    slots.set(self.slot(address, bits), new)
+                }
+                _ => slots.values.clear(),
+            }
+        }
         if kind == AccessKind::LoadLinked {
             way.knowledge.reserved = followed;
         }
         way.event = way.event.clone().and(Event::Access(access));
+    }
+
+    fn slot(&self, address: ValueId, bits: u8) -> Slot {
+        let ((base, offset), width) = (
+            self.values.split(address),
+            self.image.description().word_bits.max(self.image.description().pointer_bits),
+        );
+        Slot { base, offset: sign_extend(offset & mask(width), width) as i64, bits }
     }
 
     fn place(&mut self, address: Value, way: &Way) -> Place {
@@ -299,6 +346,11 @@ impl Step<'_, '_> {
             provenance,
             bits,
         )
+    }
+
+    fn unknown_of_site(&mut self, bits: u8, way: &Way) -> ValueId {
+        let birth = Birth::Site { site: self.site, index: way.temporaries.len() };
+        self.values.unknown(birth, Provenance::Other, bits)
     }
 
     fn value(&mut self, value: Value, way: &Way) -> ValueId {

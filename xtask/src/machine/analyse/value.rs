@@ -40,9 +40,10 @@ pub enum Birth {
         state: usize,
         index: usize,
     },
-    /// What the load-linked with this index reads, whichever attempt it is.
-    Linked {
+    /// The same, whichever path has led to the instruction `site`. Paths that then meet agree on it.
+    Site {
         site: usize,
+        index: usize,
     },
     /// What a register holds where paths meet or start, or after an unknown instruction.
     Before {
@@ -252,6 +253,11 @@ impl Values {
             }
             (And, Expression::Binary(Or, x, y, _)) if self.ones(y) & constant == 0 => {
                 self.with(And, x, constant, bits)
+            }
+            (Equal, Expression::Binary(Or, _, y, _))
+                if self.as_constant(y).is_some_and(|set| set & !constant != 0) =>
+            {
+                Self::FALSE
             }
             // The low bits of a difference are the difference of the low bits.
             (And, Expression::Binary(Sub, x, y, _))

@@ -7,7 +7,7 @@ use crate::machine::decode;
 use crate::machine::library::Callee;
 use crate::machine::{
     Branch, Builder, Delay, Description, Destination, Instruction, MemoryMap, MicroOp, Processor,
-    Text, library,
+    Text, library, mask,
 };
 use crate::model::Endian;
 use crate::model::execution::Flaw;
@@ -113,15 +113,25 @@ impl<'a> Image<'a> {
 
     /// A function that is no part of the listing, so that every symbol but its labels is external.
     /// Also gives each label, with the index of the next instruction. Earlier symbols are forgotten.
+    /// `literals` has the label and the expression of each word that the function may load.
     pub fn lone_function(
         &self,
         statements: Vec<Statement<'a>>,
+        literals: &[(&str, &str)],
     ) -> (Function<'a>, Vec<(&'a str, usize)>) {
         self.layout.forget_externals();
         self.functions.borrow_mut().clear();
         self.located.borrow_mut().clear();
         self.constants.borrow_mut().clear();
         let chunk = Chunk::new(ChunkId::default(), self.map().image, statements, self.processor());
+        let bits = self.description().pointer_bits;
+        for (label, expression) in literals {
+            let value = Linker::new(&self.layout, &chunk, chunk.start).evaluate(expression);
+            let key = (self.layout.external(self.layout.assembly.undecorated(label)), bits);
+            self.constants
+                .borrow_mut()
+                .extend(value.map(|value| (key, value as u128 & mask(bits))));
+        }
         let labels =
             chunk.labels.iter().filter_map(|&(name, at)| Some((name, chunk.index_of(at)?)));
         (self.lift_function(&chunk), labels.collect())

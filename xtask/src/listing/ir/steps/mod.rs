@@ -134,7 +134,10 @@ impl<'a> Function<'a> {
                     last.operands.starts_with(["i1 false,", "i1 true,"][position.min(1)])
                 });
                 let Some(&to) = starts.get(label).filter(|_| !is_never_taken) else { continue };
-                if is_pad(&steps[to]) || (is_invoke && position == 1) {
+                if is_pad(&steps[to])
+                    || matches!(steps[end].action, Action::Return)
+                    || (is_invoke && position == 1)
+                {
                     steps[end].unwinds_to = Some(to);
                     landing_pads.push(to);
                 } else {
@@ -181,7 +184,7 @@ impl<'a> Function<'a> {
             return add(Action::Atomic(atomic), pointer.map(|pointer| memory(pointer, bits)));
         }
         match instruction.opcode {
-            "ret" | "resume" | "cleanupret" => add(Action::Return, None),
+            "ret" | "resume" | "cleanupret" | "catchret" => add(Action::Return, None),
             opcode @ ("load" | "store") => {
                 let is_volatile = instruction.operands.starts_with("volatile ");
                 let value = syntax::fields(instruction.operands).next().unwrap_or_default();
