@@ -222,7 +222,12 @@ fn calling(body: &str) -> Outcome {
     let mut outcome = with_ir("f@x86", "call void @g()");
     let ir = function(body).replace("@f", "@g").into();
     let observation = outcome.evidence.as_mut().unwrap().observation.as_mut().unwrap();
-    Arc::make_mut(observation).callees.push(Callee { name: "g".into(), ir, asm: "".into() });
+    Arc::make_mut(observation).callees.push(Callee {
+        name: "g".into(),
+        ir,
+        asm: "".into(),
+        lines: None,
+    });
     outcome
 }
 
@@ -245,6 +250,7 @@ fn in_a_crate_an_atomic_that_may_have_moved_into_a_callee_needs_review() {
             name: (*name).into(),
             ir: body.replace("@f", &format!("@{name}")).into(),
             asm: "".into(),
+            lines: None,
         };
         let observation = outcome.evidence.as_mut().unwrap().observation.as_mut().unwrap();
         Arc::make_mut(observation).callees.extend(callees.iter().map(callee));
@@ -267,7 +273,12 @@ fn what_the_outliner_moved_out_counts_as_the_functions_own() {
         let mut outcome = with_code(passed("f@riscv32"), &function(ATOMIC), &call);
         let asm = format!("    {barrier}\n    amoadd.w a0, a1, (a0)\n    jr t0\n").into();
         let observation = outcome.evidence.as_mut().unwrap().observation.as_mut().unwrap();
-        Arc::make_mut(observation).callees.push(Callee { name: name.into(), ir: "".into(), asm });
+        Arc::make_mut(observation).callees.push(Callee {
+            name: name.into(),
+            ir: "".into(),
+            asm,
+            lines: None,
+        });
         outcome
     };
     let old = || side("OUTLINED_FUNCTION_1", "fence rw, rw");

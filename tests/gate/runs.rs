@@ -107,7 +107,7 @@ pub fn with_code(outcome: Outcome, ir: &str, asm: &str) -> Outcome {
     let asm = lines
         .map(|line| format!("{}{line}\n", if line.ends_with(':') { "" } else { "    " }))
         .join("");
-    let observation = Observation { ir: ir.into(), asm: asm.into(), callees: Vec::new() };
+    let observation = Observation { ir: ir.into(), asm: asm.into(), ..Observation::default() };
     let reproducer = Reproducer {
         header: "#![no_std]".into(),
         body: "fn f() {}".into(),

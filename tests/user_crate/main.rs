@@ -17,6 +17,8 @@ mod naming;
 mod selecting;
 #[cfg(unix)]
 mod tracers;
+#[cfg(unix)]
+mod upgrading;
 
 use common::{Output, asmgate, run, write};
 use std::collections::BTreeMap;

@@ -21,6 +21,8 @@ pub struct InlineAsm {
     pub has_att_syntax: bool,
     /// What a block without `preserves_flags` clobbers, under LLVM's names.
     pub flags: &'static [Registers],
+    /// Those of them that the target's features leave out.
+    pub absent_flags: Vec<&'static str>,
     /// Where the condition codes are not among those, each way for a block to name them, and a word for it.
     pub named_flags: &'static [(&'static str, &'static [&'static str])],
     /// A register that a block may name and a function must preserve. These tables spell it as the source does.
@@ -96,6 +98,7 @@ impl InlineAsm {
             result,
             has_att_syntax: false,
             flags: &[],
+            absent_flags: Vec::new(),
             named_flags: &[],
             callee_saved: None,
             abis: Vec::new(),

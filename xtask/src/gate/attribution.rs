@@ -141,6 +141,6 @@ fn tokens(change: &CodeChange) -> Vec<String> {
             BlockChange::GainedAttribute(name) | BlockChange::LostAttribute(name),
         )
         | CodeChange::Signature(SignatureChange::Attribute { name, .. }) => vec![name.clone()],
-        CodeChange::Block(_) | CodeChange::Signature(_) => Vec::new(),
+        _ => Vec::new(),
     }
 }

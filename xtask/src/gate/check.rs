@@ -58,19 +58,9 @@ fn is_judged(outcome: &Outcome, fault: &Fault) -> bool {
     gap::skip(outcome).is_none() || !matches!(fault, Fault::Assembly(_) | Fault::HandWritten(_))
 }
 
-/// The findings of a function that only NEW has. A bug among `old_bugs` may only have been inlined elsewhere.
-pub fn unpaired_findings(new: &Outcome, old_bugs: &BTreeSet<&Arc<str>>) -> Vec<Arc<Reason>> {
-    let reason = |finding: &Finding| {
-        let has_moved = finding.known_bug.as_ref().is_some_and(|bug| old_bugs.contains(bug));
-        of_finding(if has_moved { Class::Review } else { Class::Regression }, finding, &[]).into()
-    };
-    new.findings.iter().map(reason).collect()
-}
-
 pub fn of_finding(class: Class, finding: &Finding, code: &Code) -> Reason {
     // The code is part of what a reviewer accepts, since the fault's own differences are not listed.
-    let differences =
-        code.iter().map(|(difference, _)| difference.fingerprint).sorted().collect_vec();
+    let differences = code.iter().map(|(difference, _)| difference.fingerprint);
     Reason {
         class,
         cause: Cause::Verdict(breach(finding)),
@@ -78,8 +68,15 @@ pub fn of_finding(class: Class, finding: &Finding, code: &Code) -> Reason {
         level: code.first().map_or(Level::Asm, |(first, _)| first.level),
         finding: Some(finding.clone()),
         witness: None,
-        fingerprint: Fingerprint::of(&(&finding.fault, differences)),
+        fingerprint: fingerprint(finding, differences),
+        formerly: Vec::new(),
+        sites: BTreeSet::new(),
     }
+}
+
+/// Of a finding beside the differences with these fingerprints.
+pub fn fingerprint(finding: &Finding, code: impl Iterator<Item = Fingerprint>) -> Fingerprint {
+    Fingerprint::of(&(&finding.fault, code.sorted().collect_vec()))
 }
 
 fn breach(finding: &Finding) -> Breach {
@@ -100,6 +97,8 @@ pub fn of_code(difference: &Difference, grain: Grain) -> Reason {
         finding: None,
         witness: difference.witness.clone(),
         fingerprint: difference.fingerprint,
+        formerly: difference.formerly.clone(),
+        sites: difference.sites.clone(),
     }
 }
 
@@ -108,6 +107,8 @@ pub fn lost_atomics(widths: Vec<Width>) -> Reason {
     Reason {
         class: Class::Regression,
         fingerprint: Fingerprint::of(&widths),
+        formerly: Vec::new(),
+        sites: BTreeSet::new(),
         cause: Cause::LostAtomics(widths),
         level: Level::Asm,
         finding: None,

@@ -48,6 +48,8 @@ pub enum Limit {
     OneSideDispatches,
     /// There are too many paths.
     TooLarge,
+    /// A site of OLD has no partner, and nothing shows that NEW needs one.
+    UntracedSites,
 }
 
 /// Whether anything was learnt. A check with a skip may still have been compiled and partly judged.

@@ -11,6 +11,7 @@ mod gap;
 mod paths;
 mod profile;
 mod shift;
+mod sites;
 
 pub use cause::Level;
 pub use coverage::{Shortfall, narrow};
@@ -18,14 +19,14 @@ pub use fingerprint::Fingerprint;
 pub use gap::{Absence, GapReason, Limit};
 pub use paths::Witness;
 
-use crate::model::cause::Cause;
+use crate::model::cause::{Cause, Written};
 use crate::model::event::Event;
 use crate::model::{BugNote, Exit, Finding, Judge, Origin, Outcome, Run};
 use accepted::{Accepted, Unused};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// In the order in which reports list them.
@@ -102,6 +103,10 @@ pub struct Reason {
     pub witness: Option<Witness<Event>>,
     /// Stands for the cause and its particulars in the accepted-changes file.
     pub fingerprint: Fingerprint,
+    /// Others that accept it: those that it has against a run without line tables.
+    pub formerly: Vec<Fingerprint>,
+    /// In a crate, where it is.
+    pub sites: BTreeSet<Written>,
 }
 
 /// The checks that changed for one cause.
@@ -273,10 +278,15 @@ impl<'a> Change<'a> {
         self.example.reason.class
     }
 
+    /// Each once, however often it was inlined.
+    pub fn sites(&self) -> BTreeSet<&Written> {
+        self.members.iter().flat_map(|member| &member.reason.sites).collect()
+    }
+
     /// Each once, though a check can change twice for one cause.
     pub fn checks(&self) -> Vec<&'a Outcome> {
         let checks = self.members.iter().map(|member| member.pair.either());
-        checks.dedup_by(|a, b| std::ptr::eq(*a, *b)).collect()
+        checks.unique_by(|check| std::ptr::from_ref(*check)).collect()
     }
 }
 

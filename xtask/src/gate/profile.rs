@@ -1,11 +1,12 @@
 //! Pairs up and compares the checks of one profile.
 
-use super::cause::{Analyst, Difference, Grain, IrMemory};
-use super::gap::{self, GapReason, Limit};
+use super::cause::{Analysis, Analyst, Difference, Grain, IrMemory, by_site};
+use super::gap::{self, Absence, GapReason, Limit};
 use super::shift::Shift;
-use super::{Class, Member, Pair, Reason, Side, State, check};
+use super::sites::{self, Crates, Modules, NEW, OLD};
+use super::{Class, Fingerprint, Member, Pair, Reason, Side, State, check};
 use crate::model::meaning::Observation;
-use crate::model::{Origin, Outcome, Run, SkipKind, Target};
+use crate::model::{Finding, Origin, Outcome, Run, SkipKind, Target};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -36,6 +37,14 @@ impl<'a> Half<'a> {
         self.outcomes.iter().any(|outcome| outcome.is_skipped_as(SkipKind::Hidden))
     }
 
+    fn functions(&self) -> FxHashMap<&'a str, &'a Outcome> {
+        let functions = self.outcomes.iter().filter(|own| own.origin == Origin::CrateFunction);
+        functions
+            .filter(|own| own.observation().is_some())
+            .map(|own| (sites::path(own), own))
+            .collect()
+    }
+
     fn has(&self, origin: Origin) -> bool {
         self.outcomes.iter().any(|outcome| outcome.origin == origin)
     }
@@ -54,6 +63,9 @@ struct Comparer<'a, 'm> {
     old_bugs: BTreeSet<&'a Arc<str>>,
     lost_atomics: Option<Arc<Reason>>,
     analyst: Analyst<'a, 'm>,
+    crates: Crates<'m>,
+    /// The functions of a crate on each side, by their paths.
+    functions: [FxHashMap<&'a str, &'a Outcome>; 2],
     /// Observations are shared, so their addresses tell whether a pair was seen before.
     known: FxHashMap<(*const Observation, *const Observation), Arc<Analysed>>,
     part: Part<'a>,
@@ -62,6 +74,23 @@ struct Comparer<'a, 'm> {
 struct Analysed {
     code: Vec<(Difference, Arc<Reason>)>,
     limit: Option<Limit>,
+    /// If sites were compared, the fingerprints of the differences that the flows alone give.
+    of_flows: Option<Vec<Fingerprint>>,
+}
+
+impl Analysed {
+    fn new(analysis: Analysis, grain: Grain) -> Self {
+        let with_reason = |difference| {
+            let reason = check::of_code(&difference, grain);
+            (difference, reason.into())
+        };
+        let code = analysis.differences.into_iter().map(with_reason).collect();
+        Self { code, limit: analysis.gap, of_flows: None }
+    }
+
+    fn reasons(&self) -> impl Iterator<Item = Arc<Reason>> {
+        self.code.iter().map(|(_, reason)| reason.clone())
+    }
 }
 
 /// One of `sides` may be empty.
@@ -78,10 +107,16 @@ pub fn compare<'a>(
         (true, true) => Some(GapReason::NoTarget(None)),
         (true, false) => Some(GapReason::NoTarget(Some(Side::Old))),
         (false, true) => Some(GapReason::NoTarget(Some(Side::New))),
-        (false, false) => builds.filter(|(old, new)| old != new).map(|_| GapReason::OtherBuild),
+        (false, false) => {
+            builds.filter(|(old, new)| !old.has_inputs_of(new)).map(|_| GapReason::OtherBuild)
+        }
     };
     let old_findings = old.outcomes.iter().flat_map(|outcome| &outcome.findings);
+    let modules = [&old, &new].map(|half| Modules::parse(half.outcomes));
+    let has_same_library = runs.0.compiler.banner == runs.1.compiler.banner;
     let mut comparer = Comparer {
+        crates: Crates::new(&modules, new.target.or(old.target), builds, has_same_library),
+        functions: [&old, &new].map(Half::functions),
         runs: runs.into(),
         obstacle,
         has_tried: [old.target.is_some(), new.target.is_some()],
@@ -98,6 +133,7 @@ pub fn compare<'a>(
         let (old, new) = both.left_and_right();
         comparer.pair(Pair { old, new });
     }
+    comparer.settle_unpaired();
     comparer.part
 }
 
@@ -106,7 +142,7 @@ fn dispatches(seen: &Observation) -> bool {
     seen.callees.iter().any(|callee| callee.name.contains("core::sync::atomic::"))
 }
 
-impl<'a> Comparer<'a, '_> {
+impl<'a: 'm, 'm> Comparer<'a, 'm> {
     fn pair(&mut self, pair: Pair<'a>) {
         let starved = || pair.old.and_then(gap::starvation).map(|_| GapReason::OldStarved);
         if let Some(reason) = self.obstacle.clone().or_else(|| gap::no_code(pair)).or_else(starved)
@@ -120,11 +156,96 @@ impl<'a> Comparer<'a, '_> {
             (Some(old), None) => self.withdrawn(old, pair.new),
             (None, _) => Vec::new(),
         };
+        let through_parts = match (old, new) {
+            (Some(old), None) => self.through_parts(OLD, old),
+            (None, Some(new)) => self.through_parts(NEW, new),
+            _ => None,
+        };
         if !reasons.is_empty() {
             self.record(pair, State::Changed, reasons);
+        } else if let Some(state) = through_parts {
+            self.record(pair, state, reasons);
         } else if let Some(reason) = gap::one_sided(pair, self.is_refused) {
             self.not_compared(pair, reason);
         }
+    }
+
+    /// Compares a function that only `side` has with those of the other side that it has inlined.
+    /// `None` if they show no change and do not hold all its sites.
+    fn through_parts(&mut self, side: usize, function: &'a Outcome) -> Option<State> {
+        let parts = self.crates.parts(side, function)?;
+        let (mut has_changed, mut is_whole) = (false, parts.are_whole);
+        for name in parts.partners {
+            let mut outcomes = [*self.functions[1 - side].get(name)?; 2];
+            outcomes[side] = function;
+            let [old, new] = outcomes;
+            let analysis =
+                self.crates.compare([old.observation()?, new.observation()?], Some(name))?;
+            let analysed = Analysed::new(analysis, Grain::Found);
+            let pair = Pair { old: Some(old), new: Some(new) };
+            self.part.members.extend(analysed.reasons().map(|reason| Member { pair, reason }));
+            has_changed |= !analysed.code.is_empty();
+            is_whole &= analysed.limit.is_none();
+        }
+        match has_changed {
+            true => Some(State::Changed),
+            false => (is_whole && self.may_lack(side, function)).then_some(State::Cosmetic),
+        }
+    }
+
+    /// False if NEW has code for a function of OLD, and that has lost all its sites.
+    fn may_lack(&self, side: usize, function: &Outcome) -> bool {
+        side == NEW || !self.runs[NEW].has_plain_function(function)
+    }
+
+    /// A function without a partner is no gap if its callers have compared it, or if the other side
+    /// compiles other source in its place.
+    fn settle_unpaired(&mut self) {
+        let is_unpaired = |reason: &GapReason| match reason {
+            GapReason::OnlyOld(Absence::NoPartner) => Some(OLD),
+            GapReason::OnlyNew { absence: Absence::NoPartner, .. } => Some(NEW),
+            _ => None,
+        };
+        let (mut gaps, mut settled) = (std::mem::take(&mut self.part.gaps), FxHashMap::default());
+        gaps.retain(|reason, functions| {
+            let Some(side) = is_unpaired(reason) else { return true };
+            functions.retain(|&function| {
+                let differences = self.crates.left_out_by_cfgs(side, function);
+                let analysed = Analysed::new(Analysis { differences, gap: None }, Grain::Found);
+                let is_covered =
+                    self.crates.is_covered(side, function) && self.may_lack(side, function);
+                let is_settled = is_covered || !analysed.code.is_empty();
+                settled.extend(is_settled.then_some((std::ptr::from_ref(function), analysed)));
+                !is_settled
+            });
+            !functions.is_empty()
+        });
+        self.part.gaps = gaps;
+        for (pair, state) in self.part.pairs.iter_mut().filter(|_| !settled.is_empty()) {
+            let Some(analysed) = settled.get(&std::ptr::from_ref(pair.either())) else { continue };
+            *state = if analysed.code.is_empty() { State::Cosmetic } else { State::Changed };
+            self.part
+                .members
+                .extend(analysed.reasons().map(|reason| Member { pair: *pair, reason }));
+        }
+    }
+
+    /// The findings of a function that only NEW has, less those that OLD has at the same site.
+    fn unpaired_findings(&self, new: &Outcome) -> Vec<Arc<Reason>> {
+        let sites = self.crates.findings();
+        let reason = |finding: &Finding| {
+            // Without line tables, a bug that OLD has anywhere may only have been inlined here.
+            let may_have_moved = !self.crates.has_lines()
+                && finding.known_bug.as_ref().is_some_and(|bug| self.old_bugs.contains(bug));
+            let class = if may_have_moved { Class::Review } else { Class::Regression };
+            let sites = sites.sites_of(NEW, new, finding);
+            Reason { sites, ..check::of_finding(class, finding, &[]) }.into()
+        };
+        new.findings
+            .iter()
+            .filter(|own| !sites.has_moved(NEW, new, own, None))
+            .map(reason)
+            .collect()
     }
 
     /// The changes in a crate's build or function, which is among `ran` on at most one side.
@@ -146,7 +267,7 @@ impl<'a> Comparer<'a, '_> {
             (_, Some(refusal), _) => vec![reason(Class::Regression, refusal)],
             // Where a compiler inlines is its own affair, so a broken function counts wherever it turns up.
             ((None, Some(new)), ..) if self.has_tried[0] && !new.findings.is_empty() => {
-                check::unpaired_findings(new, &self.old_bugs)
+                self.unpaired_findings(new)
             }
             (_, _, Some(refusal)) => vec![reason(Class::Fixed, refusal)],
             ((Some(old), _), ..) if old.origin == Origin::CrateBuild && self.has_tried[1] => {
@@ -167,9 +288,12 @@ impl<'a> Comparer<'a, '_> {
         let seen = old.observation().zip(new.observation());
         let grain = if new.origin.is_crate() { Grain::Found } else { Grain::Case };
         let is_generated = new.origin == Origin::Matrix;
-        let analysed = seen.filter(|(old, new)| old != new).map(|(old, new)| {
+        let analysed = seen.filter(|(old, new)| !old.has_code_of(new)).map(|(old, new)| {
             match is_generated && dispatches(old) != dispatches(new) {
-                true => Analysed { code: Vec::new(), limit: Some(Limit::OneSideDispatches) }.into(),
+                true => {
+                    let gap = Some(Limit::OneSideDispatches);
+                    Analysed::new(Analysis { differences: Vec::new(), gap }, grain).into()
+                }
                 false => self.analyse(old, new, grain),
             }
         });
@@ -183,9 +307,22 @@ impl<'a> Comparer<'a, '_> {
             _ => limit.is_none(),
         });
         let is_equivalent = is_read && code.is_empty() && of_copies.is_empty();
-        let mut shift = Shift::new(old, new);
+        let sites = self.crates.findings();
+        let mut shift = Shift::new(old, new, &sites);
         shift.discount_judges(self.runs, code, is_equivalent, analysed.is_none());
         let mut reasons = check::reasons(&shift, new, code);
+        for reason in reasons.iter_mut().filter(|reason| reason.finding.is_some()) {
+            let Reason { class, finding: Some(finding), formerly, sites: own, .. } =
+                Arc::make_mut(reason)
+            else {
+                continue;
+            };
+            let (side, function) =
+                if *class == Class::Regression { (NEW, new) } else { (OLD, old) };
+            *own = sites.sites_of(side, function, finding);
+            let of_flows = analysed.as_ref().and_then(|analysed| analysed.of_flows.as_ref());
+            formerly.extend(of_flows.map(|code| check::fingerprint(finding, code.iter().copied())));
+        }
         for reason in of_copies {
             let is_listed =
                 code.iter().map(|(_, own)| own).chain(&reasons).any(|own| *own == reason);
@@ -216,10 +353,12 @@ impl<'a> Comparer<'a, '_> {
             (classes.filter(|&class| class == Class::Regression).count(), analysed.code.len())
         };
         let mut reasons = Vec::new();
-        for copy in new.copies().skip(1).filter(|copy| !old.copies().contains(copy)) {
+        for copy in
+            new.copies().skip(1).filter(|copy| !old.copies().any(|own| own.has_code_of(copy)))
+        {
             let analyses = old.copies().map(|own| self.analyse(own, copy, Grain::Found));
             let Some(nearest) = analyses.min_by_key(distance) else { continue };
-            reasons.extend(nearest.code.iter().map(|(_, reason)| reason.clone()));
+            reasons.extend(nearest.reasons());
         }
         reasons
     }
@@ -231,13 +370,15 @@ impl<'a> Comparer<'a, '_> {
         grain: Grain,
     ) -> Arc<Analysed> {
         let analyse = || {
-            let analysis = self.analyst.compare([old, new], grain);
-            let with_reason = |difference| {
-                let reason = check::of_code(&difference, grain);
-                (difference, reason.into())
+            let by_flow = self.analyst.compare([old, new], grain);
+            let Some(by_site) = self.crates.compare([old, new], None) else {
+                return Arc::new(Analysed::new(by_flow, grain));
             };
-            let code = analysis.differences.into_iter().map(with_reason).collect();
-            Arc::new(Analysed { code, limit: analysis.gap })
+            let of_flows = Some(by_flow.differences.iter().map(|own| own.fingerprint).collect());
+            Arc::new(Analysed {
+                of_flows,
+                ..Analysed::new(by_site::join(by_site, &by_flow), grain)
+            })
         };
         self.known.entry((old, new)).or_insert_with(analyse).clone()
     }

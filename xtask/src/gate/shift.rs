@@ -2,7 +2,9 @@
 
 use super::attribution;
 use super::check::Code;
+use super::sites::{Findings, NEW, OLD};
 use crate::model::{Fault, Finding, Outcome, Run};
+use itertools::Itertools;
 
 /// The findings that only one side has.
 pub struct Shift<'a> {
@@ -13,8 +15,9 @@ pub struct Shift<'a> {
 }
 
 impl<'a> Shift<'a> {
-    pub fn new(old: &'a Outcome, new: &'a Outcome) -> Self {
-        Self { broken: only_in(new, old), mended: only_in(old, new), doubtful: Vec::new() }
+    pub fn new(old: &'a Outcome, new: &'a Outcome, sites: &Findings) -> Self {
+        let [mended, broken] = [OLD, NEW].map(|side| only_in(side, [old, new], sites));
+        Self { broken, mended, doubtful: Vec::new() }
     }
 
     /// If the runs had different judges, a finding counts against or for the compiler only when a
@@ -73,15 +76,35 @@ fn depends_on_judge(fault: &Fault) -> bool {
     )
 }
 
-/// A finding is the same if its fault is, or if one known-bug entry covers both under one rule.
-fn only_in<'a>(outcome: &'a Outcome, other: &Outcome) -> Vec<&'a Finding> {
-    let same = |a: &Finding, b: &Finding| {
-        a.fault == b.fault
-            || (a.known_bug.is_some() && (&a.known_bug, &a.rule) == (&b.known_bug, &b.rule))
+/// The findings of `side` that the other has neither at the same site, nor in the function that the
+/// site was inlined from or into.
+fn only_in<'a>(side: usize, outcomes: [&'a Outcome; 2], sites: &Findings) -> Vec<&'a Finding> {
+    let [own, other] = [side, 1 - side].map(|side| {
+        let line = |finding: &Finding| {
+            let is_placed = !sites.sites_of(side, outcomes[side], finding).is_empty();
+            finding.location.as_ref().filter(|_| is_placed).map(|at| at.line)
+        };
+        outcomes[side].findings.iter().map(|finding| (finding, line(finding))).collect_vec()
+    });
+    // One whose site is not known answers for one line, or for all if its side has no line tables.
+    let mut unplaced = other.iter().filter(|(_, line)| line.is_none()).collect_vec();
+    let mut answered = Vec::new();
+    let mut is_shared = |finding: &'a Finding, line: Option<usize>| {
+        let mut alike = other.iter().chain(&answered).filter(|(other, _)| other.is_like(finding));
+        if alike.any(|(_, theirs)| line.is_none() || line == *theirs) {
+            return true;
+        }
+        let Some(at) = unplaced.iter().position(|(other, _)| other.is_like(finding)) else {
+            return false;
+        };
+        if sites.has_lines(1 - side, outcomes[1 - side]) {
+            unplaced.remove(at);
+        }
+        answered.push((finding, line));
+        true
     };
-    outcome
-        .findings
-        .iter()
-        .filter(|own| !other.findings.iter().any(|theirs| same(own, theirs)))
-        .collect()
+    let unshared = own.into_iter().filter(|&(finding, line)| !is_shared(finding, line));
+    let partner = Some(outcomes[1 - side]);
+    let findings = unshared.map(|(finding, _)| finding);
+    findings.filter(|finding| !sites.has_moved(side, outcomes[side], finding, partner)).collect()
 }

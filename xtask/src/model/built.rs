@@ -1,9 +1,9 @@
-//! What was built of a user's crate. Two runs compare compilers only if these records are equal.
+//! What was built of a user's crate. Two runs compare compilers only if they had the same inputs.
 
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-/// The inputs of one target's build. Nothing in it may depend on the compiler, on the machine or
+/// The inputs of one target's build. None of them may depend on the compiler, on the machine or
 /// on where the checkout lies, so the standard library's own packages are left out.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -18,6 +18,17 @@ pub struct Built {
     pub profile: String,
     /// The user's own flags for rustc.
     pub rustflags: Vec<String>,
+    /// The `cfg`s that each package was compiled with, its features aside. They are no input, since
+    /// a build script may choose them by the compiler.
+    pub cfgs: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl Built {
+    pub fn has_inputs_of(&self, other: &Self) -> bool {
+        let Self { packages, features, crates, profile, rustflags, cfgs: _ } = self;
+        (packages, features, crates, profile, rustflags)
+            == (&other.packages, &other.features, &other.crates, &other.profile, &other.rustflags)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -3,8 +3,9 @@
 //! Checks with equal causes are reported together, so a cause holds across operations, widths and
 //! targets. Fingerprints hold the serde names: a variant may be added, but none may be renamed.
 
-use super::atomic::Width;
-use super::event::{Kind, Order};
+use super::atomic::{AtomicKind, Width};
+use super::event::{IrOrder, Kind, Order};
+use super::line_table::SourceSite;
 use super::{Fault, RuleName};
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -37,6 +38,131 @@ pub enum CodeChange {
     IrFlow(FlowChange),
     /// In the assembly; or in a call or an `asm!` block, which shows in both listings.
     Flow(FlowChange),
+    Site(SiteChange),
+    /// Sites come or go because a build script sets these `cfg`s for one compiler alone.
+    OtherCfgs {
+        package: String,
+        gained: BTreeSet<String>,
+        lost: BTreeSet<String>,
+    },
+}
+
+impl CodeChange {
+    /// Whether a site of a crate promises less for it.
+    pub fn is_loss(&self) -> bool {
+        use SiteChange::*;
+        let Self::Site(change) = self else { return false };
+        match change {
+            Strengthened { .. }
+            | OtherForm(_)
+            | Replaced { .. }
+            | New(_)
+            | Respelt { .. }
+            | ReadonlyHonoured => false,
+            Weakened { .. }
+            | NoLongerAtomic(_)
+            | NoLongerVolatile(_)
+            | Resized(_)
+            | MayFailSpuriously
+            | Gone(_)
+            | Sunk { .. }
+            | Hoisted { .. }
+            | StoreDropped(_)
+            | LostSideEffect
+            | LostMemoryClobber
+            | FalseReadonly => true,
+        }
+    }
+
+    /// Whether the source gives the assembler other text for it.
+    pub fn is_of_block_text(&self) -> bool {
+        matches!(self, Self::Site(SiteChange::Respelt { .. }) | Self::OtherCfgs { .. })
+    }
+}
+
+/// At an atomic, a fence, a volatile access or an `asm!` block in the IR of a crate. No `Kind` here
+/// holds an ordering.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SiteChange {
+    /// In its ordering or its scope.
+    Weakened {
+        kind: Kind,
+        old: IrOrder,
+        new: IrOrder,
+    },
+    Strengthened {
+        kind: Kind,
+        old: IrOrder,
+        new: IrOrder,
+    },
+    NoLongerAtomic(Kind),
+    NoLongerVolatile(Kind),
+    Resized(Kind),
+    MayFailSpuriously,
+    OtherForm(Kind),
+    Replaced {
+        old: Kind,
+        new: Kind,
+    },
+    Gone(Kind),
+    New(Kind),
+    /// `moved` is now after the site `across`, which keeps it above.
+    Sunk {
+        moved: Kind,
+        across: Kind,
+    },
+    Hoisted {
+        moved: Kind,
+        across: Kind,
+    },
+    /// From before a site of this kind, which may read or publish it.
+    StoreDropped(Kind),
+    /// The templates of a block.
+    Respelt {
+        old: String,
+        new: String,
+    },
+    LostSideEffect,
+    LostMemoryClobber,
+    /// The optimiser is now told that a block writes no memory.
+    ReadonlyHonoured,
+    /// The same, of a block whose instructions do.
+    FalseReadonly,
+}
+
+impl SiteChange {
+    /// Of the site that is no longer what it was. `None` if the change lies in what surrounds it.
+    pub fn changed_kind(&self) -> Option<Kind> {
+        use SiteChange::*;
+        match self {
+            Weakened { kind, .. }
+            | Strengthened { kind, .. }
+            | Replaced { old: kind, .. }
+            | NoLongerAtomic(kind)
+            | NoLongerVolatile(kind)
+            | Resized(kind)
+            | OtherForm(kind)
+            | Gone(kind)
+            | New(kind) => Some(kind.clone()),
+            MayFailSpuriously => Some(Kind::Ir(AtomicKind::CompareExchange)),
+            Respelt { .. }
+            | LostSideEffect
+            | LostMemoryClobber
+            | ReadonlyHonoured
+            | FalseReadonly => Some(Kind::AsmBlock),
+            Sunk { .. } | Hoisted { .. } | StoreDropped(_) => None,
+        }
+    }
+}
+
+/// Where a site was written.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Written {
+    /// The innermost place outside the standard library.
+    pub site: Option<SourceSite>,
+    /// The library's function that holds it, such as `Arc::drop`.
+    pub library: Option<String>,
 }
 
 /// In the events along a function's paths.
@@ -118,6 +244,12 @@ pub enum BlockChange {
         gained: BTreeSet<String>,
         lost: BTreeSet<String>,
     },
+}
+
+impl BlockChange {
+    pub fn loses_clobbers(&self) -> bool {
+        matches!(self, Self::Clobbers { lost, .. } if !lost.is_empty())
+    }
 }
 
 /// In how a function is called.

@@ -71,6 +71,13 @@ pub enum Kind {
     ReplacedBarrier,
 }
 
+impl Kind {
+    /// The same for all fences.
+    pub fn without_order(&self) -> Self {
+        if let Self::Fence(_) = self { Self::Ir(AtomicKind::Fence) } else { self.clone() }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Order {

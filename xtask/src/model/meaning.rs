@@ -1,9 +1,10 @@
 //! What the compiler made of a function, in the form that the gate compares.
 //!
-//! It is only text. The gate reads it again where two compilers differ, so equal functions cost
+//! It is only text and debug locations. The gate reads it again where two compilers differ, so equal functions cost
 //! nothing, and a saved run is judged by today's analysis instead of the one that wrote it.
 
 use super::Outcome;
+use super::line_table::LineTable;
 use std::sync::Arc;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -14,6 +15,17 @@ pub struct Observation {
     pub asm: Arc<str>,
     /// The functions of the same listing that it reaches, since inlining moves work between them.
     pub callees: Vec<Callee>,
+    /// Only for a function of a crate, and not in a version 1 saved run.
+    pub lines: Option<Arc<LineTable>>,
+}
+
+impl Observation {
+    /// Whether the two differ at most in where their code was written.
+    pub fn has_code_of(&self, other: &Self) -> bool {
+        let texts = |callee: &Callee| [&callee.name, &callee.ir, &callee.asm].map(Arc::clone);
+        (&self.ir, &self.asm) == (&other.ir, &other.asm)
+            && self.callees.iter().map(texts).eq(other.callees.iter().map(texts))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -22,6 +34,7 @@ pub struct Callee {
     pub name: Arc<str>,
     pub ir: Arc<str>,
     pub asm: Arc<str>,
+    pub lines: Option<Arc<LineTable>>,
 }
 
 /// Whether the machine outliner made the function of this name. It has no IR, is numbered afresh in

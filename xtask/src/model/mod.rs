@@ -11,6 +11,7 @@ pub mod event;
 pub mod execution;
 pub mod fault;
 pub mod inline_asm;
+pub mod line_table;
 pub mod meaning;
 pub mod operation;
 pub mod ordering;

@@ -185,6 +185,13 @@ impl Finding {
         Self { location: Some(Box::new(location)), ..self }
     }
 
+    /// Whether the two have one fault, or one known-bug entry covers both under one rule.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let is_known = self.known_bug.is_some();
+        self.fault == other.fault
+            || (is_known && (&self.known_bug, &self.rule) == (&other.known_bug, &other.rule))
+    }
+
     /// The machine instruction at fault, if there is one.
     pub fn instruction(&self) -> Option<&str> {
         self.details.iter().find_map(|note| match note {

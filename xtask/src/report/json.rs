@@ -5,6 +5,7 @@ use super::digest::{self, Digest};
 use super::example::Example;
 use super::hits::{self, Hit};
 use crate::gate::{Change, Class, Comparison, State};
+use crate::model::cause::Written;
 use crate::model::sites::SiteTally;
 use crate::model::{BugNote, CompilerInfo, Finding, Location, Outcome, Problem, SkipKind, Status};
 use itertools::Itertools;
@@ -152,12 +153,23 @@ pub fn change(change: &Change) -> Value {
         "accepted": change.accepted,
         "example": example.check.id(),
         "detail": reason.detail(),
+        "sites": change.sites().into_iter().map(site).collect_vec(),
         "source": example.source,
         "old": example.old,
         "new": example.new,
         "entry": (change.class() != Class::Fixed).then(|| accepted::entry_for(change)),
     });
     with_checks(fields, &change.checks())
+}
+
+fn site(written: &Written) -> Value {
+    let site = written.site.as_ref();
+    json!({
+        "file": site.map(|at| &at.file),
+        "line": site.map(|at| at.line),
+        "column": site.map(|at| at.column),
+        "library": written.library,
+    })
 }
 
 fn with_checks(mut fields: Value, checks: &[&Outcome]) -> Value {

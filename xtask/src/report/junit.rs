@@ -97,8 +97,11 @@ pub fn gate(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
     for change in &comparison.changes {
         let (example, extent) = (Example::new(change), Checks(change.checks()).extent(8));
         let [old, new] = [&example.old, &example.new].map(|text| words::excerpt(text, 60));
-        let details =
-            format!("{extent}\nexample: {}\n\nold:\n{old}\n\nnew:\n{new}", example.check.id());
+        let sites = change.listed_sites().map(|sites| sites + "\n").unwrap_or_default();
+        let details = format!(
+            "{extent}\n{sites}example: {}\n\nold:\n{old}\n\nnew:\n{new}",
+            example.check.id()
+        );
         let class = change.class().to_string();
         match change.accepted {
             Some(reason) => {

@@ -79,6 +79,10 @@ pub fn gate(out: &mut dyn Write, comparison: &Comparison, repeat: &[String]) -> 
     {
         let example = Example::new(change);
         details(out, &format!("{}: {}", change.class(), change.cause()), |out| {
+            change
+                .listed_sites()
+                .iter()
+                .try_for_each(|sites| writeln!(out, "{}\n", text(sites)))?;
             code(out, "rust", example.source, LISTING_LINES)?;
             code(out, "diff", &unified(&example.rows(LISTING_LINES)), 2 * LISTING_LINES + 1)?;
             let again = words::repeat(repeat, example.check);

@@ -15,8 +15,10 @@ const FLAGS: &[Registers] =
 pub fn facts(target: &Target) -> Option<InlineAsm> {
     let clobbered = "x1 x[5-7] x[10-15] f[0-7] f[10-17] f[28-31] v[0-31]";
     let abi = Abi::new(&["C", "system", "efiapi"], clobbered, "x[8-9] x[18-27] f[8-9] f[18-27]");
+    let has_floats = ["f", "d", "zfinx", "zdinx"].iter().any(|name| target.has_feature(name));
     Some(InlineAsm {
         flags: FLAGS,
+        absent_flags: Vec::from_iter((!has_floats).then_some("fflags")),
         callee_saved: (!target.has_feature("e")).then_some("x18"),
         in_model: Some(InModel::new(locate)),
         // RV32E has only sixteen registers.

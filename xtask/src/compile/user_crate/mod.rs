@@ -88,7 +88,16 @@ impl<'a> Build<'a> {
     }
 
     pub fn inputs(&self) -> Result<Built> {
-        inputs::record(&self.job, &self.output).context("cannot tell what was built")
+        let mut built =
+            inputs::record(&self.job, &self.output).context("cannot tell what was built")?;
+        for unit in self.units.iter().flatten() {
+            built
+                .cfgs
+                .entry(unit.package.clone())
+                .or_default()
+                .extend(unit.cfgs().map(str::to_owned));
+        }
+        Ok(built)
     }
 
     /// Changes whenever cargo compiles a crate for the target again.

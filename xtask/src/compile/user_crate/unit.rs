@@ -133,6 +133,11 @@ impl Unit {
         super::sources::texts(&self.package_folder)
     }
 
+    /// Those of its build script and of the user's flags, and not its features.
+    pub fn cfgs(&self) -> impl Iterator<Item = &str> {
+        self.call.values("--cfg").filter(|cfg| !cfg.starts_with("feature="))
+    }
+
     /// `asked` with the CPU and features that this crate was in fact compiled with.
     pub fn profile(&self, asked: &Profile) -> Profile {
         Profile {

@@ -8,7 +8,7 @@
 
 mod patterns;
 
-use super::{Class, Fingerprint, Member, Pair, State};
+use super::{Class, Fingerprint, Member, Pair, Reason, State};
 use crate::model::{Location, Outcome, Problem, Scope};
 use itertools::Itertools;
 pub use patterns::Pattern;
@@ -118,8 +118,9 @@ impl Accepted {
 
 impl Entry {
     fn accepts(&self, member: &Member) -> bool {
-        self.class == member.reason.class
-            && self.fingerprints.contains(&member.reason.fingerprint)
+        let Reason { class, fingerprint, formerly, .. } = &*member.reason;
+        self.class == *class
+            && formerly.iter().chain([fingerprint]).any(|own| self.fingerprints.contains(own))
             && self.names(member.pair.either())
     }
 

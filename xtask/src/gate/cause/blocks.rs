@@ -31,13 +31,9 @@ pub fn differences(old: &BTreeSet<Block>, new: &BTreeSet<Block>) -> Vec<Differen
             found.extend(nearest(after.iter().map(|new| changes(block, new))));
         }
     }
-    let difference = |change| {
-        let loses_clobbers =
-            matches!(&change, BlockChange::Clobbers { lost, .. } if !lost.is_empty());
-        Difference {
-            loss: loses_clobbers.then_some(Loss::Other),
-            ..Difference::new(Level::Ir, CodeChange::Block(change), &())
-        }
+    let difference = |change: BlockChange| Difference {
+        loss: change.loses_clobbers().then_some(Loss::Other),
+        ..Difference::new(Level::Ir, CodeChange::Block(change), &())
     };
     found.into_iter().map(difference).collect()
 }
@@ -56,7 +52,7 @@ fn nearest(accounts: impl Iterator<Item = Vec<BlockChange>>) -> Vec<BlockChange>
         .unwrap_or_default()
 }
 
-fn changes(old: &Block, new: &Block) -> Vec<BlockChange> {
+pub fn changes(old: &Block, new: &Block) -> Vec<BlockChange> {
     let gained =
         new.attributes.difference(&old.attributes).cloned().map(BlockChange::GainedAttribute);
     let lost = old.attributes.difference(&new.attributes).cloned().map(BlockChange::LostAttribute);

@@ -1,16 +1,19 @@
 //! Why two versions of a function differ, in terms that hold across operations, widths and targets.
 
 mod blocks;
+pub mod by_site;
 mod events;
 mod placement;
 mod signature;
+
+pub use blocks::changes as block_changes;
 
 use super::paths::Witness;
 use super::{Fingerprint, Limit};
 use crate::listing::meaning::flow::View;
 use crate::listing::meaning::{AsmReader, IrMeaning};
 use crate::model::Target;
-use crate::model::cause::CodeChange;
+use crate::model::cause::{CodeChange, Written};
 use crate::model::event::{Event, Role};
 use crate::model::meaning::{Observation, is_outlined};
 
@@ -32,6 +35,10 @@ pub struct Difference {
     pub loss: Option<Loss>,
     /// Whether the IR now promises less than it did.
     pub weakens: bool,
+    /// In a crate's IR, where it is.
+    pub sites: BTreeSet<Written>,
+    /// The fingerprints that the comparison of flows gives the same change.
+    pub formerly: Vec<Fingerprint>,
 }
 
 /// Protection that the old code has and the new code may lack.
@@ -49,9 +56,10 @@ pub enum Level {
 }
 
 impl Difference {
-    fn new(level: Level, change: CodeChange, particulars: &impl serde::Serialize) -> Self {
+    pub fn new(level: Level, change: CodeChange, particulars: &impl serde::Serialize) -> Self {
         let fingerprint = Fingerprint::of(&(&change, particulars));
-        Self { change, level, role: None, fingerprint, witness: None, loss: None, weakens: false }
+        let (role, witness, loss, weakens, sites, formerly) = Default::default();
+        Self { change, level, role, fingerprint, witness, loss, weakens, sites, formerly }
     }
 }
 

@@ -1,22 +1,13 @@
 //! Names for functions that do not depend on the compiler.
 
-use crate::listing::ir::readable_name;
-use regex::{Captures, Regex};
+use crate::listing::ir::{readable_name, stable_path};
+use regex::Regex;
 use rustc_hash::FxHashSet;
 use std::sync::LazyLock;
 
 /// The path of `symbol` with its generic arguments, and with no hash.
 pub fn stable_name(symbol: &str) -> String {
-    // The atomic types became aliases of one generic type; users still write the aliases.
-    static GENERIC: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\bcore::sync::atomic::Atomic<(?:\*mut |(bool|[iu](?:\d+|size))>)")
-            .expect("the pattern is valid")
-    });
-    let alias = |found: &Captures| match found.get(1).map(|name| name.as_str().split_at(1)) {
-        Some((first, rest)) => format!("core::sync::atomic::Atomic{}{rest}", first.to_uppercase()),
-        None => "core::sync::atomic::AtomicPtr<".to_owned(),
-    };
-    GENERIC.replace_all(&readable_name(without_number(symbol)), alias).into_owned()
+    stable_path(&readable_name(without_number(symbol)))
 }
 
 /// Tells apart what `stable_name` does not, and is the same for every copy of a function in one build.

@@ -137,12 +137,7 @@ impl<'a> Cleaner<'a> {
     }
 
     fn global(&mut self, name: &'a str) -> String {
-        let numbered = |prefix| {
-            name.strip_prefix(prefix).is_some_and(|rest: &str| rest.parse::<u32>().is_ok())
-        };
-        let hashed = name.strip_prefix("alloc_").is_some_and(|hash| hash.len() == 32);
-        if hashed || name.starts_with("anon.") || ["", "alloc", "vtable."].into_iter().any(numbered)
-        {
+        if is_anonymous(name) {
             return format!("@anon.{}", self.constants.of(name));
         }
         let name = match name.starts_with("llvm.") {
@@ -181,6 +176,14 @@ impl<'a> Cleaner<'a> {
         let scopes = self.module.members(list).into_iter();
         format!("!{{{}}}", scopes.map(|scope| format!("scope{}", self.scopes.of(scope))).join(", "))
     }
+}
+
+/// Whether the compiler made up the name, as for a literal or a vtable.
+pub fn is_anonymous(name: &str) -> bool {
+    let numbered =
+        |prefix| name.strip_prefix(prefix).is_some_and(|rest: &str| rest.parse::<u32>().is_ok());
+    let hashed = name.strip_prefix("alloc_").is_some_and(|hash| hash.len() == 32);
+    hashed || name.starts_with("anon.") || ["", "alloc", "vtable."].into_iter().any(numbered)
 }
 
 /// How much of `text` can be copied unread.

@@ -1,6 +1,7 @@
 //! One function and its instructions.
 
 use super::{Definition, Module, clean, syntax};
+use itertools::Itertools;
 
 #[derive(Clone, Copy)]
 pub struct Function<'a> {
@@ -82,7 +83,7 @@ impl<'a> Function<'a> {
     }
 
     /// Each parameter with its type and attributes, as the compiler wrote it.
-    pub(super) fn parameters(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+    pub fn parameters(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let list =
             syntax::split_at_global(self.header).and_then(|(.., rest)| syntax::parenthesised(rest));
         syntax::fields(list.map_or("", |(parameters, _)| parameters))
@@ -99,6 +100,21 @@ impl<'a> Function<'a> {
             |text: &'a str| syntax::split_at_global(text).map(|(_, name, rest)| (name, rest));
         let of_line = move |line| std::iter::successors(next(line), move |(_, rest)| next(rest));
         self.body.lines().flat_map(of_line).map(|(name, _)| name)
+    }
+
+    /// The value of each case of `switch`, which stand on the lines after it.
+    pub fn switch_values(&self, switch: Instruction) -> impl Iterator<Item = &'a str> + use<'a> {
+        let start = switch.line.as_ptr().addr().wrapping_sub(self.body.as_ptr().addr());
+        let lines = self.body.get(start..).unwrap_or_default().lines().skip(1);
+        lines.map_while(|line| line.split_once(", label ")?.0.rsplit(' ').next())
+    }
+
+    /// The named statics that it mentions and that nothing may write, each once.
+    pub fn constants(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let constants = &self.module.constants;
+        self.globals()
+            .filter(|name| constants.contains(name) && !clean::is_anonymous(name))
+            .unique()
     }
 
     /// The entry block first.

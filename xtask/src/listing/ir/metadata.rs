@@ -44,21 +44,24 @@ impl<'a> Function<'a> {
 
     /// The same chain, with the function that each line is of.
     pub fn origin(&self, instruction: Instruction) -> Vec<Frame<'a>> {
+        self.locations(instruction).filter_map(|location| self.frame(location)).collect()
+    }
+
+    /// For one of `locations`.
+    pub fn frame(&self, location: &'a str) -> Option<Frame<'a>> {
         let module = self.module;
-        let frame = |location: &'a str| {
-            let scopes =
-                std::iter::successors(Some(location), |at| module.node(field(at, "scope")?));
-            let function =
-                scopes.take(LONGEST_CHAIN).find(|at| at.starts_with("!DISubprogram("))?;
-            Some(Frame {
-                function: field(function, "linkageName")
-                    .or(field(function, "name"))?
-                    .trim_matches('"'),
-                source: module.source_line(location)?,
-                column: number(location, "column"),
-            })
-        };
-        self.locations(instruction).filter_map(frame).collect()
+        let scopes = std::iter::successors(Some(location), |at| module.node(field(at, "scope")?));
+        let function = scopes.take(LONGEST_CHAIN).find(|at| at.starts_with("!DISubprogram("))?;
+        Some(Frame {
+            function: symbol(function)?,
+            source: module.source_line(location)?,
+            column: number(location, "column"),
+        })
+    }
+
+    /// The symbol of the function whose source this code is of. Needs debug information.
+    pub fn written_as(&self) -> Option<&'a str> {
+        symbol(self.module.debug_node(self.header)?)
     }
 
     /// The same chain as lines and columns, which is all that the assembly repeats of it.
@@ -69,7 +72,8 @@ impl<'a> Function<'a> {
         self.locations(instruction).map(|at| (number(at, "line"), number(at, "column")))
     }
 
-    fn locations(&self, instruction: Instruction) -> impl Iterator<Item = &'a str> + use<'a> {
+    /// The same chain as the texts of its `!DILocation`s.
+    pub fn locations(&self, instruction: Instruction) -> impl Iterator<Item = &'a str> + use<'a> {
         let module = self.module;
         // `invoke` and `callbr` have their metadata on the line after.
         let start = instruction.line.as_ptr().addr().wrapping_sub(self.body.as_ptr().addr());
@@ -140,6 +144,11 @@ impl<'a> Module<'a> {
         names.reverse();
         names.join("/")
     }
+}
+
+/// Of a `!DISubprogram`, which has only a name if that is not mangled.
+fn symbol(subprogram: &str) -> Option<&str> {
+    Some(field(subprogram, "linkageName").or(field(subprogram, "name"))?.trim_matches('"'))
 }
 
 /// LLVM leaves out a field that is 0.

@@ -30,7 +30,9 @@ pub use signature::{Signature, Value};
 pub use steps::{Action, Memory, Step, Steps};
 
 use crate::model::Endian;
+use regex::{Captures, Regex};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::LazyLock;
 
 /// Longer chains of aliases, thunks or metadata links than this are taken to be cycles.
 const LONGEST_CHAIN: usize = 1024;
@@ -216,6 +218,20 @@ impl<'a> Module<'a> {
 /// A Rust symbol as a path without hashes; any other symbol as it is.
 pub fn readable_name(symbol: &str) -> String {
     format!("{:#}", rustc_demangle::demangle(symbol))
+}
+
+/// A readable name as every release spells it.
+pub fn stable_path(path: &str) -> String {
+    // The atomic types became aliases of one generic type; users still write the aliases.
+    static GENERIC: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\bcore::sync::atomic::Atomic<(?:\*mut |(bool|[iu](?:\d+|size))>)")
+            .expect("the pattern is valid")
+    });
+    let alias = |found: &Captures| match found.get(1).map(|name| name.as_str().split_at(1)) {
+        Some((first, rest)) => format!("core::sync::atomic::Atomic{}{rest}", first.to_uppercase()),
+        None => "core::sync::atomic::AtomicPtr<".to_owned(),
+    };
+    GENERIC.replace_all(path, alias).into_owned()
 }
 
 fn pointer_bits(layout: &str) -> Option<u32> {

@@ -153,7 +153,7 @@ impl IrMeaning {
     }
 }
 
-fn atomic_event(atomic: &Atomic) -> Event {
+pub fn atomic_event(atomic: &Atomic) -> Event {
     let order = IrOrder {
         scope: atomic.sync_scope.map(str::to_owned),
         ordering: atomic.ordering,
@@ -216,7 +216,7 @@ fn call_effect(call: &Call) -> Effect {
 }
 
 impl Block {
-    fn new(call: &AsmCall) -> Self {
+    pub fn new(call: &AsmCall) -> Self {
         let keywords = [
             (call.side_effect, "sideeffect"),
             (call.align_stack, "alignstack"),

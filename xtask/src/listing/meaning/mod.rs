@@ -3,12 +3,15 @@
 pub mod flow;
 mod from_asm;
 mod from_ir;
+mod lines;
 
 pub use from_asm::AsmReader;
-pub use from_ir::{Block, IrMeaning};
+pub use from_ir::{Block, IrMeaning, atomic_event};
+pub use lines::{FileNames, LineReader, has_row};
 
 use super::{Listing, asm, ir};
 use crate::model::Target;
+use crate::model::line_table::LineTable;
 use crate::model::meaning::{Callee, Observation, is_outlined};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,6 +35,7 @@ pub struct Observer<'a> {
     leaves: FxHashMap<[*const u8; 2], Arc<Observation>>,
     synchronising: Option<FxHashSet<&'a str>>,
     has_outlined: bool,
+    lines: Option<LineReader<'a>>,
 }
 
 impl<'a> Observer<'a> {
@@ -39,7 +43,13 @@ impl<'a> Observer<'a> {
         let (ir_texts, asm_texts, callees, leaves) = Default::default();
         let mut functions = listing.asm.iter().flat_map(asm::Module::functions);
         let has_outlined = functions.any(|function| is_outlined(function.name));
-        Self { listing, ir_texts, asm_texts, callees, leaves, synchronising: None, has_outlined }
+        let (synchronising, lines) = (None, None);
+        Self { listing, ir_texts, asm_texts, callees, leaves, synchronising, has_outlined, lines }
+    }
+
+    /// Makes it keep where each instruction was written.
+    pub fn with_line_tables(self, file_names: FileNames<'a>) -> Self {
+        Self { lines: Some(LineReader::new(file_names)), ..self }
     }
 
     /// `None` stands for the whole output.
@@ -47,7 +57,7 @@ impl<'a> Observer<'a> {
         let Some(symbol) = symbol else {
             let ir = shared(self.listing.ir.as_ref().map(ir::Module::text));
             let asm = shared(self.listing.asm.as_ref().map(asm::Module::text));
-            return Arc::new(Observation { ir, asm, callees: Vec::new() });
+            return Arc::new(Observation { ir, asm, ..Observation::default() });
         };
         self.function(symbol, &|_| true)
     }
@@ -63,7 +73,7 @@ impl<'a> Observer<'a> {
     fn find_synchronising(&self) -> FxHashSet<&'a str> {
         let (mut pending, mut callers) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
         for function in self.listing.ir.iter().flat_map(ir::Module::functions) {
-            if function.atomics().next().is_some() || function.body.contains(" asm ") {
+            if function.has_sites() {
                 pending.push(function.name);
             }
             for callee in function.calls().filter_map(|call| call.callee) {
@@ -82,11 +92,16 @@ impl<'a> Observer<'a> {
         let ir = self.own_ir(symbol).unwrap_or_default();
         let asm = self.own_asm(symbol).unwrap_or_default();
         let callees = self.reached_from(symbol, is_wanted);
-        if !callees.is_empty() {
-            return Arc::new(Observation { ir, asm, callees });
+        let lines = self.line_table(symbol);
+        if !callees.is_empty() || lines.is_some() {
+            return Arc::new(Observation { ir, asm, callees, lines });
         }
         let leaf = self.leaves.entry([ir.as_ptr(), asm.as_ptr()]);
-        leaf.or_insert_with(|| Arc::new(Observation { ir, asm, callees })).clone()
+        leaf.or_insert_with(|| Arc::new(Observation { ir, asm, callees, lines })).clone()
+    }
+
+    fn line_table(&mut self, symbol: &str) -> Option<Arc<LineTable>> {
+        self.lines.as_mut()?.table(&self.listing.ir.as_ref()?.function(symbol)?)
     }
 
     fn own_ir(&mut self, symbol: &str) -> Option<Arc<str>> {
@@ -125,7 +140,8 @@ impl<'a> Observer<'a> {
                     shared(self.listing.ir.as_ref().and_then(|module| module.function_text(next)));
                 let asm =
                     shared(self.listing.asm.as_ref().and_then(|module| module.function_text(next)));
-                let callee = Callee { name: ir::readable_name(next).into(), ir, asm };
+                let lines = self.line_table(next);
+                let callee = Callee { name: ir::readable_name(next).into(), ir, asm, lines };
                 self.callees.insert(next, (callee, self.called_by(next)));
             }
             let (callee, further) = &self.callees[next];

@@ -5,6 +5,7 @@
 
 use crate::judge::user_code::{self, Packages};
 use crate::listing::ir::SourceLine;
+use crate::listing::meaning::{FileNames, LineReader};
 use crate::listing::{Listing, ir};
 use crate::model::meaning::{Callee, Observation};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,10 +23,11 @@ pub struct CallGraph<'a> {
     /// Only the callees that lead to an atomic or an `asm!`.
     calls: FxHashMap<Node<'a>, Vec<Node<'a>>>,
     texts: FxHashMap<Node<'a>, Callee>,
+    lines: LineReader<'a>,
 }
 
 impl<'a> CallGraph<'a> {
-    pub fn new(listings: &'a [Listing<'a>]) -> Self {
+    pub fn new(listings: &'a [Listing<'a>], file_names: FileNames<'a>) -> Self {
         let modules = listings
             .iter()
             .enumerate()
@@ -59,7 +61,7 @@ impl<'a> CallGraph<'a> {
                 pending.push(caller);
             }
         }
-        Self { listings, calls, texts: FxHashMap::default() }
+        Self { listings, calls, texts: FxHashMap::default(), lines: LineReader::new(file_names) }
     }
 
     /// Adds to the observation of `function` the callees that it lacks, nearest first.
@@ -79,6 +81,7 @@ impl<'a> CallGraph<'a> {
             let Listing { ir, asm } = &self.listings[index];
             let callee = self.texts.entry((index, symbol)).or_insert_with(|| Callee {
                 name: ir::readable_name(symbol).into(),
+                lines: ir.as_ref().and_then(|module| self.lines.table(&module.function(symbol)?)),
                 ir: ir
                     .as_ref()
                     .and_then(|module| module.function_text(symbol))

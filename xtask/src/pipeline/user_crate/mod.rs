@@ -202,6 +202,8 @@ impl Job<'_> {
         let id = |name: &str| format!("{name}@{}", asked.name);
         let partners =
             request.partners.iter().filter_map(|id| id.strip_suffix(&format!("@{}", asked.name)));
+        let packages =
+            units.iter().map(|unit| (&*unit.package, &*unit.package_folder)).collect_vec();
         let context = unit::Context {
             target: &target,
             compiler: &toolchain.info,
@@ -213,6 +215,7 @@ impl Job<'_> {
                 selected: selected().map(|unit| &*unit.package_folder).collect(),
                 all: units.iter().map(|unit| &*unit.package_folder).collect(),
             },
+            file_names: &|path| sources::portable_name(path, packages.iter().copied()),
             crates: units.iter().map(|unit| &*unit.name).collect(),
             libraries: selected()
                 .filter(|unit| unit.is_selected_library())

@@ -10,8 +10,9 @@ use crate::judge::Verdict;
 use crate::judge::sites::{Blame, Judgement};
 use crate::judge::user_code::unseen::{self, Body, Seen};
 use crate::judge::user_code::{self, Found, Judge, Packages, identity};
+use crate::listing::Listing;
 use crate::listing::ir::{self, SourceLine};
-use crate::listing::{Listing, meaning::Observer};
+use crate::listing::meaning::{FileNames, Observer};
 use crate::model::meaning::Observation;
 use crate::model::{
     CompilerInfo, Detail, Evidence, Finding, Origin, Outcome, Skip, SkipKind, Target,
@@ -34,6 +35,7 @@ pub struct Context<'a> {
     /// The user's own file, for a path that the compiler gave.
     pub original: &'a (dyn Fn(&Path) -> PathBuf + Sync),
     pub packages: Packages<'a>,
+    pub file_names: FileNames<'a>,
     /// The names of all the crates.
     pub crates: FxHashSet<&'a str>,
     /// The names of the selected libraries.
@@ -177,14 +179,15 @@ impl Surveyor<'_> {
     }
 
     fn judge(&mut self, calls: &[Listings], stage: Stage) -> Result<()> {
-        let Context { target, compiler, detail, .. } = *self.context;
+        let Context { target, compiler, detail, file_names, .. } = *self.context;
         let modules: Vec<_> = calls.iter().flat_map(Listings::modules).try_collect()?;
         let listings = modules
             .iter()
             .map(|module| Listing::parse(Some(&module.ir), Some(&module.asm), target));
         let listings = listings.collect_vec();
         let is_compared = detail == Detail::Everything;
-        let mut graph = (is_compared && listings.len() > 1).then(|| CallGraph::new(&listings));
+        let mut graph =
+            (is_compared && listings.len() > 1).then(|| CallGraph::new(&listings, file_names));
         let mut callers = Callers::new(&listings, &self.context.packages);
         let candidates =
             listings.iter().map(|listing| self.candidates(listing, stage)).collect_vec();
@@ -196,7 +199,7 @@ impl Surveyor<'_> {
             let module = listing.ir.as_ref().expect("it was given");
             self.note_seen(module.subprograms());
             let judge = Judge::new(listing, target, compiler, self.unit.is_optimised());
-            let mut observer = Observer::new(listing, target);
+            let mut observer = Observer::new(listing, target).with_line_tables(file_names);
             for Found { symbol, .. } in candidates {
                 let function = module.function(symbol);
                 let line = || function?.source_line();

@@ -66,7 +66,7 @@ fn replacement(gone: &BTreeSet<Kind>, come: &BTreeSet<Kind>) -> String {
     }
 }
 
-fn noun(kind: &Kind) -> String {
+pub fn noun(kind: &Kind) -> String {
     String::from(match kind {
         Kind::Ir(kind) => return format!("`{}`", opcode(*kind)),
         Kind::Fence(order) => return format!("`fence {}`", keywords(order)),

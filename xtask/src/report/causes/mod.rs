@@ -1,14 +1,18 @@
 //! The causes of a gate's changes in words. Scripts read these sentences, but no verdict does.
 
 mod flow;
+mod sites;
 
-use super::words::{capitalised, quoted};
+use super::words::{capitalised, count, quoted, some_of};
 use crate::compile::complaint;
 use crate::gate::{Change, Reason};
 use crate::model::cause::{BlockChange, Cause, CodeChange, Manner, SignatureChange, Slot};
 use crate::model::{Finding, Note};
 use itertools::Itertools;
 use std::collections::BTreeSet;
+
+/// The JSON report has them all.
+const MOST_SITES: usize = 8;
 
 impl Change<'_> {
     /// One sentence.
@@ -29,11 +33,22 @@ impl Change<'_> {
             ),
             Cause::Code(CodeChange::Signature(change)) => signature(change),
             Cause::Code(CodeChange::Block(change)) => block(change),
+            Cause::Code(CodeChange::Site(change)) => sites::sentence(change),
+            Cause::Code(CodeChange::OtherCfgs { package, gained, lost }) => {
+                sites::other_cfgs(package, gained, lost)
+            }
             Cause::Code(CodeChange::IrFlow(change)) => {
                 format!("In the IR, {}", flow::sentence(change))
             }
             Cause::Code(CodeChange::Flow(change)) => capitalised(flow::sentence(change)),
         }
+    }
+
+    /// `2 sites: a/src/lib.rs:3:5, ..`, for a change in a crate.
+    pub fn listed_sites(&self) -> Option<String> {
+        let sites = self.sites();
+        let count = count(sites.len(), "site");
+        (!sites.is_empty()).then(|| format!("{count}: {}", some_of(sites, MOST_SITES)))
     }
 }
 

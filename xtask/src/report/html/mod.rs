@@ -165,6 +165,7 @@ fn change(comparison: &Comparison, change: &Change, repeat: &[String]) -> Markup
     let body = html! {
         @if let Some(reason) = change.accepted { p { "Accepted: " (text(reason)) } }
         @if let Some(note) = change.bug { (bug(note)) }
+        @if let Some(sites) = change.listed_sites() { p { (text(&sites)) } }
         (listing(&example.check.id(), example.source))
         @if let Some(detail) = &change.example.reason.detail() { p { (prose(&words::excerpt(detail, 4))) } }
         table .sides {

@@ -67,6 +67,7 @@ fn heading(out: &mut dyn Write, change: &Change) -> io::Result<()> {
     let checks = Checks(change.checks());
     let extent = format!("{}, in {}", checks.extent(4), words::some_of(checks.topics(), 4));
     writeln!(out, "  {}", printable(&extent))?;
+    change.listed_sites().iter().try_for_each(|sites| writeln!(out, "  {}", printable(sites)))?;
     change.accepted.map_or(Ok(()), |reason| field(out, "reason", reason))
 }
 

@@ -14,6 +14,18 @@ impl Step<'_> {
         must_precede(self, later)
     }
 
+    /// Whether the cleaned text says that `site` has no bearing on this access. That is what becomes
+    /// of `noalias` when a function is inlined.
+    pub fn is_apart_by_scope(&self, site: &Self) -> bool {
+        let scopes = |step: &Self, name: &str| {
+            let list =
+                step.instruction.line.split_once(name).and_then(|(_, rest)| rest.split_once('}'));
+            list.into_iter().flat_map(|(list, _)| list.split(", "))
+        };
+        scopes(self, "!alias.scope !{")
+            .any(|own| scopes(site, "!noalias !{").any(|other| other == own))
+    }
+
     /// Whether it happens for its own sake, in order with all others that do.
     fn is_observable(&self) -> bool {
         match &self.action {

@@ -4,6 +4,7 @@
 //! What checks share stands once in a table. A profile's checks are columns of indices, each
 //! written as the step from the one before, which is mostly 0 or 1 and so packs well.
 
+mod line_tables;
 mod reading;
 mod writing;
 
@@ -38,6 +39,11 @@ pub struct File<F> {
     origins: Option<Vec<Origin>>,
     /// IR, assembly and the callees' names, IR and assembly, as indices of `texts`.
     observations: Vec<Seen>,
+    /// For each of `observations`, its own row of `line_tables` and then those of its callees.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    lines: Vec<Vec<Option<usize>>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    line_tables: Vec<line_tables::Packed>,
     profiles: Vec<Column<F>>,
 }
 

@@ -1,6 +1,7 @@
 //! Tables back to a run. Every index is checked, since the file comes from outside.
 
 use super::{Column, Description, File, Remark};
+use crate::model::line_table::LineTable;
 use crate::model::meaning::{Callee, Observation};
 use crate::model::{
     Evidence, Finding, Judge, Origin, Outcome, Problem, Reproducer, Run, Scope, Skip, Target,
@@ -17,8 +18,11 @@ impl<F: Into<Finding>> File<F> {
 
     /// Where the file has no origins, every check counts as a case.
     pub fn into_run(mut self) -> Result<Run> {
-        let observations: Vec<_> =
-            self.observations.iter().map(|seen| self.observation(seen)).try_collect()?;
+        let line_tables: Vec<_> =
+            self.line_tables.iter().map(|own| own.unpack(&self.texts)).try_collect()?;
+        let observations =
+            (0..self.observations.len()).map(|at| self.observation(at, &line_tables));
+        let observations: Vec<_> = observations.try_collect()?;
         let mut outcomes = Vec::with_capacity(self.profiles.iter().map(|p| p.checks.len()).sum());
         for column in std::mem::take(&mut self.profiles) {
             self.read_column(column, &observations, &mut outcomes)?;
@@ -52,13 +56,19 @@ impl<F: Into<Finding>> File<F> {
         })
     }
 
-    fn observation(&self, (ir, asm, callees): &super::Seen) -> Result<Arc<Observation>> {
+    fn observation(&self, at: usize, line_tables: &[Arc<LineTable>]) -> Result<Arc<Observation>> {
+        let (ir, asm, callees) = &self.observations[at];
         let text = |index| row(&self.texts, index);
-        let callee = |&[name, ir, asm]: &[usize; 3]| {
-            anyhow::Ok(Callee { name: text(name)?, ir: text(ir)?, asm: text(asm)? })
+        let lines = |position: usize| {
+            let index = self.lines.get(at).and_then(|indices| *indices.get(position)?);
+            index.map(|index| row(line_tables, index)).transpose()
         };
-        let callees = callees.iter().map(callee).try_collect()?;
-        Ok(Arc::new(Observation { ir: text(*ir)?, asm: text(*asm)?, callees }))
+        let callee = |(&[name, ir, asm], position): (&[usize; 3], usize)| {
+            let lines = lines(position)?;
+            anyhow::Ok(Callee { name: text(name)?, ir: text(ir)?, asm: text(asm)?, lines })
+        };
+        let callees = callees.iter().zip(1..).map(callee).try_collect()?;
+        Ok(Arc::new(Observation { ir: text(*ir)?, asm: text(*asm)?, callees, lines: lines(0)? }))
     }
 
     fn read_column(
@@ -113,7 +123,7 @@ fn apply(
     Ok(())
 }
 
-fn row<T: Clone>(table: &[T], index: usize) -> Result<T> {
+pub(super) fn row<T: Clone>(table: &[T], index: usize) -> Result<T> {
     table.get(index).cloned().context("an index lies outside its table")
 }
 

@@ -1,6 +1,8 @@
 //! A run to its tables. They are in the order of first use, so equal runs give equal bytes.
 
+use super::line_tables::Packed;
 use super::{Column, Description, File, Problem, Remark, Seen, Skip, Source};
+use crate::model::line_table::LineTable;
 use crate::model::meaning::Observation;
 use crate::model::{Finding, Origin, Outcome, Run, Target};
 use crate::report::table::{Table, steps};
@@ -12,7 +14,8 @@ struct Tables {
     texts: Table<Arc<str>>,
     commands: Table<Arc<[String]>>,
     checks: Table<(Source, Origin)>,
-    observations: Table<Seen>,
+    observations: Table<(Seen, Vec<Option<usize>>)>,
+    line_tables: Table<Arc<LineTable>>,
 }
 
 impl File<Finding> {
@@ -21,6 +24,9 @@ impl File<Finding> {
         let profiles = run.outcomes.chunk_by(|a, b| a.profile == b.profile);
         let profiles = profiles.map(|outcomes| tables.column(outcomes)).collect();
         let (checks, origins) = tables.checks.rows.into_iter().unzip();
+        let line_tables = tables.line_tables.rows.iter();
+        let line_tables = line_tables.map(|own| Packed::new(own, &mut tables.texts)).collect_vec();
+        let (observations, lines) = tables.observations.rows.into_iter().unzip();
         let problems = run.problems.iter().cloned().map(|problem| Problem {
             message: problem.message,
             help: problem.help,
@@ -45,7 +51,9 @@ impl File<Finding> {
             commands: tables.commands.rows,
             checks,
             origins: Some(origins),
-            observations: tables.observations.rows,
+            observations,
+            lines: if line_tables.is_empty() { Vec::new() } else { lines },
+            line_tables,
         }
     }
 }
@@ -82,7 +90,10 @@ impl Tables {
         let callees = seen.callees.iter().map(|callee| {
             [&callee.name, &callee.ir, &callee.asm].map(|text| self.texts.index(text))
         });
-        self.observations.index(&(ir, asm, callees.collect()))
+        let callees = callees.collect();
+        let lines = [&seen.lines].into_iter().chain(seen.callees.iter().map(|own| &own.lines));
+        let lines = lines.map(|own| Some(self.line_tables.index(own.as_ref()?))).collect();
+        self.observations.index(&((ir, asm, callees), lines))
     }
 
     fn remark(&mut self, row: usize, outcome: &Outcome) -> Option<Remark<Finding>> {

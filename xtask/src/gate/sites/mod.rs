@@ -1,0 +1,256 @@
+//! Holds NEW's IR of a crate to OLD's, site by site.
+//!
+//! A site is an atomic, a fence, a volatile access or an `asm!` block. It is known by where it was
+//! written and by the calls that lead to it, so inlining and renaming make no difference.
+
+mod body;
+mod crossing;
+mod findings;
+mod graph;
+mod liveness;
+mod pairing;
+mod place;
+mod program;
+mod reach;
+mod readonly;
+mod site;
+
+pub use findings::Findings;
+pub use program::{Modules, path};
+
+use super::cause::{Analysis, Difference, Level, Loss};
+use super::{Fingerprint, Limit};
+use crate::arch::inline_asm::InlineAsm;
+use crate::listing::meaning::Block;
+use crate::model::cause::{BlockChange, CodeChange, SiteChange, Written};
+use crate::model::line_table::SourceSite;
+use crate::model::meaning::Observation;
+use crate::model::{Built, Outcome, Target};
+use graph::{CallKey, Graph, Root};
+use itertools::Itertools;
+use liveness::Liveness;
+use place::{Chains, Place, short_name};
+use program::Program;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub const OLD: usize = 0;
+pub const NEW: usize = 1;
+
+/// Compares the functions of one profile.
+pub struct Crates<'p> {
+    programs: [Program<'p>; 2],
+    target: Option<&'p Target>,
+    has_same_library: bool,
+    /// For each package whose build script has told the compilers apart.
+    other_cfgs: FxHashMap<&'p str, CodeChange>,
+    /// On each side, the functions that were compared as a part of another.
+    covered: [FxHashSet<&'p str>; 2],
+}
+
+/// Two versions of one function.
+struct Sides<'g, 'p> {
+    graphs: &'g [Graph<'p>; 2],
+    chains: &'g Chains<'p>,
+    liveness: Liveness,
+    calls: [FxHashMap<CallKey<'p>, Vec<usize>>; 2],
+    has_same_library: bool,
+}
+
+/// One change at one site.
+struct Spotted<'p> {
+    change: CodeChange,
+    place: Place<'p>,
+    /// NEW's version, if the change is in a block.
+    block: Option<&'p Block>,
+}
+
+impl<'p> Spotted<'p> {
+    fn at(change: SiteChange, place: Place<'p>) -> Self {
+        Self { change: CodeChange::Site(change), place, block: None }
+    }
+}
+
+/// How a function that only one side has is compared.
+pub struct Parts<'p> {
+    /// The other side's functions that it has inlined, or that another crate has instantiated.
+    pub partners: Vec<&'p str>,
+    /// Whether each of its sites is in one of them.
+    pub are_whole: bool,
+}
+
+impl<'p> Crates<'p> {
+    pub fn new(
+        modules: &'p [Modules<'p>; 2],
+        target: Option<&'p Target>,
+        builds: Option<(&'p Built, &'p Built)>,
+        has_same_library: bool,
+    ) -> Self {
+        let other_cfgs = builds.into_iter().flat_map(|(old, new)| {
+            old.cfgs.iter().filter_map(|(package, before)| {
+                let after = new.cfgs.get(package).filter(|after| *after != before)?;
+                let (gained, lost) = (after - before, before - after);
+                Some((&**package, CodeChange::OtherCfgs { package: package.clone(), gained, lost }))
+            })
+        });
+        let (programs, covered) = (modules.each_ref().map(Program::new), Default::default());
+        Self { programs, target, has_same_library, other_cfgs: other_cfgs.collect(), covered }
+    }
+
+    /// Whether both sides have line tables.
+    pub fn has_lines(&self) -> bool {
+        self.programs.iter().all(|program| !program.is_empty())
+    }
+
+    /// With a `part`, a side counts only with what it has inlined from the function of that name.
+    /// `None` if a side has no line table.
+    pub fn compare(&mut self, seen: [&Observation; 2], part: Option<&str>) -> Option<Analysis> {
+        let [old, new] = [OLD, NEW].map(|side| {
+            let program = &self.programs[side];
+            let body = program.body(seen[side])?;
+            let is_inlined = |name: &&str| {
+                *body.lines.function != **name
+                    && body.lines.frames.iter().any(|frame| *frame.function == **name)
+            };
+            Some(Root { program, seen: seen[side], body, part: part.filter(is_inlined) })
+        });
+        let mut chains = Chains::default();
+        let graphs = graph::pair([old?, new?], &mut chains);
+        let sides = Sides {
+            graphs: &graphs,
+            chains: &chains,
+            liveness: Liveness::new(&graphs),
+            calls: graphs.each_ref().map(Graph::calls),
+            has_same_library: self.has_same_library,
+        };
+        let pairing = sides.pair_sites();
+        let mut sites = BTreeMap::<_, BTreeSet<_>>::new();
+        for spotted in pairing.spotted.into_iter().chain(sides.crossings()) {
+            let written = written(spotted.place, &chains);
+            if let Some(change) = self.cause(spotted, &sides) {
+                sites.entry(change).or_default().insert(written);
+            }
+        }
+        for (side, graph) in graphs.iter().enumerate() {
+            let whole = part.filter(|_| graph.root.part.is_none());
+            let names = graph.followed().chain(whole);
+            self.covered[side].extend(names.filter_map(|name| self.programs[side].function(name)));
+        }
+        let differences = sites.into_iter().map(|(change, sites)| difference(change, sites));
+        let gap = pairing.has_untraced.then_some(Limit::UntracedSites);
+        Some(Analysis { differences: differences.collect(), gap })
+    }
+
+    /// `None` if the change cannot matter on this target.
+    fn cause(&self, spotted: Spotted, sides: &Sides) -> Option<CodeChange> {
+        let Spotted { change, place, block } = spotted;
+        let is_of_source = |change: &SiteChange| match change {
+            SiteChange::Gone(_) => sides.may_have_other_source(place),
+            SiteChange::New(_)
+            | SiteChange::Replaced { .. }
+            | SiteChange::Respelt { .. }
+            | SiteChange::OtherForm(_) => true,
+            _ => false,
+        };
+        let of_cfgs = self.other_cfgs(sides.chains.sites(place.chain));
+        Some(match change {
+            CodeChange::Site(change) if of_cfgs.is_some() && is_of_source(&change) => of_cfgs?,
+            CodeChange::Site(SiteChange::ReadonlyHonoured)
+                if readonly::writes_memory(block?, &sides.graphs[NEW], self.target) =>
+            {
+                CodeChange::Site(SiteChange::FalseReadonly)
+            }
+            CodeChange::Block(BlockChange::Clobbers { mut gained, mut lost }) => {
+                let absent = self.target.and_then(InlineAsm::of).map(|facts| facts.absent_flags);
+                let exists = |name: &String| absent.iter().flatten().all(|own| own != name);
+                gained.retain(exists);
+                lost.retain(exists);
+                let is_change = !gained.is_empty() || !lost.is_empty();
+                is_change.then_some(CodeChange::Block(BlockChange::Clobbers { gained, lost }))?
+            }
+            change => change,
+        })
+    }
+
+    /// That of the innermost package among `sites` which has other `cfg`s.
+    fn other_cfgs<'s>(
+        &self,
+        mut sites: impl Iterator<Item = &'s SourceSite>,
+    ) -> Option<CodeChange> {
+        sites.find_map(|site| self.other_cfgs.get(site.package())).cloned()
+    }
+
+    pub fn parts(&self, side: usize, function: &'p Outcome) -> Option<Parts<'p>> {
+        let other = &self.programs[1 - side];
+        let body = self.programs[side].body(function.observation()?)?;
+        if let Some(namesake) = other.function(path(function)) {
+            return Some(Parts { partners: vec![namesake], are_whole: true });
+        }
+        let outermost = |frame| {
+            let names = body.lines.chain(frame).filter_map(|frame| other.function(&frame.function));
+            names.filter(|name| other.has_own_lines(name)).last()
+        };
+        let partners = body.sites().map(|(frame, _)| outermost(frame)).collect_vec();
+        let are_whole = partners.iter().all(Option::is_some);
+        Some(Parts { partners: partners.into_iter().flatten().unique().collect(), are_whole })
+    }
+
+    /// Whether a function of `side` was compared as a part of another.
+    pub fn is_covered(&self, side: usize, function: &Outcome) -> bool {
+        self.covered[side].contains(path(function))
+    }
+
+    /// For a function that only `side` has, the `cfg`s that keep its sites from the other.
+    pub fn left_out_by_cfgs(&self, side: usize, function: &Outcome) -> Vec<Difference> {
+        let body = function.observation().and_then(|seen| self.programs[side].body(seen));
+        let sites = body.into_iter().flat_map(|body| {
+            body.sites().filter_map(|(frame, _)| {
+                let chain = || body.lines.chain(frame).filter_map(|frame| frame.site());
+                let site =
+                    chain().next().filter(|site| !self.programs[1 - side].has_code_from(site))?;
+                Some((
+                    self.other_cfgs(chain())?,
+                    Written { site: Some(site.clone()), library: None },
+                ))
+            })
+        });
+        let by_change = sites.into_grouping_map().collect::<BTreeSet<_>>();
+        by_change.into_iter().sorted().map(|(change, sites)| difference(change, sites)).collect()
+    }
+}
+
+impl Sides<'_, '_> {
+    /// Whether NEW has no code from a line that leads to `place`, and has something else instead.
+    fn may_have_other_source(&self, place: Place) -> bool {
+        let is_lacking = |side: usize, place: Place| {
+            let program = self.graphs[side].root.program;
+            self.chains.sites(place.chain).any(|site| !program.has_code_from(site))
+        };
+        let mut of_new = self.graphs[NEW].nodes.iter().filter_map(|node| node.place);
+        is_lacking(NEW, place)
+            && (!self.liveness.has_same_shape || of_new.any(|own| is_lacking(OLD, own)))
+    }
+}
+
+fn written(place: Place, chains: &Chains) -> Written {
+    Written {
+        site: chains.sites(place.chain).next().cloned(),
+        library: place.library.map(short_name),
+    }
+}
+
+fn difference(change: CodeChange, sites: BTreeSet<Written>) -> Difference {
+    let fingerprint = match &change {
+        CodeChange::Block(_) | CodeChange::OtherCfgs { .. } => Fingerprint::of(&(&change, ())),
+        // No line is part of it, since an edit above a site is no change of the site.
+        _ => Fingerprint::of(&(&change, sites.len())),
+    };
+    let loses_clobbers = matches!(&change, CodeChange::Block(change) if change.loses_clobbers());
+    Difference {
+        fingerprint,
+        weakens: change.is_loss(),
+        loss: (change.is_loss() || loses_clobbers).then_some(Loss::Other),
+        sites,
+        ..Difference::new(Level::Ir, change, &())
+    }
+}

@@ -1,0 +1,113 @@
+//! The functions of a crate and its dependencies, as one compiler built them for one profile.
+
+use super::body::Body;
+use super::place::has_same_source;
+use crate::listing::ir;
+use crate::model::line_table::{Frame, LineTable, SourceSite};
+use crate::model::meaning::Observation;
+use crate::model::{Outcome, without_ordinal};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+
+/// Texts and tables are shared, so their addresses stand for a function's code.
+type Addresses = (*const u8, *const LineTable);
+
+/// The parsed texts, which a `Program` borrows.
+pub struct Modules<'a> {
+    outcomes: &'a [Outcome],
+    parsed: Vec<(Addresses, ir::Module<'a>, &'a LineTable)>,
+}
+
+pub struct Program<'p> {
+    bodies: FxHashMap<Addresses, Body<'p>>,
+    /// The functions that have an outcome, and those that only lead to one.
+    by_name: FxHashMap<String, Addresses>,
+    pub outcomes: &'p [Outcome],
+    /// The paths of those that have a line table.
+    paths: FxHashSet<&'p str>,
+    /// Every place that left code in one of them.
+    places: FxHashSet<&'p SourceSite>,
+}
+
+fn addresses(ir: &str, lines: &Option<Arc<LineTable>>) -> Option<Addresses> {
+    Some((ir.as_ptr(), Arc::as_ptr(lines.as_ref()?)))
+}
+
+/// The path of a crate's function, without the crate that compiled it.
+pub fn path(function: &Outcome) -> &str {
+    without_ordinal(function.name.split_once('/').map_or("", |(_, path)| path))
+}
+
+impl<'a> Modules<'a> {
+    pub fn parse(outcomes: &'a [Outcome]) -> Self {
+        let of_crate = outcomes.iter().filter(|outcome| outcome.origin.is_crate());
+        let texts = of_crate.flat_map(Outcome::copies).flat_map(|seen| {
+            let callees = seen.callees.iter().map(|callee| (&callee.ir, &callee.lines));
+            [(&seen.ir, &seen.lines)].into_iter().chain(callees)
+        });
+        let texts = texts.filter_map(|(ir, own)| Some((addresses(ir, own)?, ir, own.as_deref()?)));
+        let parsed = texts.unique_by(|(addresses, ..)| *addresses);
+        let parsed = parsed.map(|(addresses, ir, lines)| (addresses, ir::Module::parse(ir), lines));
+        Self { outcomes, parsed: parsed.collect() }
+    }
+}
+
+impl<'p> Program<'p> {
+    pub fn new(modules: &'p Modules<'p>) -> Self {
+        let bodies = modules.parsed.iter().filter_map(|(addresses, module, lines)| {
+            Some((*addresses, Body::new(module.functions().next()?, lines)?))
+        });
+        let frames = modules.parsed.iter().flat_map(|(.., lines)| &lines.frames);
+        let mut program = Self {
+            bodies: bodies.collect(),
+            by_name: FxHashMap::default(),
+            outcomes: modules.outcomes,
+            paths: FxHashSet::default(),
+            places: frames.filter_map(Frame::site).collect(),
+        };
+        for outcome in modules.outcomes {
+            let Some(seen) = outcome.observation() else { continue };
+            let Some(own) = addresses(&seen.ir, &seen.lines) else { continue };
+            program.by_name.insert(path(outcome).to_owned(), own);
+            program.paths.insert(path(outcome));
+            for callee in &seen.callees {
+                if let Some(addresses) = addresses(&callee.ir, &callee.lines) {
+                    program.by_name.entry(ir::stable_path(&callee.name)).or_insert(addresses);
+                }
+            }
+        }
+        program
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bodies.is_empty()
+    }
+
+    /// `None` without a line table.
+    pub fn body(&self, seen: &Observation) -> Option<&Body<'p>> {
+        self.bodies.get(&addresses(&seen.ir, &seen.lines)?)
+    }
+
+    /// The function `name`, if it leads to a site. The copy that `caller` reaches comes first, since
+    /// the optimiser fits a copy to the calls in its codegen unit.
+    pub fn callee(&self, name: &str, caller: &Observation) -> Option<&Body<'p>> {
+        let any = *self.by_name.get(name)?;
+        let own = caller.callees.iter().find(|callee| *callee.name == *name);
+        self.bodies.get(&own.and_then(|own| addresses(&own.ir, &own.lines)).unwrap_or(any))
+    }
+
+    /// `name`, if that function has an outcome.
+    pub fn function(&self, name: &str) -> Option<&'p str> {
+        self.paths.get(name).copied()
+    }
+
+    pub fn has_own_lines(&self, name: &str) -> bool {
+        let body = self.by_name.get(name).and_then(|own| self.bodies.get(own));
+        body.is_some_and(|body| has_same_source(&body.lines.function, name))
+    }
+
+    pub fn has_code_from(&self, place: &SourceSite) -> bool {
+        self.places.contains(place)
+    }
+}
