@@ -222,9 +222,12 @@ fn legal_motion_passes() {
         within("relaxed", &sink("store i64 7", "store atomic")),
         within("nomem", &sink("store i64 7", " asm ")),
     ];
-    gate(&project(items), "", &commands, &["--deny=review", "--strict"])
-        .exits(0)
-        .says("6 cosmetic");
+    let report = gate(&project(items), "", &commands, &["--format=json"]).json();
+    for function in ["exclusive", "local", "inward", "upward", "relaxed", "nomem"] {
+        assert_eq!(causes(&report, function), [""; 0]);
+    }
+    // The assembly is not moved along, so two functions no longer follow their own IR.
+    assert_eq!([&report["compared"], &report["cosmetic"]], [6, 4]);
 }
 
 /// Only NEW inlines `unlock`, and the function between it and `outer`.
@@ -257,6 +260,19 @@ fn a_change_counts_at_its_source_site_whichever_side_inlines_it() {
     assert_eq!(causes(&report, "first"), [weakened]);
     assert_eq!(causes(&report, "second"), ["regression: An atomic store is gone"]);
     assert!(causes(&report, "outer")[0].starts_with("regression: An ordinary store has moved"));
+}
+
+#[test]
+fn a_lost_copy_shows_although_the_branches_around_it_differ() {
+    let items = "#[cfg_attr(new, inline(always))] #[cfg_attr(not(new), inline(never))]
+        fn other(n: u32, p: &mut u32) { if n == 5 { *p = 1 } }
+        #[no_mangle] pub fn f(a: &AtomicU32, n: u32, p: &mut u32) {
+            other(n, p);
+            for i in 0..3 { a.store(i, Release); a.fetch_add(7, Relaxed); } }";
+    let project = project(items);
+    gate(&project, "--cfg=new", &[], &["--deny=review"]).exits(0);
+    let delete = [within("f", "/store atomic i32 1/ d")];
+    gate(&project, "--cfg=new", &delete, &[]).exits(1).says("An atomic store is gone");
 }
 
 #[test]

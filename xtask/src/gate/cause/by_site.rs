@@ -26,6 +26,8 @@ pub fn join(mut by_site: Analysis, by_flow: &Analysis) -> Analysis {
         // Each side's own rules have found every atomic in an instruction of its operation and width.
         // Which of several that is depends on how the result is used.
         Some(FlowChange::OtherAtomicForm(_)) => false,
+        // No barrier has left or joined a path, and the rules have placed each.
+        Some(FlowChange::BarriersRearranged) => false,
         Some(FlowChange::Replaced { gone, come }) if gone.is_empty() || come.is_empty() => {
             has_same_events && difference.role == Some(Role::Opaque)
         }

@@ -27,6 +27,7 @@ impl Liveness {
             && guards[0] == guards[1]
             && edges(&graphs[0], &blocks[0]).eq(edges(&graphs[1], &blocks[1]));
         let counts = guards.map(|guards| guards.into_iter().counts());
+        let effects = graphs.each_ref().map(|graph| graph.nodes.iter().filter_map(effect).counts());
         let live = [0, 1].map(|side| {
             let graph = &graphs[side];
             // What one inlined copy does, the function itself does too.
@@ -37,7 +38,9 @@ impl Liveness {
                 guard.0.merged_after.is_none()
                     && counts[1 - side].get(&guard) >= counts[side].get(&guard)
             };
-            live_nodes(graph, is_kept)
+            let is_done = |place: Place| effects[1 - side].get(&place) >= effects[side].get(&place);
+            let running = graph.nodes.iter().filter(|node| effect(node).is_some_and(is_done));
+            live_nodes(graph, is_kept, running.map(|node| node.block))
         });
         Self { live, blocks, has_same_shape }
     }
@@ -61,6 +64,42 @@ fn guard<'p>(node: &Node<'p>) -> Option<Guard<'p>> {
     Some((node.place?, ways))
 }
 
+/// The place of a step that is never speculated, so that it shows that its basic block can run.
+fn effect<'p>(node: &Node<'p>) -> Option<Place<'p>> {
+    let has_effect = node.is_call() || node.step().is_some_and(|own| own.is_site() || own.writes());
+    node.place.filter(|place| has_effect && place.merged_after.is_none() && place.library.is_none())
+}
+
+/// Whether NEW has a path that goes round all its `copies` of a site to what follows the site in
+/// OLD, and OLD has none. Merging copies leaves no such path, and deleting one does.
+pub fn is_bypassed(graphs: &[Graph; 2], copies: [&[usize]; 2]) -> bool {
+    let nodes = &graphs[0].nodes;
+    let follower = |&at: &usize| {
+        let block = nodes[at + 1..].iter().take_while(|node| node.block == nodes[at].block);
+        let mut marks = block.filter(|node| node.is_branch || effect(node).is_some());
+        marks.next().and_then(|node| Some((node.place?, node.is_branch)))
+    };
+    let followers = copies[0].iter().filter_map(follower).unique();
+    followers.filter(|(place, _)| place.merged_after.is_none()).any(|(place, is_branch)| {
+        let [old, new] = [0, 1].map(|side| {
+            let nodes = &graphs[side].nodes;
+            let follows = |node: &Node| node.place == Some(place) && node.is_branch == is_branch;
+            let again = nodes.iter().filter(|node| follows(node)).flat_map(Node::successors);
+            let mut pending = again.chain([0]).collect_vec();
+            let mut seen: FxHashSet<_> = copies[side].iter().copied().collect();
+            while let Some(at) = pending.pop() {
+                match seen.insert(at) {
+                    true if follows(&nodes[at]) => return true,
+                    true => pending.extend(nodes[at].successors()),
+                    false => {}
+                }
+            }
+            false
+        });
+        new && !old
+    })
+}
+
 fn block_numbers(graph: &Graph) -> Vec<usize> {
     let mut count = 0;
     let number = |(at, node): (usize, &Node)| {
@@ -78,12 +117,20 @@ fn edges(graph: &Graph, blocks: &[usize]) -> impl Iterator<Item = (usize, usize)
     })
 }
 
-/// Those that straight-line code leads to from the entry, from a guard that `is_kept`, or from a node
-/// through which every path returns.
-fn live_nodes<'p>(graph: &Graph<'p>, is_kept: impl Fn(Guard<'p>) -> bool) -> Vec<bool> {
+/// Those that straight-line code leads to from the entry, from a guard that `is_kept`, from one of
+/// `running`, or from a node through which every path returns.
+fn live_nodes<'p>(
+    graph: &Graph<'p>,
+    is_kept: impl Fn(Guard<'p>) -> bool,
+    running: impl Iterator<Item = usize>,
+) -> Vec<bool> {
     let kept = graph.nodes.iter().filter(|node| guard(node).is_some_and(&is_kept));
-    let mut pending =
-        kept.flat_map(Node::successors).chain([0]).chain(unavoidable(graph)).collect_vec();
+    let mut pending = kept
+        .flat_map(Node::successors)
+        .chain([0])
+        .chain(running)
+        .chain(unavoidable(graph))
+        .collect_vec();
     let mut live = vec![false; graph.nodes.len()];
     while let Some(at) = pending.pop() {
         if !std::mem::replace(&mut live[at], true) && !graph.nodes[at].is_branch {

@@ -1,5 +1,6 @@
 //! Finds each site's partner on the other side, and says what became of those that have none.
 
+use super::liveness::is_bypassed;
 use super::place::{Place, short_name};
 use super::site::Site;
 use super::{NEW, OLD, Sides, Spotted};
@@ -13,7 +14,7 @@ use std::collections::BTreeMap;
 use std::hash::Hash;
 
 /// The nodes of one side that have the same place and promise the same. The optimiser copies and
-/// merges code at will, so their number says something only if the two sides have the same shape.
+/// merges code at will, so their number alone says nothing.
 #[derive(Clone)]
 struct Copies<'p> {
     place: Place<'p>,
@@ -103,7 +104,7 @@ impl<'p> Sides<'_, 'p> {
         rest
     }
 
-    /// Those of `own` that `others` lack, or of which they have fewer in the same basic blocks.
+    /// Those of `own` that `others` lack, or of which they lack a copy that was not merged.
     fn surplus<'c>(
         &self,
         side: usize,
@@ -114,8 +115,13 @@ impl<'p> Sides<'_, 'p> {
             let Some(other) = others.iter().find(|other| other.site == own.site) else {
                 return true;
             };
+            let is_deleted = || {
+                side == OLD
+                    && own.place.merged_after.is_none()
+                    && is_bypassed(self.graphs, [&own.nodes, &other.nodes])
+            };
             own.nodes.len() > other.nodes.len()
-                && self.liveness.are_among(side, &other.nodes, &own.nodes)
+                && (self.liveness.are_among(side, &other.nodes, &own.nodes) || is_deleted())
         };
         own.iter().filter(is_surplus).collect()
     }
