@@ -143,3 +143,27 @@ fn a_hit_in_inlined_code_is_shown_at_the_line_of_the_selected_package() {
     );
     project.run(&["test", X86, "own::outer"]).exits(1).says("at own/src/lib.rs:4");
 }
+
+#[test]
+fn an_ordering_that_no_caller_passes_is_not_reached() {
+    let project = Project::new(USES_DEPENDENCY, "");
+    let items = "#[inline(never)] pub fn swap(a: &AtomicU32, success: Ordering, failure: Ordering) -> bool {
+            a.compare_exchange_weak(0, 1, success, failure).is_ok()
+        }
+        #[inline(never)] pub fn via(a: &AtomicU32, failure: Ordering) -> bool { !swap(a, AcqRel, failure) }
+        #[inline(never)] pub fn unused(a: &AtomicU32) -> bool { !swap(a, SeqCst, SeqCst) }";
+    project.library("dependency", "", items);
+    for (own, status) in [
+        ("pub fn f(a: &AtomicU32) -> bool { dependency::via(a, Acquire) }", 0),
+        ("pub fn f(a: &AtomicU32) -> bool { dependency::via(a, SeqCst) }", 1),
+        ("pub fn f(a: &AtomicU32, order: Ordering) -> bool { dependency::via(a, order) }", 1),
+        (
+            "pub fn f(a: &AtomicU32) -> fn(&AtomicU32, Ordering) -> bool { dependency::via(a, Acquire); dependency::via }",
+            1,
+        ),
+    ] {
+        project.library("own", USES_DEPENDENCY, own);
+        let report = project.run(&["test", "--target=powerpc64le-linux"]).exits(status);
+        report.says("powerpc-failed-cas-barrier").says(" 0 failed");
+    }
+}

@@ -92,13 +92,18 @@ impl Operation {
     }
 }
 
+fn allows<T: PartialEq>(list: &[T], own: Option<T>) -> bool {
+    list.is_empty() || own.is_some_and(|own| list.contains(&own))
+}
+
 impl Site {
-    pub fn fits(&self, atomic: &Atomic) -> bool {
-        fn allows<T: PartialEq>(list: &[T], own: Option<T>) -> bool {
-            list.is_empty() || own.is_some_and(|own| list.contains(&own))
-        }
+    fn has_operation_of(&self, atomic: &Atomic) -> bool {
         allows(&self.operations, Operation::of(atomic))
             && allows(&self.bits, atomic.width.map(|width| width.bits()))
+    }
+
+    pub fn fits(&self, atomic: &Atomic) -> bool {
+        self.has_operation_of(atomic)
             && allows(&self.orderings, atomic.ordering)
             && allows(&self.failures, atomic.failure)
             && (!self.idle || is_idempotent(atomic))
@@ -106,7 +111,7 @@ impl Site {
 }
 
 impl Conditions {
-    /// The sites of a finding that the entry explains. Where the finding may be of several, all must fit.
+    /// The sites of a finding that the entry explains.
     pub(super) fn explains<'a>(
         &self,
         finding: &Finding,
@@ -115,9 +120,16 @@ impl Conditions {
     ) -> Option<Vec<Instruction<'a>>> {
         let is_described = self.faults.contains(&finding.fault)
             && is_at(finding, &self.mnemonics, self.operands.as_ref());
+        let is_tied = !sites.is_empty();
         let sites = is_described.then(|| subject.atomics_behind(sites))?;
-        let fits = self.site == Site::default()
-            || (!sites.is_empty() && sites.iter().all(|atomic| self.site.fits(atomic)));
-        fits.then(|| sites.iter().map(|atomic| atomic.instruction).collect())
+        // LLVM lets the arms of one operation share their last instructions, whatever their orderings.
+        let fitting = sites.iter().filter(|atomic| self.site.fits(atomic));
+        let fitting: Vec<_> = fitting.map(|atomic| atomic.instruction).collect();
+        let is_one_operation = match is_tied {
+            true => sites.iter().all(|atomic| self.site.has_operation_of(atomic)),
+            false => fitting.len() == sites.len(),
+        };
+        (self.site == Site::default() || (is_one_operation && !fitting.is_empty()))
+            .then_some(fitting)
     }
 }

@@ -1,5 +1,6 @@
 //! Finds and judges the functions of a user's crate, about which no case makes a claim.
 
+mod arms;
 pub mod culprits;
 mod lines;
 mod names;

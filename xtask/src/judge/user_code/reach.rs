@@ -2,25 +2,48 @@
 //!
 //! Any mention of a symbol counts, so function pointers, vtables and statics lead on as calls do.
 
-use super::names::{identity, stable_name};
+use super::arms::Arms;
+use super::names::{identity, is_written_in, stable_name};
 use crate::listing::ir::{Global, Module};
+use crate::model::{Finding, Note};
+use itertools::Itertools;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::LazyLock;
 
 /// A symbol, with the number of its module if no other can name it.
-type Symbol = (Option<usize>, String);
+pub(super) type Symbol = (Option<usize>, String);
 
 #[derive(Default)]
 pub struct References {
     modules: usize,
     roots: Vec<Symbol>,
     mentions: FxHashMap<Symbol, Vec<Symbol>>,
+    arms: Arms,
+}
+
+/// Functions are named as in ids. One that shares its name with a function that is reached is reached.
+pub struct Unreached {
+    functions: FxHashSet<String>,
+    /// Atomics in an arm that no caller chooses, each after the name of its function.
+    atomics: FxHashSet<(String, String)>,
+}
+
+impl Unreached {
+    pub fn has_function(&self, name: &str) -> bool {
+        self.functions.contains(name)
+    }
+
+    /// Whether a finding of the function `name` is about an atomic that no caller chooses.
+    pub fn has_site(&self, name: &str, finding: &Finding) -> bool {
+        matches!(finding.details.last(), Some(Note::IrInstruction(atomic))
+            if self.atomics.contains(&(name.to_owned(), atomic.clone())))
+    }
 }
 
 impl References {
-    /// Everything in a module that `is_selected` is reached.
-    pub fn add(&mut self, module: &Module, is_selected: bool) {
+    /// `selected` is the name of the module's crate, if that is selected. All of it is then reached.
+    pub fn add(&mut self, module: &Module, selected: Option<&str>) {
         self.modules += 1;
         let locals: FxHashSet<_> =
             module.globals().filter(|own| own.is_local).map(|own| own.name).collect();
@@ -33,21 +56,35 @@ impl References {
                 words.flat_map(|word| [word, word.strip_prefix(['_', '.']).unwrap_or(word)]);
             plain.map(symbol).collect::<FxHashSet<_>>()
         };
-        self.roots.extend(module.module_asm().flat_map(in_assembly));
+        let named = module.module_asm().flat_map(in_assembly).collect_vec();
+        self.arms.open.extend(named.iter().cloned());
+        self.roots.extend(named);
         for global in module.globals() {
-            let named: FxHashSet<_> = global.references().collect();
+            let named = global.references().counts();
+            // A function that LLVM merged with another has that one's arms, and its own callers.
+            let function = module.function(global.name);
+            function.iter().for_each(|own| self.arms.add(own, symbol));
+            let function = function.filter(|own| own.defined_as == global.name);
+            let calls = function.iter().flat_map(|own| own.calls()).filter_map(|call| call.callee);
+            let called = calls.chain([global.name]).counts();
+            let taken = named.iter().filter(|&(name, count)| called.get(name) != Some(count));
+            self.arms.open.extend(taken.map(|(name, _)| symbol(name)));
+            let in_blocks = global.templates().flat_map(in_assembly).collect_vec();
+            self.arms.open.extend(in_blocks.iter().cloned());
             let mentions = self.mentions.entry(symbol(global.name)).or_default();
-            mentions.extend(named.into_iter().map(symbol));
-            mentions.extend(global.templates().flat_map(in_assembly));
-            if is_selected || is_entry_point(&global) {
+            mentions.extend(named.into_keys().map(symbol));
+            mentions.extend(in_blocks);
+            let is_entry_point = is_entry_point(&global);
+            if is_entry_point || selected.is_some_and(|name| is_written_in(global.name, name)) {
+                self.arms.open.insert(symbol(global.name));
+            }
+            if is_entry_point || selected.is_some() {
                 self.roots.push(symbol(global.name));
             }
         }
     }
 
-    /// The functions that are not reached, as ids name them. One that shares its name with a
-    /// function that is reached is not among them.
-    pub fn unreached(mut self) -> FxHashSet<String> {
+    pub fn unreached(mut self) -> Unreached {
         let mut reached = FxHashSet::default();
         while let Some(symbol) = self.roots.pop() {
             if let Some(mentions) = self.mentions.remove(&symbol) {
@@ -56,7 +93,14 @@ impl References {
             }
         }
         let others = self.mentions.keys().map(|(_, name)| stable_name(name));
-        others.filter(|name| !reached.contains(name)).collect()
+        let functions = others.filter(|name| !reached.contains(name)).collect();
+        self.arms.forget_calls(|caller| self.mentions.contains_key(caller));
+        let arms = self.arms.chosen().map(|((_, name), atomic, is_chosen)| {
+            ((stable_name(name), atomic.to_owned()), is_chosen)
+        });
+        let arms = arms.into_grouping_map().max().into_iter();
+        let atomics = arms.filter(|(_, is_chosen)| !is_chosen).map(|(arm, _)| arm).collect();
+        Unreached { functions, atomics }
     }
 }
 

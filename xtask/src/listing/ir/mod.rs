@@ -13,6 +13,7 @@ mod references;
 mod signature;
 mod spelling;
 mod steps;
+mod switch;
 mod syntax;
 #[cfg(test)]
 mod tests;

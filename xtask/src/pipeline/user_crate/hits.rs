@@ -3,13 +3,12 @@
 use super::unit::Survey;
 use crate::compile::user_crate::{Build, Unit, View};
 use crate::judge::known_bugs;
-use crate::judge::user_code::reach::{References, may_reexport};
+use crate::judge::user_code::reach::{References, Unreached, may_reexport};
 use crate::judge::user_code::unseen::{self, Seen};
 use crate::listing::ir;
 use crate::model::{Harm, Standing, without_ordinal};
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 /// Refuses a name that no entry has, since a slip would otherwise look like a bug that stays.
 pub fn check_names(allowed: &[String]) -> Result<()> {
@@ -33,19 +32,18 @@ pub fn weigh(
         survey.outcomes.iter().flat_map(|own| &own.findings).any(|own| own.known_bug.is_some())
     };
     // Every listing is read again for this, so it is done only if the answer matters.
-    let unreached =
-        match units.iter().zip(&*surveys).any(|(unit, own)| !unit.is_selected && is_hit(own)) {
-            true => {
-                unreached(build, units, surveys).context("cannot tell what the crate reaches")?
-            }
-            false => None,
-        };
+    let unreached = match surveys.iter().any(is_hit) {
+        true => unreached(build, units, surveys).context("cannot tell what the crate reaches")?,
+        false => None,
+    };
     for (unit, survey) in units.iter().zip(surveys) {
         for outcome in &mut survey.outcomes {
             let path = without_ordinal(&outcome.name[unit.label.len() + 1..]);
             let is_unreached =
-                !unit.is_selected && unreached.as_ref().is_some_and(|own| own.contains(path));
+                !unit.is_selected && unreached.as_ref().is_some_and(|own| own.has_function(path));
             for finding in &mut outcome.findings {
+                let is_unreached = is_unreached
+                    || unreached.as_ref().is_some_and(|own| own.has_site(path, finding));
                 let bug = finding.known_bug.as_deref().and_then(known_bugs::named);
                 finding.standing = bug.map(|bug| match bug.harm {
                     _ if is_unreached => Standing::Unreachable,
@@ -60,11 +58,7 @@ pub fn weigh(
 }
 
 /// `None` if the listings do not show all that the selected packages can reach.
-fn unreached(
-    build: &Build,
-    units: &[Unit],
-    surveys: &[Survey],
-) -> Result<Option<FxHashSet<String>>> {
+fn unreached(build: &Build, units: &[Unit], surveys: &[Survey]) -> Result<Option<Unreached>> {
     let seen = surveys.iter().flat_map(|survey| &survey.seen).collect_vec();
     for (unit, survey) in units.iter().zip(surveys).filter(|(unit, _)| unit.is_selected) {
         if is_open(unit, survey, units, &seen)? {
@@ -81,7 +75,8 @@ fn unreached(
                 return Ok(None);
             }
             for module in listings.modules() {
-                references.add(&ir::Module::parse(&module?.ir), unit.is_selected);
+                references
+                    .add(&ir::Module::parse(&module?.ir), unit.is_selected.then_some(&unit.name));
             }
         }
     }
