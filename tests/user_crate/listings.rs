@@ -7,12 +7,13 @@ use itertools::Itertools;
 /// Its atomics, among other features, are hidden from crates by a stable compiler.
 const POWERPC: &str = "powerpc64le-unknown-linux-gnu";
 
-/// The arguments of each call that compiles the crate `dependency` for `test --list`.
-fn calls(project: &Project, target: &str) -> Vec<String> {
+/// The arguments of each call that compiles the crate `dependency` for `test` with `options`.
+fn calls(project: &Project, options: &[&str]) -> Vec<String> {
     let log = project.write("calls", "");
     let body = format!("echo \"$*\" >> '{}'\nexec rustc \"$@\"", log.display());
     let rustc = script(project.path(), "logging-rustc", &body);
-    project.names(&["--target", target, "--toolchain", rustc.to_str().unwrap()]);
+    let test = ["test", "--target", RISCV, "--toolchain", rustc.to_str().unwrap()];
+    project.run(&[&test, options].concat()).exits(0);
     let log = std::fs::read_to_string(log).unwrap();
     log.lines().filter(|call| call.contains("--crate-name dependency")).map(str::to_owned).collect()
 }
@@ -51,7 +52,7 @@ fn one_call_builds_a_crate_and_gives_its_verbose_listing() {
         ("codegen-units = 4", outlined("swap")),
         ("codegen-units = 1\nlto = true", outlined("swap")),
     ] {
-        let calls = calls(&with_dependency(profile, &items), RISCV);
+        let calls = calls(&with_dependency(profile, &items), &["--list"]);
         assert_eq!(calls.len(), 1, "{profile}: {calls:#?}");
         assert!(calls[0].contains("-Zverbose-asm") && calls[0].contains("--emit=asm"));
     }
@@ -59,9 +60,29 @@ fn one_call_builds_a_crate_and_gives_its_verbose_listing() {
 
 #[test]
 fn a_listing_that_takes_another_call_is_verbose_too() {
-    let calls = calls(&with_dependency("lto = true", &outlined("swap")), RISCV);
+    let calls = calls(&with_dependency("lto = true", &outlined("swap")), &["--list"]);
     let listing = calls.iter().filter(|call| call.contains("--emit=asm")).exactly_one().unwrap();
     assert!(listing.contains("-Zverbose-asm"));
+}
+
+#[test]
+fn only_a_run_that_may_be_compared_writes_all_object_code() {
+    let project = with_dependency("", &outlined("swap"));
+    let links = |options| calls(&project, options).iter().any(|call| call.contains(",link"));
+    assert_eq!([links(&[]), links(&["--save=old.run"])], [false, true]);
+}
+
+#[test]
+fn a_program_without_object_code_is_not_compiled_again() {
+    let project = Project::new("", &outlined("swap"));
+    project.write("own/src/main.rs", "fn main() {}");
+    let mut stamps = (0..2).map(|_| {
+        run(project.command(&["test"]).env("ASMGATE_CACHE", project.path().join("cache"))).exits(0);
+        let files = project.files().into_keys().filter(|path| path.ends_with("facts"));
+        files.map(|path| path.metadata().unwrap().modified().unwrap()).collect_vec()
+    });
+    let (first, second) = stamps.next_tuple().unwrap();
+    assert_eq!((first.len(), &first), (2, &second));
 }
 
 #[test]

@@ -39,7 +39,15 @@ pub fn build_libraries(
         ..Request::default()
     };
     let (library, purpose) = (StandardLibrary::Provided(library), Purpose::Libraries);
-    let job = Job { toolchain, workspace: &workspace, request: &request, target, library, purpose };
+    let job = Job {
+        toolchain,
+        workspace: &workspace,
+        request: &request,
+        target,
+        library,
+        purpose,
+        spares_objects: false,
+    };
     let output = job.run()?;
     if let Some(refusal) = &output.refusal {
         bail!("{}\n{}", job.cannot_build(), refusal.details);
