@@ -1,0 +1,2 @@
+//! x
+pub const EXPLANATIONS: &[(&str, &str)] = &[];
