@@ -49,8 +49,14 @@ impl Sample {
 
     /// The lines of a function, with the jump tables that follow it.
     pub fn lines(&self, symbol: &str) -> Vec<&str> {
-        let mut lines = self.asm.lines().skip_while(|line| line.strip_prefix(symbol).is_none_or(|rest| !rest.starts_with(':')));
+        let mut lines = self
+            .asm
+            .lines()
+            .skip_while(|line| line.strip_prefix(symbol).is_none_or(|rest| !rest.starts_with(':')));
         let label = lines.next();
-        label.into_iter().chain(lines.take_while(|line| !line.contains("-- Begin function"))).collect()
+        label
+            .into_iter()
+            .chain(lines.take_while(|line| !line.contains("-- Begin function")))
+            .collect()
     }
 }

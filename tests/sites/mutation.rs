@@ -36,12 +36,24 @@ fn fates(sample: &Sample, one_in: u64) -> Vec<(String, Fate)> {
         let original = lines.iter().map(|&line| line.to_owned()).collect_vec();
         let mutants = mutants(&function, &lines, &sample.target);
         for (form, has_chains) in [("whole", true), ("innermost", false)] {
-            let text = |lines: &[String]| if has_chains { lines.join("\n") } else { without_chains(lines).join("\n") };
+            let text = |lines: &[String]| {
+                if has_chains { lines.join("\n") } else { without_chains(lines).join("\n") }
+            };
             texts.push((function.name, None, text(&original)));
             for (number, mutant) in mutants.iter().enumerate() {
-                let name = format!("{} {form} {} #{number}: {}", sample.target.arch(), ir::readable_name(function.name), mutant.description);
-                let seed = u64::from_le_bytes(*blake3::hash(name.as_bytes()).as_bytes().first_chunk().unwrap());
-                texts.extend(seed.is_multiple_of(one_in).then(|| (function.name, Some(name), text(&mutant.lines))));
+                let name = format!(
+                    "{} {form} {} #{number}: {}",
+                    sample.target.arch(),
+                    ir::readable_name(function.name),
+                    mutant.description
+                );
+                let seed = u64::from_le_bytes(
+                    *blake3::hash(name.as_bytes()).as_bytes().first_chunk().unwrap(),
+                );
+                texts.extend(
+                    seed.is_multiple_of(one_in)
+                        .then(|| (function.name, Some(name), text(&mutant.lines))),
+                );
             }
         }
     }
@@ -53,12 +65,18 @@ fn fates(sample: &Sample, one_in: u64) -> Vec<(String, Fate)> {
         let faults = judgement.findings.into_iter().map(|own| own.finding.fault).collect_vec();
         let Some(name) = name else {
             // PowerPC's known bugs are in the originals.
-            assert!(faults.is_empty() || sample.target.arch() == "powerpc64", "{symbol}: {faults:?}");
+            assert!(
+                faults.is_empty() || sample.target.arch() == "powerpc64",
+                "{symbol}: {faults:?}"
+            );
             assert_eq!(judgement.tally.untied, [], "{symbol}");
             known = faults;
             continue;
         };
-        let is_new = |fault: &Fault| faults.iter().filter(|own| *own == fault).count() > known.iter().filter(|own| *own == fault).count();
+        let is_new = |fault: &Fault| {
+            faults.iter().filter(|own| *own == fault).count()
+                > known.iter().filter(|own| *own == fault).count()
+        };
         let fate = match (faults.iter().any(is_new), judgement.skip) {
             (true, _) => Fate::Rejected,
             (false, Some(_)) => Fate::Untied,
@@ -73,14 +91,24 @@ fn fates(sample: &Sample, one_in: u64) -> Vec<(String, Fate)> {
 fn every_survivor_is_correct_code() {
     let one_in = std::env::var("MUTANTS_ONE_IN").map_or(ONE_IN, |text| text.parse().unwrap());
     let fates: Vec<_> = CORPUS.par_iter().flat_map(|sample| fates(sample, one_in)).collect();
-    let patterns = EXPLANATIONS.iter().map(|(pattern, _)| Regex::new(pattern).unwrap()).collect_vec();
+    let patterns =
+        EXPLANATIONS.iter().map(|(pattern, _)| Regex::new(pattern).unwrap()).collect_vec();
     let survivors = fates.iter().filter(|(_, fate)| *fate != Fate::Rejected);
-    let by_reason = survivors.into_group_map_by(|(name, _)| patterns.iter().position(|own| own.is_match(name)));
-    println!("{:?}", fates.iter().map(|(_, fate)| fate).counts().into_iter().sorted().collect_vec());
+    let by_reason =
+        survivors.into_group_map_by(|(name, _)| patterns.iter().position(|own| own.is_match(name)));
+    println!(
+        "{:?}",
+        fates.iter().map(|(_, fate)| fate).counts().into_iter().sorted().collect_vec()
+    );
     for (index, (_, why)) in EXPLANATIONS.iter().enumerate() {
         println!("{:6}  {why}", by_reason.get(&Some(index)).map_or(0, Vec::len));
     }
     assert!(fates.len() as u64 * one_in > 5000);
-    let unexplained = by_reason.get(&None).into_iter().flatten().map(|(name, fate)| format!("{fate:?} {name}")).join("\n");
+    let unexplained = by_reason
+        .get(&None)
+        .into_iter()
+        .flatten()
+        .map(|(name, fate)| format!("{fate:?} {name}"))
+        .join("\n");
     assert!(unexplained.is_empty(), "{unexplained}");
 }

@@ -22,12 +22,16 @@ fn save_listings() {
     for triple in TRIPLES {
         let mut command = asmgate(&["test", "--locked", "--target", triple, "--manifest-path"]);
         run(command.arg(package.join("Cargo.toml")).env("ASMGATE_CACHE", &cache));
-        let files = walkdir::WalkDir::new(&cache).into_iter().flatten().map(|entry| entry.into_path());
-        let is_listing = |name: &str| name.contains(triple) && name.contains("sample-") && name.ends_with(".ll");
-        let listings = files.filter(|file| file.to_str().is_some_and(is_listing)).filter_map(|file| {
-            let [ir, asm] = ["ll", "s"].map(|kind| std::fs::read_to_string(file.with_extension(kind)).ok());
-            ir.filter(|ir| ir.contains(own_folder)).zip(asm)
-        });
+        let files =
+            walkdir::WalkDir::new(&cache).into_iter().flatten().map(|entry| entry.into_path());
+        let is_listing =
+            |name: &str| name.contains(triple) && name.contains("sample-") && name.ends_with(".ll");
+        let listings =
+            files.filter(|file| file.to_str().is_some_and(is_listing)).filter_map(|file| {
+                let [ir, asm] =
+                    ["ll", "s"].map(|kind| std::fs::read_to_string(file.with_extension(kind)).ok());
+                ir.filter(|ir| ir.contains(own_folder)).zip(asm)
+            });
         // The larger one has the inline functions too.
         let (ir, asm) = listings.min_by_key(|(ir, _)| ir.len()).unwrap();
         let code = &asm[..asm.find("\t.section\t.debug_").unwrap()];
@@ -37,7 +41,10 @@ fn save_listings() {
             String::from_utf8(output.unwrap().stdout).unwrap()
         };
         let text = [&print("cfg"), &print("target-spec-json"), &ir, code].join(SEPARATOR);
-        let mut file = flate2::write::GzEncoder::new(std::fs::File::create(path(triple)).unwrap(), flate2::Compression::best());
+        let mut file = flate2::write::GzEncoder::new(
+            std::fs::File::create(path(triple)).unwrap(),
+            flate2::Compression::best(),
+        );
         file.write_all(places.replace_all(&text, "/$1$2").as_bytes()).unwrap();
         file.finish().unwrap();
     }

@@ -30,6 +30,8 @@ pub enum Doubt {
     /// It has passed other sites, none of which orders it.
     Moved,
     UnknownInstruction,
+    /// The block in its place has other instructions than its template.
+    Text,
     /// What it stores could not be followed.
     Value,
     /// It is made atomic by masking interrupts.

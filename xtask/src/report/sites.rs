@@ -38,6 +38,7 @@ pub fn reason(doubt: Doubt) -> &'static str {
         Doubt::ControlFlow => "the paths of the assembly around it are not those of the IR",
         Doubt::Moved => "it has changed places with sites that do not order it",
         Doubt::UnknownInstruction => "it may be an instruction that the model does not know",
+        Doubt::Text => "the block in its place has other instructions than its template",
         Doubt::Value => "the value that it stores could not be followed",
         Doubt::Interrupts => {
             "it is made atomic by masking interrupts, which is not followed in a crate"

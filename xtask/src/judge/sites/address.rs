@@ -3,7 +3,7 @@
 //! Both addresses are written as a root and an offset. Two different roots may well hold one value
 //! at run time, but the back end cannot know that, and so never uses one for the other.
 
-use crate::listing::asm::is_literal;
+use crate::listing::asm::{Module, is_literal};
 use crate::listing::ir::{self, Base, Function};
 use crate::machine::analyse::{Access, Address, Analyser, Flow, Place, Root};
 use crate::machine::{Argument, Slot, mask, sign_extend};
@@ -89,7 +89,12 @@ impl Shape {
 }
 
 impl<'s> Shapes<'s> {
-    pub fn new(function: &Function, flow: &'s Flow<'s>, analyser: &Analyser) -> Self {
+    pub fn new(
+        function: &Function<'s>,
+        flow: &'s Flow<'s>,
+        module: &Module,
+        analyser: &Analyser,
+    ) -> Self {
         let description = analyser.description();
         let signature = function.leading_signature(description.pointer_bits, description.word_bits);
         let passing = signature.as_ref().and_then(|signature| analyser.pass(signature));
@@ -106,8 +111,28 @@ impl<'s> Shapes<'s> {
         let named: FxHashSet<_> = function.globals().collect();
         let number = |address: u64| signed(address.into(), description.pointer_bits);
         let symbols = flow.symbols.iter().map(|(address, name)| (&**name, number(*address)));
-        let (symbols, foreign): (Vec<_>, Vec<_>) =
+        let (mut symbols, mut foreign): (Vec<_>, Vec<_>) =
             symbols.partition(|(name, _)| named.contains(name));
+        // The back end may merge statics into one, and then says where each lies in it.
+        let start = |name| foreign.iter().find(|(own, _)| *own == name).map(|(_, start)| *start);
+        let merged = named
+            .iter()
+            .filter_map(|&name| {
+                module
+                    .alias_of(name)
+                    .and_then(|(whole, offset)| Some((name, whole, start(whole)? + offset)))
+            })
+            .collect::<Vec<_>>();
+        let is_placed = |name: &&str| {
+            merged.iter().any(|(own, ..)| own == name)
+                || symbols.iter().any(|(own, _)| own == name)
+                || name.starts_with("llvm.")
+                || module.defines(name)
+        };
+        if named.iter().all(is_placed) {
+            foreign.retain(|(name, _)| merged.iter().all(|(_, whole, _)| whole != name));
+        }
+        symbols.extend(merged.into_iter().map(|(name, _, address)| (name, address)));
         Self {
             flow,
             arguments: arguments.collect(),
@@ -124,10 +149,7 @@ impl<'s> Shapes<'s> {
 
     pub fn of_step(&self, address: &ir::Address) -> Shape {
         let (anchor, start) = match &address.base {
-            Base::Argument { index, .. }
-                if self.pointer_arguments.contains(index)
-                    && self.arguments.values().any(|own| own == index) =>
-            {
+            Base::Argument { index, .. } if self.arguments.values().any(|own| own == index) => {
                 (Anchor::Argument(*index), 0)
             }
             Base::Global(name) => {
@@ -164,10 +186,11 @@ impl<'s> Shapes<'s> {
         let offset = signed(address.offset as u128, self.pointer_bits);
         let anchor = |root: &Root| match root {
             Root::Entry(register) => {
+                let is_alone = roots.len() == 1 && !is_indexed;
                 let index = self
                     .arguments
                     .get(register)
-                    .filter(|index| self.pointer_arguments.contains(index));
+                    .filter(|index| is_alone || self.pointer_arguments.contains(index));
                 index.map_or(Anchor::Unknown, |&index| Anchor::Argument(index))
             }
             Root::Loaded(from) => Shape::loaded(self.of_address(from)),

@@ -33,7 +33,8 @@ impl Automaton {
             numbers[step] = Some(number);
         }
         let nothing = Expected::with_capacity(2 * steps.len() + 1);
-        let mut from = vec![nothing.clone(); duties.len()];
+        let (mut from, mut is_idle) =
+            (vec![nothing.clone(); duties.len()], vec![false; duties.len()]);
         let leaving = |from: &[Expected], step: usize| {
             let mut all = nothing.clone();
             let successors = &graph.steps[step].successors;
@@ -42,10 +43,20 @@ impl Automaton {
             all
         };
         let mut pending: Vec<_> = (0..duties.len()).collect();
-        while let Some(step) = pending.pop() {
+        let mut idle = (0..duties.len()).rev();
+        loop {
+            // A loop without a step, which nothing has been found to follow, is a dead end too.
+            let Some(step) = pending
+                .pop()
+                .or_else(|| idle.find(|&at| from[at].is_clear()).inspect(|&at| is_idle[at] = true))
+            else {
+                break;
+            };
             let mut found =
                 if duties[step] == Duty::Strict { nothing.clone() } else { leaving(&from, step) };
-            found.extend(numbers[step].map(|number| 2 * number));
+            found.extend(
+                numbers[step].map(|number| 2 * number).or(is_idle[step].then_some(2 * steps.len())),
+            );
             if found != from[step] {
                 from[step] = found;
                 pending.extend(&graph.steps[step].predecessors);

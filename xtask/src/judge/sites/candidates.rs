@@ -11,7 +11,7 @@ use crate::machine::analyse::{Access, Event, Place};
 use crate::model::execution::Flaw;
 use crate::model::ordering::Orders;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Lines and columns, from where an instruction was written out to the function that holds it.
 type Chain = Vec<(u32, u32)>;
@@ -175,7 +175,7 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
             let has_content =
                 written.len() == emitted.len() && emitted.iter().zip(&written).all(is_alike);
             let candidate = Candidate { step, passage: Passage::WHOLE, is_attested: false };
-            let is_emptied = emitted.is_empty() && !written.is_empty() && !block.has_directives();
+            let is_emptied = emitted.len() < written.len() && !block.has_directives();
             (!is_emptied).then(|| Clues {
                 candidate,
                 has_content,
@@ -184,7 +184,18 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
         };
         let mut found = self.translation.sites.iter().filter_map(clues).collect_vec();
         if found.iter().any(|own| own.has_content) {
+            // Of blocks with the same mnemonics, those that have most of their operands in the text.
+            let words: FxHashSet<_> = lines.iter().flat_map(|line| literals(line.text)).collect();
+            let strangers =
+                |own: &Clues| match &self.translation.steps.steps[own.candidate.step].action {
+                    Action::Block(block) if !block.has_comments() => {
+                        literals(&block.template).filter(|word| !words.contains(word)).count()
+                    }
+                    _ => 0,
+                };
             found.retain(|own| own.has_content);
+            let best = found.iter().map(strangers).min();
+            found.retain(|own| best != Some(0) || strangers(own) == 0);
         }
         self.likeliest(node, found)
     }
@@ -215,6 +226,29 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
             found.extend(self.of_unknown(node));
         }
         (found, is_required)
+    }
+
+    /// The copies and fills that a call may make. One without a name needs the location of theirs.
+    pub fn of_copy(&self, node: usize, half: Half, is_named: bool) -> Vec<Candidate> {
+        let steps = &self.translation.steps.steps;
+        let is_bulk = |&at: &usize| {
+            steps[at].instruction.opcode == "call" && steps[at].writes() == (half == Half::Write)
+        };
+        let chain = self.chain(node);
+        let is_possible =
+            |&at: &usize| is_named || self.location(node, &chain, at) != Agreement::Different;
+        let found = self.by_location(
+            node,
+            self.accesses.iter().copied().filter(is_bulk).filter(is_possible).collect(),
+        );
+        found
+            .into_iter()
+            .map(|own| Candidate {
+                passage: Passage::empty(),
+                is_attested: own.is_attested && is_named,
+                ..own
+            })
+            .collect()
     }
 
     /// An instruction that is not understood may be any site but a block.
@@ -300,6 +334,16 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
             .and_then(|line| line.position)
             .is_some_and(|at| at.may_be_stale)
     }
+}
+
+/// The words of assembly in lower case and with numbers in decimal, less LLVM's placeholders.
+fn literals(text: &str) -> impl Iterator<Item = String> {
+    let words = text.split(|c: char| !c.is_alphanumeric() && !"{:}".contains(c));
+    words.filter(|word| !word.is_empty() && !word.contains(['{', ':'])).map(|word| {
+        let number =
+            word.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
+        number.map_or_else(|| word.to_lowercase(), |number| number.to_string())
+    })
 }
 
 /// What an instruction orders for the purpose of a fence.

@@ -9,6 +9,8 @@ mod alignment;
 mod automaton;
 mod candidates;
 mod function;
+mod loops;
+mod losses;
 mod motion;
 mod operation;
 mod ordering;
@@ -105,7 +107,7 @@ impl<'t, 'a> Translation<'t, 'a> {
             graph,
             rules: &model.rules,
             description: model.analyser.description(),
-            shapes: Shapes::new(function, flow, &model.analyser),
+            shapes: Shapes::new(function, flow, model.module, &model.analyser),
             sites: (0..steps.steps.len())
                 .filter(|&at| is_reached[at] && steps.steps[at].is_site())
                 .collect(),

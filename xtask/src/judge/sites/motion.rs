@@ -1,11 +1,11 @@
-//! Finds the accesses that have crossed a site which orders them, and the stores that are gone.
+//! Finds the accesses that have crossed a site which orders them.
 
 use super::Tied;
 use super::points::Points;
 use super::roles::{Duty, Half, kind};
-use crate::listing::ir::{Action, AtomicKind, Base, Step};
+use crate::listing::ir::{Action, AtomicKind, Step};
 use crate::machine::analyse::{Direction, Event, Place};
-use crate::model::execution::Flaw;
+
 use crate::model::fault::{AssemblyFault, Mover, Side};
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
@@ -201,81 +201,5 @@ impl Tied<'_, '_, '_> {
                 site: kind(mover)?,
             },
         })
-    }
-
-    /// Each store that no instruction can be, with the nearest site that was to make it known.
-    pub fn dropped_stores(&self) -> impl Iterator<Item = (usize, usize)> {
-        let steps = self.steps();
-        let candidates = self.points.all.iter().flat_map(|point| &point.candidates);
-        let with_code: FxHashSet<_> = candidates.map(|own| own.step).collect();
-        let stores = (0..steps.len()).filter(move |store| {
-            let step = &steps[*store];
-            matches!(step.action, Action::Store { is_volatile: false })
-                && step.instruction.opcode == "store"
-                && step.memory.as_ref().is_some_and(|own| !own.is_private)
-                && !with_code.contains(store)
-        });
-        stores
-            .filter(|&store| self.translation.is_reached[store] && !self.may_be_left_out(store))
-            .filter_map(|store| Some((store, self.publisher(store)?)))
-    }
-
-    /// The back end leaves out a store of nothing, and one of an argument to the slot that it came
-    /// in. It also merges neighbours into one wider instruction, which has the location of one of them.
-    fn may_be_left_out(&self, store: usize) -> bool {
-        let (steps, translation) = (self.steps(), self.translation);
-        let value = steps[store].stored_value();
-        let is_local = steps[store]
-            .memory
-            .as_ref()
-            .is_some_and(|own| matches!(own.address.base, Base::Stack(_)));
-        let is_start = |at: &usize| matches!(steps[*at].action, Action::Start);
-        let block = (0..store).rfind(is_start).unwrap_or(0)
-            ..(store..steps.len()).find(is_start).unwrap_or(steps.len());
-        let takes_it_in = |point: &super::points::Point| {
-            let Some(access) = translation.graph.flow.event(point.node).access() else {
-                return false;
-            };
-            let is_inexact = translation
-                .instruction(point.node)
-                .is_some_and(|own| own.flaw == Some(Flaw::Inexact));
-            let is_wider = |step: usize| {
-                is_inexact
-                    || steps[step].memory.as_ref().and_then(|own| own.bits)
-                        != Some(access.bits.into())
-            };
-            point.half == Half::Write
-                && point
-                    .candidates
-                    .iter()
-                    .any(|own| block.contains(&own.step) && is_wider(own.step))
-                && !self.candidates.is_elsewhere(point.node, access, store)
-        };
-        value.is_none_or(|value| {
-            matches!(value, "undef" | "poison")
-                || (is_local && translation.function.argument(value).is_some())
-        }) || translation.has_unknown_code
-            || self.points.all.iter().any(takes_it_in)
-    }
-
-    /// The nearest site after `store` that orders it, on a path that does not store there again.
-    fn publisher(&self, store: usize) -> Option<usize> {
-        let steps = self.steps();
-        let own = steps[store].memory.as_ref()?;
-        let (mut pending, mut seen) =
-            (VecDeque::from(steps[store].successors.to_vec()), FxHashSet::default());
-        while let Some(at) = pending.pop_front() {
-            let overwrites = steps[at].writes()
-                && steps[at].memory.as_ref().is_some_and(|other| {
-                    other.address.base == own.address.base
-                        && !other.address.is_apart_from(other.bits, &own.address, own.bits)
-                });
-            if steps[at].keeps_above(&steps[store]) {
-                return Some(at);
-            } else if !overwrites && seen.insert(at) {
-                pending.extend(&steps[at].successors);
-            }
-        }
-        None
     }
 }

@@ -1,9 +1,9 @@
 //! Whether the instructions of a step write what it says, by evaluating the values that they store.
 
 use super::Tied;
-use super::roles::selects;
-use crate::listing::ir::{AtomicKind, Step};
-use crate::machine::analyse::{Access, AccessKind, Formula, Input};
+use super::roles::{is_atomic, selects};
+use crate::listing::ir::{Atomic, AtomicKind};
+use crate::machine::analyse::{Access, AccessKind, Direction, Formula, Input};
 use crate::machine::library::operator_named;
 use crate::machine::{Binary, mask};
 use crate::model::fault::AssemblyFault;
@@ -11,8 +11,8 @@ use itertools::Itertools;
 use std::hash::BuildHasher;
 
 /// For each choice of the other inputs, so many values are tried for memory.
-const SAMPLES: u64 = 12;
-const ROUNDS: u64 = 4;
+const SAMPLES: u64 = 8;
+const ROUNDS: u64 = 2;
 
 const OPERATORS: [Binary; 10] = {
     use Binary::*;
@@ -60,7 +60,14 @@ impl Tied<'_, '_, '_> {
         let Some(access) = flow.event(node).access().filter(|own| own.kind.writes()) else {
             return Written::Right;
         };
-        let operand = self.operand(site);
+        let operand = self.operand(site.stored_value().unwrap_or_default());
+        if let Some(fault) = site
+            .atomic()
+            .filter(|own| own.kind == AtomicKind::CompareExchange)
+            .and_then(|own| self.comparison(node, access, own))
+        {
+            return Written::Wrong(fault);
+        }
         let Some(atomic) = site.atomic().filter(|own| own.kind == AtomicKind::Rmw) else {
             let is_whole =
                 site.memory.as_ref().and_then(|own| own.bits) == Some(access.bits.into());
@@ -130,8 +137,52 @@ impl Tied<'_, '_, '_> {
         }
     }
 
-    fn operand(&self, step: &Step) -> Operand {
-        let value = step.stored_value().unwrap_or_default();
+    /// What is wrong with the comparison before the store `node` of a compare-exchange. A pair of
+    /// two registers stores whatever it finds, so it is not looked at.
+    fn comparison(&self, node: usize, access: &Access, atomic: &Atomic) -> Option<AssemblyFault> {
+        let (translation, flow) = (self.translation, &self.translation.graph.flow);
+        (access.bits <= translation.description.word_bits.into()).then_some(())?;
+        let (expected, is_whole) = (self.operand(atomic.expected), access.width() == atomic.width);
+        let of_entry = |register: usize| mix(register) & mask(7);
+        let drawn = |input: Input| input.entry.map_or_else(|| mix(input) & mask(7), of_entry);
+        if !matches!(access.kind, AccessKind::StoreConditional { .. }) {
+            let old = flow.old_value(access).filter(|_| is_whole)?;
+            let due = expected.value(old.inputs(), of_entry)?;
+            return ((due ^ old.evaluate(drawn)) & mask(access.bits as u8) != 0)
+                .then_some(AssemblyFault::UnguardedStore);
+        }
+        let is_wrong = |link: usize| {
+            let after = flow.reach([link], Direction::Forward, is_atomic);
+            let is_store = |own: &usize| {
+                matches!(flow.event(*own).kind(), Some(AccessKind::StoreConditional { .. }))
+            };
+            let always_stores = after.iter().all(|own| {
+                is_store(own)
+                    || (!is_atomic(flow.event(*own)) && !flow.nodes[*own].successors.is_empty())
+            });
+            let old = flow.event(link).access().and_then(|own| flow.old_value(own));
+            let memory = old.iter().flat_map(Formula::inputs).collect_vec();
+            let mut guards = flow.guards(access).filter(|(guard, _)| {
+                is_whole && guard.inputs().any(|input| memory.contains(&input))
+            });
+            always_stores
+                || guards.next().is_some_and(|(guard, holds)| {
+                    let passes = |found: u128| {
+                        (guard.evaluate(
+                            |input| if memory.contains(&input) { found } else { drawn(input) },
+                        ) != 0)
+                            == holds
+                    };
+                    let due = expected
+                        .value(guard.inputs().filter(|input| !memory.contains(input)), of_entry);
+                    (passes(mix(0)) && passes(mix(1)))
+                        || due.is_some_and(|due| due <= mask(7) && !passes(due))
+                })
+        };
+        translation.links(node).any(is_wrong).then_some(AssemblyFault::UnguardedStore)
+    }
+
+    fn operand(&self, value: &str) -> Operand {
         let entry =
             || self.translation.shapes.register_of(self.translation.function.argument(value)?);
         match (value, value.parse::<i128>()) {
@@ -167,14 +218,15 @@ impl Update<'_> {
             self.inputs()
                 .filter(|input| !self.memory.contains(input) && !self.place.contains(input))
         };
+        let pairs = (0..ROUNDS).map(|round| self.pairs(round)).collect_vec();
         let does = |operator, operand: Operand| {
             (0..ROUNDS).all(|round| {
                 let value = operand
                     .value(others(), |register| mix((register, round)) & mask(self.input_bits));
-                let pairs = self.pairs(round);
+                let pairs = &pairs[round as usize];
                 (0..self.bits)
                     .step_by(self.value_bits.into())
-                    .any(|shift| self.fits(&pairs, shift, operator, value))
+                    .any(|shift| self.fits(pairs, shift, operator, value))
             })
         };
         let is_hidden = self.memory.is_empty() || others().any(|input| input.is_reloaded);

@@ -154,7 +154,7 @@ impl Tied<'_, '_, '_> {
         }
         requirements.retain(|own| {
             let met = paths.iter().filter(|path| path.meets(ending.access, own)).count();
-            if on_every_path { met < paths.len() } else { met == 0 }
+            if on_every_path { met < paths.len() } else { met == 0 && !paths.is_empty() }
         });
         requirements
             .into_iter()
@@ -222,7 +222,12 @@ impl Tied<'_, '_, '_> {
             }
             for &node in neighbours {
                 let (mut met, event) = (met.clone(), flow.event(node));
-                let is_own = event.access().is_some() && self.is_of(node, step);
+                // Another ordinary access that may be the step is no further attempt of this one.
+                let is_rival = !self.steps()[step].writes()
+                    && event.kind() == Some(AccessKind::Load)
+                    && flow.nodes[node].site != flow.nodes[start].site
+                    && direction == Direction::Forward;
+                let is_own = event.access().is_some() && !is_rival && self.is_of(node, step);
                 if is_own
                     && direction == Direction::Forward
                     && !event.kind().is_some_and(|kind| kind == AccessKind::Store)

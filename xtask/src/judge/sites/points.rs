@@ -2,10 +2,11 @@
 
 use super::Translation;
 use super::candidates::{Candidate, Candidates, orders};
-use super::roles::{Duty, Half};
+use super::roles::{Duty, Half, is_library_function};
 use crate::machine::analyse::{AccessKind, Event, Flow, Place};
 use crate::model::meaning::is_outlined;
 use crate::model::ordering::Orders;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 pub struct Point {
@@ -25,6 +26,8 @@ pub struct Points {
     pub all: Vec<Point>,
     /// Where unwinding comes in.
     pub landing_pads: Vec<usize>,
+    /// For each step, the points that have it as a candidate.
+    pub of_step: Vec<Vec<usize>>,
     /// For each node, its first point, and then the number of points.
     starts: Vec<usize>,
 }
@@ -36,7 +39,12 @@ impl Points {
 
     pub fn new(translation: &Translation, candidates: &Candidates) -> Self {
         let (graph, flow) = (translation.graph, &translation.graph.flow);
-        let mut points = Self { all: Vec::new(), landing_pads: Vec::new(), starts: Vec::new() };
+        let mut points = Self {
+            all: Vec::new(),
+            landing_pads: Vec::new(),
+            of_step: Vec::new(),
+            starts: Vec::new(),
+        };
         for node in 0..flow.nodes.len() {
             let start = points.all.len();
             points.starts.push(start);
@@ -46,6 +54,7 @@ impl Points {
             }
         }
         points.starts.push(points.all.len());
+        points.index_candidates(translation);
         for (node, own) in flow.nodes.iter().enumerate() {
             // Whether a block returns is its own affair.
             let leaves = |next: &&usize| **next == Flow::EXIT && graph.is_hand_written(node);
@@ -72,6 +81,30 @@ impl Points {
 
     pub fn of_node(&self, node: usize) -> std::ops::Range<usize> {
         self.starts[node]..self.starts[node + 1]
+    }
+
+    /// Most accesses to the stack are the back end's own. One is taken for a site without a clue
+    /// only if no instruction has one.
+    fn index_candidates(&mut self, translation: &Translation) {
+        let steps = &translation.steps.steps;
+        let attested: FxHashSet<_> = self
+            .all
+            .iter()
+            .flat_map(|point| &point.candidates)
+            .filter(|own| own.is_attested)
+            .map(|own| own.step)
+            .collect();
+        self.of_step = vec![Vec::new(); steps.len()];
+        for (index, point) in self.all.iter_mut().enumerate() {
+            let event = translation.graph.flow.event(point.node);
+            if event.access().is_some_and(|own| own.place == Place::Stack) && !event.synchronises()
+            {
+                point.candidates.retain(|own| {
+                    own.is_attested || !(steps[own.step].is_site() && attested.contains(&own.step))
+                });
+            }
+            point.candidates.iter().for_each(|own| self.of_step[own.step].push(index));
+        }
     }
 
     fn link(&mut self, from: usize, to: usize) {
@@ -160,6 +193,14 @@ impl Points {
             Event::Call(name) => {
                 let (found, is_required) = candidates.of_call(node, name.as_deref());
                 self.push(node, Half::Both, found, !is_required);
+                if name
+                    .as_deref()
+                    .is_none_or(|name| is_library_function(name) && name.contains("mem"))
+                {
+                    for half in [Half::Read, Half::Write] {
+                        self.push(node, half, candidates.of_copy(node, half, name.is_some()), true);
+                    }
+                }
             }
             // It may be a tail call.
             Event::IndirectJump if graph.line(node).is_none() => {

@@ -94,7 +94,7 @@ impl Translation<'_, '_> {
     pub fn is_divisible(&self, step: &Step) -> bool {
         let bits = step.memory.as_ref().and_then(|memory| memory.bits).unwrap_or(u32::MAX);
         let align = step.instruction.operands.rsplit_once(", align ").map(|(_, rest)| rest);
-        let align: Option<u32> = align.and_then(|rest| rest.split(',').next()?.parse().ok());
+        let align: Option<u64> = align.and_then(|rest| rest.split(',').next()?.parse().ok());
         let is_scalar = step.instruction.opcode != "call"
             && !step
                 .instruction
@@ -104,7 +104,7 @@ impl Translation<'_, '_> {
         !is_scalar
             || !bits.is_power_of_two()
             || bits > self.description.word_bits.into()
-            || align.is_some_and(|bytes| bytes * 8 < bits)
+            || align.is_some_and(|bytes| bytes < u64::from(bits / 8))
     }
 
     pub fn duty(&self, step: &Step) -> Duty {

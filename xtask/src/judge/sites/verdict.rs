@@ -1,6 +1,7 @@
 //! From the ties of a function to its findings, and to the count of its sites.
 
 use super::candidates::{Candidate, Candidates};
+use super::losses::Loss;
 use super::motion::Crossing;
 use super::operation::Written;
 use super::points::Points;
@@ -13,7 +14,7 @@ use crate::listing::ir::{Action, AtomicKind, Instruction, Step};
 use crate::machine::Concurrency;
 use crate::machine::analyse::{Access, AccessKind, Direction, Event, Flow};
 use crate::model::atomic::{Ordering, Width};
-use crate::model::fault::{AssemblyFault, SiteKind, Subject};
+use crate::model::fault::{AssemblyFault, Mover, Side, SiteKind, Subject};
 use crate::model::meaning::is_outlined;
 use crate::model::sites::Doubt;
 use crate::model::{Finding, Note, Rule};
@@ -109,10 +110,12 @@ impl<'a> Tied<'_, '_, 'a> {
         for (point, crossing) in self.crossings().chain(moved_calls) {
             found.extend(self.crossed(point, crossing).map(|finding| (crossing.barrier, finding)));
         }
-        for (store, site) in self.dropped_stores() {
-            let Some(kind) = kind(&steps[site]) else { continue };
-            let finding = Finding::new(&ORDERS, AssemblyFault::StoreDropped(kind));
-            found.push((site, (finding.with([self.quote(store)]), None)));
+        found.extend(self.losses().filter_map(|loss| self.lost(loss)));
+        for step in self.sites_out_of_their_loops() {
+            found.extend(
+                kind(&steps[step])
+                    .map(|kind| (step, shown(&PRESENT, AssemblyFault::OutOfItsLoop(kind), None))),
+            );
         }
         for (step, (finding, node)) in
             found.into_iter().unique_by(|(step, (finding, _))| (*step, finding.fault.clone()))
@@ -135,6 +138,28 @@ impl<'a> Tied<'_, '_, 'a> {
         Some((finding, Some(self.points.all[point].node)))
     }
 
+    /// With the site that it is about.
+    fn lost(&self, loss: Loss) -> Option<(usize, Shown)> {
+        let (fault, access, site) = match loss {
+            Loss::Moved { point, crossing } => {
+                return Some((crossing.barrier, self.crossed(point, crossing)?));
+            }
+            Loss::Store { store, site } => {
+                (AssemblyFault::StoreDropped(kind(&self.steps()[site])?), store, site)
+            }
+            Loss::Load { load, site } => (
+                AssemblyFault::Crossed {
+                    mover: Mover::Load,
+                    side: Side::Above,
+                    site: kind(&self.steps()[site])?,
+                },
+                load,
+                site,
+            ),
+        };
+        Some((site, (Finding::new(&ORDERS, fault).with([self.quote(access)]), None)))
+    }
+
     fn strays_of(&self, step: usize) -> impl Iterator<Item = usize> {
         self.ties.strays.iter().copied().filter(move |&point| {
             self.points.all[point].candidates.iter().any(|own| own.step == step)
@@ -146,7 +171,9 @@ impl<'a> Tied<'_, '_, 'a> {
         let is_of_step = move |point: &usize| {
             self.points.all[*point].candidates.iter().any(|own| own.step == step && own.is_attested)
         };
-        (0..self.points.all.len())
+        self.points.of_step[step]
+            .iter()
+            .copied()
             .filter(is_of_step)
             .filter(|&point| !self.points.all[point].is_barrier)
     }
@@ -216,9 +243,7 @@ impl<'a> Tied<'_, '_, 'a> {
     /// A site without a fixed place needs only to be somewhere.
     fn judge_floating(&self, step: usize, found: &mut Vec<Shown>) -> Result<(), Doubt> {
         let site = &self.steps()[step];
-        let is_possible = || {
-            self.points.all.iter().any(|point| point.candidates.iter().any(|own| own.step == step))
-        };
+        let is_possible = || !self.points.of_step[step].is_empty();
         match &site.action {
             Action::Block(_) if !is_possible() && !self.translation.has_unknown_code => {
                 found.extend(self.missing(step))
@@ -338,6 +363,11 @@ impl<'a> Tied<'_, '_, 'a> {
             Event::Unknown | Event::Call(_) if self.ties.of_step[step].len() == 1 => {
                 return Err(Doubt::UnknownInstruction);
             }
+            Event::InlineAsm
+                if !self.resembles(node, site) && self.ties.of_point[point].len() == 1 =>
+            {
+                return Err(Doubt::Text);
+            }
             Event::Access(access) if !self.points.all[point].is_barrier => access,
             _ => return Ok(()),
         };
@@ -392,18 +422,36 @@ impl<'a> Tied<'_, '_, 'a> {
             return Err(Doubt::ControlFlow);
         }
         // An instruction that several steps share needs to write what one of them does.
-        let written =
-            self.ties.of_point[point].iter().map(|own| self.written(node, own.step)).collect_vec();
-        if written.iter().any(|own| matches!(own, Written::Right)) || self.ties.can_be_passed[point]
+        let own = self.written(node, step);
+        let mut others = self.ties.of_point[point].iter().filter(|other| other.step != step);
+        if matches!(own, Written::Right)
+            || self.ties.can_be_passed[point]
+            || others.any(|other| matches!(self.written(node, other.step), Written::Right))
         {
             return Ok(());
         }
-        match self.written(node, step) {
+        match own {
             Written::Wrong(fault) => report(&OPERATION, fault),
             Written::NotFollowed => return Err(Doubt::Value),
             Written::Right => {}
         }
         Ok(())
+    }
+
+    /// The assembler prints its own aliases, but those of a whole block seldom all start otherwise.
+    fn resembles(&self, node: usize, site: &Step) -> bool {
+        let Action::Block(block) = &site.action else { return true };
+        let start =
+            |text: &str| text.chars().take(2).flat_map(char::to_lowercase).collect::<String>();
+        let emitted = self
+            .translation
+            .block_lines(node)
+            .into_iter()
+            .map(|line| start(line.text))
+            .collect_vec();
+        block.has_directives()
+            || block.mnemonics().next().is_none()
+            || block.mnemonics().any(|own| emitted.contains(&start(own)))
     }
 
     /// Whether a path from the load-linked `link` goes on without meeting a store-conditional.

@@ -115,6 +115,13 @@ impl<'a> Module<'a> {
         self.function(symbol).is_some()
     }
 
+    /// The symbol and the offset, where `name` is defined as a place in another.
+    pub fn alias_of(&self, name: &str) -> Option<(&'a str, i64)> {
+        let expression = *self.assignments.get(name)?;
+        let (whole, offset) = expression.split_once('+').unwrap_or((expression, "0"));
+        Some((whole, offset.parse().ok()?))
+    }
+
     /// Every function that has a body of its own, in the order of the text.
     pub fn functions(&self) -> &[Function<'a>] {
         &self.functions

@@ -98,6 +98,12 @@ impl<'a> Pointers<'a> {
             pointers.shared.extend(bases.iter().filter(|_| shares).cloned());
             pointers.escaped.extend(bases);
         }
+        // A local with an atomic in it is handed out so that other threads can use it.
+        let holders = function.atomics().map(|atomic| pointers.address(atomic.pointer).base);
+        let holders: Vec<_> = holders
+            .filter(|base| matches!(base, Base::Stack(_)) && pointers.escaped.contains(base))
+            .collect();
+        pointers.shared.extend(holders);
         pointers
     }
 
@@ -175,6 +181,17 @@ impl<'a> Pointers<'a> {
         let base = match made.opcode {
             "getelementptr" => return self.element(made.operands, steps),
             "alloca" => Base::Stack(name),
+            // A driver keeps the address of its device as a number.
+            "inttoptr" => return Some(self.derive(made.operands.split_once(" to ")?.0, steps)),
+            "add" => {
+                let mut fields = syntax::fields(made.operands);
+                let (from, distance) =
+                    (self.derive(fields.next()?, steps), fields.next()?.parse().ok()?);
+                return Some(Address {
+                    offset: from.offset.and_then(|own| own.checked_add(distance)),
+                    ..from
+                });
+            }
             "load" => {
                 let from = self.derive(pointer_operand(made)?, steps);
                 Base::Loaded { name, from: Rc::new(from) }

@@ -38,10 +38,16 @@ impl AsmCall<'_> {
         self.first_words().filter(|word| word.starts_with(char::is_alphabetic))
     }
 
-    /// Whether the template has a directive or a comment, either of which can hide what follows.
+    /// Whether the template may have a comment. A `#` or an `@` that a blank follows starts one.
+    pub fn has_comments(&self) -> bool {
+        ["# ", "@ ", "; ", "! ", "//", "/*"].iter().any(|mark| self.template.contains(mark))
+            || self.template.lines().any(|line| line.trim_start().starts_with(['#', '@', ';', '!']))
+    }
+
+    /// Whether the template has a directive or a comment, either of which can hide an instruction.
     pub fn has_directives(&self) -> bool {
-        self.template.contains(['#', '@', ';', '!', '='])
-            || ["//", "/*"].iter().any(|mark| self.template.contains(mark))
+        self.has_comments()
+            || self.template.contains([';', '='])
             || self.first_words().any(|word| word.starts_with('.'))
     }
 

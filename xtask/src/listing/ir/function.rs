@@ -94,6 +94,21 @@ impl<'a> Function<'a> {
         self.parameters().position(|parameter| syntax::words(parameter).last() == Some(value))
     }
 
+    /// Whether the value `name` has another use than to tell the optimiser something about it.
+    pub fn needs(&self, name: &str) -> bool {
+        let names = |own: &Instruction, name: &str| {
+            own.operands.split('%').skip(1).any(|rest| syntax::name(rest).0 == name)
+        };
+        let is_assumed = |test: &str| {
+            self.instructions()
+                .filter(|own| names(own, test))
+                .all(|own| own.operands.contains("@llvm.assume"))
+        };
+        self.instructions().filter(|own| names(own, name)).any(|user| {
+            !user.operands.contains("@llvm.assume") && !user.result().is_some_and(is_assumed)
+        })
+    }
+
     /// The globals that the body names, with repeats.
     pub fn globals(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let next =

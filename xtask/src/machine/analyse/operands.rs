@@ -3,7 +3,7 @@
 use super::value::{Birth, Expression, Provenance, ValueId, Values};
 use super::{Access, Flow};
 use crate::machine::{Binary, mask, sign_extend};
-use rustc_hash::FxHashMap;
+
 use std::rc::Rc;
 
 /// An expression with more operations than this is not looked into.
@@ -141,10 +141,11 @@ impl<'f> Formula<'f> {
     }
 
     pub fn evaluate(&self, of: impl Fn(Input) -> u128) -> u128 {
-        let (mut known, mut result) = (FxHashMap::<_, u128>::default(), 0);
+        let mut known = Vec::<u128>::with_capacity(self.parts.len());
         for &part in &self.parts {
-            let operand = |value, bits| known[&value] & mask(bits);
-            result = match self.values.expression(part) {
+            let operand =
+                |value, bits| known[self.parts.partition_point(|own| *own < value)] & mask(bits);
+            known.push(match self.values.expression(part) {
                 Expression::Constant(pattern) => pattern,
                 Expression::Unknown(.., bits) => self.input(part).map_or(0, &of) & mask(bits),
                 Expression::Unary(operator, a, bits) => operator.apply(operand(a, bits), bits),
@@ -152,12 +153,11 @@ impl<'f> Formula<'f> {
                     operator.apply(operand(a, bits), operand(b, bits), bits)
                 }
                 Expression::Select(condition, then, otherwise) => {
-                    known[if known[&condition] != 0 { &then } else { &otherwise }]
+                    operand(if operand(condition, 128) != 0 { then } else { otherwise }, 128)
                 }
-            };
-            known.insert(part, result);
+            });
         }
-        result
+        known.pop().unwrap_or_default()
     }
 
     fn input(&self, value: ValueId) -> Option<Input> {

@@ -36,6 +36,8 @@ pub enum AssemblyFault {
     Missing(SiteKind),
     /// A path has its instruction where the IR has no such site.
     Surplus(SiteKind),
+    /// The IR has it in a loop, and the assembly runs it at most once.
+    OutOfItsLoop(SiteKind),
     /// `mover` stands on this side of the site, and the IR has it on the other.
     Crossed {
         mover: Mover,

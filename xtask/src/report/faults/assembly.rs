@@ -40,6 +40,7 @@ pub fn sentence(fault: &AssemblyFault, details: &[Note]) -> String {
             let side = if *side == Side::Above { "above" } else { "below" };
             return format!("{} has moved {side} {} that orders it", mover(*what), site(*kind));
         }
+        OutOfItsLoop(kind) => return format!("{} is no longer in its loop", site(*kind)),
         StoreDropped(kind) => return format!("a store before {} has no instruction", site(*kind)),
         NoCode => "the function has no code in the assembly",
         NoAtomicInstruction => "no atomic instruction is in the function or in those that it calls",
