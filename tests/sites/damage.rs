@@ -5,11 +5,12 @@
 use asmgate::arch;
 use asmgate::listing::asm::{self, Graph};
 use asmgate::listing::ir::{Action, Function, Step};
-use asmgate::machine::analyse::{Analyser, Event, Place};
+use asmgate::machine::analyse::{Analyser, Direction, Event, Flow, Place};
 use asmgate::machine::{Instruction, Source};
 use asmgate::model::Target;
 use itertools::Itertools;
 use regex::Regex;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 
 /// An instruction and a weaker one.
@@ -44,6 +45,8 @@ pub struct Mutant {
 struct Item<'a> {
     /// Its lines in the text.
     lines: std::ops::Range<usize>,
+    site: usize,
+    text: String,
     instruction: &'a Instruction,
     /// Empty unless it touches or orders memory.
     role: String,
@@ -58,17 +61,15 @@ pub fn mutants(function: &Function, lines: &[&str], target: &Target) -> Vec<Muta
     let text = lines.join("\n");
     let module = asm::Module::parse(&text, target);
     let analyser = Analyser::new(module.symbols, arch::processor(target).unwrap());
-    let graph = module.functions()[0].graph(&analyser);
+    let graph = module.graph(&module.functions()[0], &analyser, Vec::new(), true);
     let items = items(function, &graph, &text);
     let mut mutants = Vec::new();
     for (index, item) in items.iter().enumerate().filter(|(_, item)| item.is_of_site) {
-        let name = |item: &Item| {
-            format!("{} `{}`", item.role, lines[item.lines.start].split_whitespace().join(" "))
-        };
+        let name = |item: &Item| format!("{} `{}`", item.role, item.text);
         let neighbours = format!(
             "[after {}] [before {}]",
-            beside(&items, index, lines, true),
-            beside(&items, index, lines, false)
+            beside(&items, index, &graph, Direction::Backward),
+            beside(&items, index, &graph, Direction::Forward)
         );
         let mut add = |what: &str, result: String, edited: Vec<&str>| {
             let description = format!("{what} {}{result} {neighbours}", name(item));
@@ -168,6 +169,13 @@ fn items<'a>(function: &Function, graph: &'a Graph, text: &str) -> Vec<Item<'a>>
         });
         items.push(Item {
             lines: start..start + length,
+            site: node.site.unwrap(),
+            text: lines[start..]
+                .iter()
+                .find(|line| !line.ends_with("APP"))
+                .unwrap()
+                .split_whitespace()
+                .join(" "),
             instruction,
             role,
             is_of_site,
@@ -214,12 +222,34 @@ fn in_block<'i, 'a>(
     })
 }
 
-fn beside(items: &[Item], index: usize, lines: &[&str], is_upwards: bool) -> String {
-    let nearest =
-        in_block(items, index, lines, is_upwards).find(|other| !matches!(&*other.role, "" | "own"));
-    nearest.map_or("the edge".to_owned(), |other| {
-        format!("{} `{}`", other.role, lines[other.lines.start].split_whitespace().join(" "))
-    })
+/// The nearest access, barrier or call on each path from the item `index`.
+fn beside(items: &[Item], index: usize, graph: &Graph, direction: Direction) -> String {
+    let (flow, own) = (&graph.flow, &items[index]);
+    let mut pending =
+        (0..flow.nodes.len()).filter(|&node| flow.nodes[node].site == Some(own.site)).collect_vec();
+    let (mut seen, mut found) = (HashSet::new(), BTreeSet::new());
+    while let Some(node) = pending.pop() {
+        for &next in
+            flow.nodes[node].neighbours(direction).iter().filter(|&&next| seen.insert(next))
+        {
+            let item = items.iter().find(|item| Some(item.site) == flow.nodes[next].site);
+            match (item, flow.event(next)) {
+                (_, Event::Call(_)) => drop(found.insert("call".to_owned())),
+                _ if next <= Flow::EXIT => drop(found.insert("end".to_owned())),
+                (Some(item), Event::Barrier(_) | Event::InstructionBarrier) => {
+                    drop(found.insert(format!("`{}`", item.text)))
+                }
+                (Some(item), _)
+                    if !matches!(&*item.role, "" | "own" | "block")
+                        && !item.role.starts_with("private") =>
+                {
+                    drop(found.insert(item.role.clone()))
+                }
+                _ => pending.push(next),
+            }
+        }
+    }
+    found.iter().join(" | ")
 }
 
 /// The nearest access or barrier, if no register ties the instruction to its place. Moving it then

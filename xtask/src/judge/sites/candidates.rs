@@ -327,6 +327,14 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
         all.into_iter().map(attested).collect()
     }
 
+    /// Whether the instruction has a location in which nothing is left out.
+    pub fn is_located(&self, node: usize) -> bool {
+        let chain = self.chain(node);
+        !chain.is_empty()
+            && !self.may_be_stale(node)
+            && chain.iter().all(|&(line, column)| line != 0 && column != 0)
+    }
+
     fn may_be_stale(&self, node: usize) -> bool {
         self.translation
             .graph

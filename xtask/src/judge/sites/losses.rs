@@ -30,7 +30,9 @@ impl Tied<'_, '_, '_> {
         };
         let accesses =
             (0..steps.len()).filter(is_held).filter(|_| !self.translation.has_unknown_code);
-        accesses.filter_map(|step| self.loss(step).filter(|_| !self.may_be_left_out(step) && !self.may_share_a_load(step)))
+        accesses.filter_map(|step| {
+            self.loss(step).filter(|_| !self.may_be_left_out(step) && !self.may_share_a_load(step))
+        })
     }
 
     fn loss(&self, step: usize) -> Option<Loss> {
@@ -121,9 +123,18 @@ impl Tied<'_, '_, '_> {
     /// Equal loads of two branches become one, with the location of either.
     fn may_share_a_load(&self, step: usize) -> bool {
         let is_like_it = |(index, point): (usize, &Point)| {
-            let access = self.translation.graph.flow.event(point.node).access().filter(|own| own.place == Place::Shared);
+            let access = self
+                .translation
+                .graph
+                .flow
+                .event(point.node)
+                .access()
+                .filter(|own| own.place == Place::Shared);
             let is_plain = point.candidates.iter().any(|own| !self.steps()[own.step].is_site());
-            point.half == Half::Read && is_plain && access.is_some_and(|own| !self.candidates.is_elsewhere(point.node, own, step)) && self.crossing(index, &[step]).is_none()
+            point.half == Half::Read
+                && is_plain
+                && access.is_some_and(|own| !self.candidates.is_elsewhere(point.node, own, step))
+                && self.crossing(index, &[step]).is_none()
         };
         self.steps()[step].reads() && self.points.all.iter().enumerate().any(is_like_it)
     }

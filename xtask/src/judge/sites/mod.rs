@@ -8,6 +8,7 @@ mod address;
 mod alignment;
 mod automaton;
 mod candidates;
+mod census;
 mod function;
 mod loops;
 mod losses;

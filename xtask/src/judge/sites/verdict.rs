@@ -5,11 +5,11 @@ use super::losses::Loss;
 use super::motion::Crossing;
 use super::operation::Written;
 use super::points::Points;
-use super::roles::{Duty, Half, Passage, is_idempotent, kind, selects};
+use super::roles::{Duty, Half, Passage, is_atomic, is_idempotent, kind, selects};
 use super::rules::{ORDERS, PRESENT};
 use super::{Blame, Judgement, Tied, Translation, ties};
 use crate::judge::atomics::provided::unordered;
-use crate::judge::atomics::rules::{OPERATION, RETRY, STAYS_RMW, WIDTH};
+use crate::judge::atomics::rules::{OPERATION, PAIRING, RETRY, STAYS_RMW, WIDTH};
 use crate::listing::ir::{Action, AtomicKind, Instruction, Step};
 use crate::machine::Concurrency;
 use crate::machine::analyse::{Access, AccessKind, Direction, Event, Flow};
@@ -111,6 +111,9 @@ impl<'a> Tied<'_, '_, 'a> {
             found.extend(self.crossed(point, crossing).map(|finding| (crossing.barrier, finding)));
         }
         found.extend(self.losses().filter_map(|loss| self.lost(loss)));
+        for step in self.sites_without_an_instruction() {
+            found.extend(self.missing(step).into_iter().map(|finding| (step, finding)));
+        }
         for step in self.sites_out_of_their_loops() {
             found.extend(
                 kind(&steps[step])
@@ -185,7 +188,21 @@ impl<'a> Tied<'_, '_, 'a> {
         }
         let is_lost = ties.skipped.contains(&step) || ties.of_step[step].is_empty();
         let strays = self.strays_of(step).collect_vec();
-        if is_lost && !strays.is_empty() {
+        let has_no_code = || {
+            self.points.of_step[step].iter().all(|&point| {
+                self.points.all[point]
+                    .candidates
+                    .iter()
+                    .all(|own| own.step != step || !own.passage.contains(Passage::TO_END))
+            })
+        };
+        if let Some(half) = self.lone_half(step) {
+            found.push(half);
+            return Ok(());
+        } else if has_no_code() && !self.translation.has_unknown_code {
+            found.extend(self.missing(step));
+            return Ok(());
+        } else if is_lost && !strays.is_empty() {
             let crossing = strays
                 .iter()
                 .find_map(|&point| self.crossed(point, self.crossing(point, &[step])?));
@@ -238,6 +255,42 @@ impl<'a> Tied<'_, '_, 'a> {
                     .iter()
                     .any(|own| own.step == step && own.passage.contains(Passage::TO_END))
         })
+    }
+
+    /// A load-linked of a step that writes and no store-conditional after it, or the reverse.
+    fn lone_half(&self, step: usize) -> Option<Shown> {
+        let (translation, flow) = (self.translation, &self.translation.graph.flow);
+        let only_writes = |&point: &usize| {
+            self.points.all[point]
+                .candidates
+                .iter()
+                .all(|own| own.passage.is_empty() || self.steps()[own.step].writes())
+        };
+        let is_store = |own: &usize| {
+            matches!(flow.event(*own).kind(), Some(AccessKind::StoreConditional { .. }))
+        };
+        let points = self.points.of_step[step]
+            .iter()
+            .copied()
+            .filter(only_writes)
+            .filter(|&point| !self.points.all[point].is_barrier);
+        let own = points.filter(|&point| {
+            self.ties.of_point[point].iter().all(|own| own.step == step)
+                || self.ties.of_step[step].contains(&point)
+        });
+        own.map(|point| self.points.all[point].node)
+            .filter(|_| !translation.calls_exclusives && !translation.has_unknown_code)
+            .find_map(|node| match flow.event(node).kind()? {
+                AccessKind::LoadLinked
+                    if !flow.reach([node], Direction::Forward, is_atomic).iter().any(is_store) =>
+                {
+                    Some(shown(&STAYS_RMW, AssemblyFault::NoSuccessPath, Some(node)))
+                }
+                AccessKind::StoreConditional { .. } if translation.links(node).next().is_none() => {
+                    Some(shown(&PAIRING, AssemblyFault::NoReservation, Some(node)))
+                }
+                _ => None,
+            })
     }
 
     /// A site without a fixed place needs only to be somewhere.
