@@ -103,7 +103,16 @@ pub fn mutants(function: &Function, lines: &[&str], target: &Target) -> Vec<Muta
             };
             add(
                 if is_upwards { "raise" } else { "lower" },
-                format!(" past {}", name(passed)),
+                format!(
+                    " past {} [which is after {}]",
+                    name(passed),
+                    beside(
+                        &items,
+                        items.iter().position(|own| own.site == passed.site).unwrap(),
+                        &graph,
+                        Direction::Backward
+                    )
+                ),
                 edited,
             );
         }
@@ -233,20 +242,31 @@ fn beside(items: &[Item], index: usize, graph: &Graph, direction: Direction) -> 
             flow.nodes[node].neighbours(direction).iter().filter(|&&next| seen.insert(next))
         {
             let item = items.iter().find(|item| Some(item.site) == flow.nodes[next].site);
-            match (item, flow.event(next)) {
-                (_, Event::Call(_)) => drop(found.insert("call".to_owned())),
-                _ if next <= Flow::EXIT => drop(found.insert("end".to_owned())),
+            let stop = match (item, flow.event(next)) {
+                (_, Event::Call(_)) => Some("call".to_owned()),
+                _ if next <= Flow::EXIT => Some("end".to_owned()),
                 (Some(item), Event::Barrier(_) | Event::InstructionBarrier) => {
-                    drop(found.insert(format!("`{}`", item.text)))
+                    Some(format!("`{}`", item.text))
+                }
+                // An attempt that writes nothing orders nothing of its own operation.
+                (Some(item), event)
+                    if item.is_half_of_pair
+                        && direction == Direction::Backward
+                        && own.role.ends_with(&item.role)
+                        && event.kind().is_none_or(|own| !own.writes()) =>
+                {
+                    None
                 }
                 (Some(item), _)
                     if !matches!(&*item.role, "" | "own" | "block")
                         && !item.role.starts_with("private") =>
                 {
-                    drop(found.insert(item.role.clone()))
+                    Some(item.role.clone())
                 }
-                _ => pending.push(next),
-            }
+                _ => None,
+            };
+            pending.extend(stop.is_none().then_some(next));
+            found.extend(stop);
         }
     }
     found.iter().join(" | ")

@@ -1,8 +1,8 @@
-//! Every mutant of a real crate's listing is rejected, or is correct code.
+//! Every mutant of a real crate's listing is rejected, is correct code, or falls in a known gap.
 
 use crate::corpus::{CORPUS, Sample};
 use crate::damage::mutants;
-use crate::survivors::EXPLANATIONS;
+use crate::survivors::{EXPLANATIONS, GAPS};
 use asmgate::judge::sites::Judge;
 use asmgate::listing::{Listing, asm, ir};
 use asmgate::model::Fault;
@@ -88,11 +88,11 @@ fn fates(sample: &Sample, one_in: u64) -> Vec<(String, Fate)> {
 }
 
 #[test]
-fn every_survivor_is_correct_code() {
+fn every_survivor_is_accounted_for() {
     let one_in = std::env::var("MUTANTS_ONE_IN").map_or(ONE_IN, |text| text.parse().unwrap());
     let fates: Vec<_> = CORPUS.par_iter().flat_map(|sample| fates(sample, one_in)).collect();
-    let patterns =
-        EXPLANATIONS.iter().map(|(pattern, _)| Regex::new(pattern).unwrap()).collect_vec();
+    let patterns = EXPLANATIONS.iter().map(|own| own.0).chain(GAPS.iter().map(|own| own.0));
+    let patterns = patterns.map(|pattern| Regex::new(pattern).unwrap()).collect_vec();
     let survivors = fates.iter().filter(|(_, fate)| *fate != Fate::Rejected);
     let by_reason =
         survivors.into_group_map_by(|(name, _)| patterns.iter().position(|own| own.is_match(name)));
@@ -102,6 +102,11 @@ fn every_survivor_is_correct_code() {
     );
     for (index, (_, why)) in EXPLANATIONS.iter().enumerate() {
         println!("{:6}  {why}", by_reason.get(&Some(index)).map_or(0, Vec::len));
+    }
+    for (index, (_, why, count)) in GAPS.iter().enumerate() {
+        let found = by_reason.get(&Some(EXPLANATIONS.len() + index)).map_or(0, Vec::len);
+        println!("{found:6}  wrong code: {why}");
+        assert!(one_in != ONE_IN || found == *count, "{found}, not {count}: {why}");
     }
     assert!(fates.len() as u64 * one_in > 5000);
     let unexplained = by_reason

@@ -20,7 +20,7 @@ fn save_listings() {
     // Only the name of a package is kept of the folder that it lies in.
     let places = Regex::new(r#"/[^\s":]*/(sample|[\w-]+-\d+\.\d+\.\d+)([/"])"#).unwrap();
     for triple in TRIPLES {
-        let mut command = asmgate(&["test", "--locked", "--target", triple, "--manifest-path"]);
+        let mut command = asmgate(["test", "--locked", "--target", triple, "--manifest-path"]);
         run(command.arg(package.join("Cargo.toml")).env("ASMGATE_CACHE", &cache));
         let files =
             walkdir::WalkDir::new(&cache).into_iter().flatten().map(|entry| entry.into_path());

@@ -1,6 +1,6 @@
 //! What `test` and `gate` say of a crate's functions.
 
-use crate::common::{damaging_compiler, script};
+use crate::common::{asmgate, damaging_compiler, run, script};
 use crate::{Project, RISCV, atomic, increment};
 
 #[test]
@@ -39,6 +39,26 @@ fn a_function_that_loses_its_only_atomic_is_still_compared() {
     project.run(&["test", "--save", "old.run"]).exits(0).says("2 passed");
     damaging_compiler(project.path(), "s/load atomic (.*) acquire/load \\1/");
     project.run(&["gate", "old.run", "damaging-rustc", "--deny=review"]).exits(1).says("own::peek");
+}
+
+#[test]
+fn each_site_is_counted_and_fails_or_is_named_at_its_own_line() {
+    let items = "pub fn both(a: &AtomicU32, b: &AtomicU8) {\n    a.store(1, Release);\n    b.store(2, Release)\n}";
+    let project = Project::new("", items);
+    let test = |damage, more: &[&str]| {
+        let compiler = damaging_compiler(project.path(), damage);
+        let arguments = ["test", "--target", RISCV, "--toolchain", compiler.to_str().unwrap()];
+        project.run(&[&arguments, more].concat())
+    };
+    test("s/^$//", &["--strict"]).exits(0).says("2 of 2 sites tied");
+    test("/^.sb/d", &[]).exits(1).says("no instruction for an atomic store").says("src/lib.rs:5");
+    let unknown = "s/^.sb.*/ .insn s 0x23, 0, a0, 0(a1)/";
+    let report = test(unknown, &["--strict", "--save", "saved"]).exits(2).says("1 of 2 sites tied");
+    report.says("an atomic store at own/src/lib.rs:5");
+    let saved = project.path().join("saved");
+    let report = run(&mut asmgate(["report", saved.to_str().unwrap(), "--format=json"])).json();
+    assert_eq!(report["sites"], serde_json::json!({ "tied": 1, "untied": 1 }));
+    assert_eq!(report["results"][0]["status"], "skipped");
 }
 
 #[test]

@@ -36,6 +36,7 @@ fn of_suite(kind: &str, catalog: &Catalog) -> Result<String> {
         "known-bugs" => tables::known_bugs(catalog),
         "asm-rules" => Ok(markdown::rules(judge::inline_asm::rules::ALL)),
         "atomics-rules" => Ok(markdown::rules(judge::atomics::rules::GENERAL.iter().copied())),
+        "site-rules" => Ok(markdown::rules(judge::sites::rules::ALL.iter().copied())),
         "run-rules" => Ok(markdown::rules(execute::RULES.iter().copied())),
         _ => bail!("there is no such insert"),
     }

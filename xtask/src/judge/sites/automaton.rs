@@ -44,14 +44,11 @@ impl Automaton {
         };
         let mut pending: Vec<_> = (0..duties.len()).collect();
         let mut idle = (0..duties.len()).rev();
-        loop {
-            // A loop without a step, which nothing has been found to follow, is a dead end too.
-            let Some(step) = pending
-                .pop()
-                .or_else(|| idle.find(|&at| from[at].is_clear()).inspect(|&at| is_idle[at] = true))
-            else {
-                break;
-            };
+        // A loop without a step, which nothing has been found to follow, is a dead end too.
+        while let Some(step) = pending
+            .pop()
+            .or_else(|| idle.find(|&at| from[at].is_clear()).inspect(|&at| is_idle[at] = true))
+        {
             let mut found =
                 if duties[step] == Duty::Strict { nothing.clone() } else { leaving(&from, step) };
             found.extend(

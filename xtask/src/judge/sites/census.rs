@@ -15,7 +15,7 @@ const LOOK_AHEAD: usize = 12;
 
 impl Tied<'_, '_, '_> {
     /// One site of each class that is left over when classes and instructions are paired off.
-    pub fn sites_without_an_instruction(&self) -> Vec<usize> {
+    pub fn sites_without_an_instruction(&self, automaton: &Automaton) -> Vec<usize> {
         let (steps, flow) = (self.steps(), &self.translation.graph.flow);
         // A pair counts by its store, and a barrier may serve any number of fences.
         let instructions = |step: usize| {
@@ -47,7 +47,7 @@ impl Tied<'_, '_, '_> {
         if unmatched(options.iter().map(|(_, own)| own.clone()).collect()).is_empty() {
             return Vec::new();
         }
-        let futures = self.futures();
+        let futures = self.futures(automaton);
         let classes = options
             .into_iter()
             .into_group_map_by(|(step, _)| futures[step])
@@ -72,12 +72,8 @@ impl Tied<'_, '_, '_> {
     }
 
     /// Numbers the placed steps so that two are equal if the same kinds of step can follow both.
-    fn futures(&self) -> FxHashMap<usize, usize> {
-        let (steps, translation) = (self.steps(), self.translation);
-        let automaton = Automaton::new(
-            translation.steps,
-            &steps.iter().map(|step| translation.duty(step)).collect_vec(),
-        );
+    fn futures(&self, automaton: &Automaton) -> FxHashMap<usize, usize> {
+        let steps = self.steps();
         let placed = (0..automaton.dead_end())
             .step_by(2)
             .filter_map(|member| Some((automaton.state(member)?.step, member)))

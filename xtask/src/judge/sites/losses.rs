@@ -50,6 +50,9 @@ impl Tied<'_, '_, '_> {
         let mut crossings =
             points.iter().map(|&point| Some((point, self.crossing(point, &[step])?)));
         let (point, crossing) = crossings.next()??;
+        // A load that is folded into another instruction has no clue either, and may be in its place.
+        let all = self.points.all[point].candidates.iter().map(|own| own.step).collect_vec();
+        (own.writes() || self.crossing(point, &all).is_some()).then_some(())?;
         crossings.all(|own| own.is_some()).then_some(Loss::Moved { point, crossing })
     }
 

@@ -2,7 +2,8 @@
 //!
 //! A *site* is an atomic, a fence, a volatile access or an `asm!` block of the IR. Its address and
 //! its location give each instruction its `candidates`. The `alignment` of the two control-flow
-//! graphs narrows those to `ties`, on which `ordering`, `operation` and `motion` are queries.
+//! graphs narrows those to `ties`, on which the other modules are queries.
+//! `verdict` gathers their answers.
 
 mod address;
 mod alignment;
@@ -10,14 +11,17 @@ mod automaton;
 mod candidates;
 mod census;
 mod function;
+mod instruction;
 mod loops;
 mod losses;
 mod motion;
 mod operation;
 mod ordering;
 mod points;
+mod presence;
 mod roles;
 pub mod rules;
+mod succession;
 mod ties;
 mod verdict;
 

@@ -32,6 +32,7 @@ pub struct Ties {
     pub strays: BTreeSet<usize>,
     /// The steps next to a disagreement that no site explains.
     pub doubtful: BTreeSet<usize>,
+    pub is_repaired: bool,
 }
 
 struct Repairer<'r, 't, 'a> {
@@ -56,6 +57,7 @@ pub fn tie(translation: &Translation, points: &mut Points) -> Ties {
             unrepaired => {
                 let (all, ties) = (0..repairer.points.all.len(), &mut repairer.ties);
                 ties.doubtful.extend(translation.sites.iter().filter(|_| unrepaired.is_some()));
+                ties.is_repaired = repairs > 0;
                 ties.of_point = all.clone().map(|point| alignment.ties(point)).collect();
                 ties.can_be_passed = all.map(|point| alignment.can_be_passed(point)).collect();
                 break;

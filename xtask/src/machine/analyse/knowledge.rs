@@ -77,8 +77,9 @@ impl Knowledge {
         let mut given = description
             .registers()
             .filter(|&register| values.provenance(self.get(register)) == Provenance::StackAddress);
-        self.slots.is_exposed |= !given.all(is_kept);
-        self.slots.forget_if_exposed();
+        if !given.all(is_kept) {
+            self.slots.expose();
+        }
     }
 
     /// After an instruction of which nothing is known. A frame pointer is taken to stay one.
@@ -171,7 +172,9 @@ impl Knowledge {
         {
             merge(own, theirs, register.index(), description.bits(register), Provenance::Other);
         }
-        self.slots.is_exposed |= other.slots.is_exposed;
+        if other.slots.is_exposed {
+            self.slots.expose();
+        }
         self.slots.values.retain_mut(|(slot, own)| {
             // A number that no register has.
             let name = (slot.offset as usize) << 16 | 0xffff;

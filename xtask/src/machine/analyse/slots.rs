@@ -34,20 +34,13 @@ impl Slots {
         self.values.iter().find(|(own, _)| *own == slot).map(|&(_, value)| value)
     }
 
-    /// `None` is a value that is not known.
+    /// `None` is a value that is not known. In an exposed frame, another thread may change it at once.
     pub fn set(&mut self, slot: Slot, value: Option<ValueId>) {
         self.values.retain(|(own, _)| !own.may_overlap(slot));
         if self.values.len() == MOST_SLOTS {
             self.values.remove(0);
         }
-        self.values.extend(value.map(|value| (slot, value)));
-    }
-
-    /// After a call, or a store through a pointer that is not known to lead to the stack.
-    pub fn forget_if_exposed(&mut self) {
-        if self.is_exposed {
-            self.values.clear();
-        }
+        self.values.extend(value.filter(|_| !self.is_exposed).map(|value| (slot, value)));
     }
 
     pub fn expose(&mut self) {

@@ -307,10 +307,11 @@ impl Step<'_, '_> {
         };
         if kind.writes() {
             let slots = &mut way.knowledge.slots;
-            slots.is_exposed |=
-                new.is_some_and(|new| self.values.provenance(new) == Provenance::StackAddress);
+            if new.is_some_and(|new| self.values.provenance(new) == Provenance::StackAddress) {
+                slots.expose();
+            }
             match operation.bits_written() {
-                _ if place != Place::Stack => slots.forget_if_exposed(),
+                _ if place != Place::Stack => {}
                 Some(bits) if self.instruction.flaw.is_none() => {
                     slots.set(self.slot(address, bits), new)
                 }

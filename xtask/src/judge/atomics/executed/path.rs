@@ -4,10 +4,9 @@ use super::adversary::Cell;
 use super::outlined;
 use crate::judge::atomics::provided::{Provided, read_strength};
 use crate::judge::recording::{Action, Recording};
-use crate::machine::{MicroOp, Source, Value};
+use crate::machine::MicroOp;
 use crate::model::fault::Intruder;
 use crate::model::ordering::{Orders, Strength};
-use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -218,36 +217,13 @@ fn branch_depends_on(read: &Action, end: usize, recording: &Recording) -> bool {
             matches!(action.operation, MicroOp::SkipUnless(_)) && !action.effect.succeeds
         })
     };
-    let mut registers = FxHashSet::default();
-    for step in read.step..end {
-        let instruction = &recording.site(step).instruction;
-        let mut temporaries = Vec::with_capacity(instruction.operations.len());
-        let depends = |value: Value, temporaries: &[bool]| match value.source {
-            Source::Register(register) => registers.contains(&register),
-            Source::Temporary(temporary) => temporaries[usize::from(temporary.0)],
-            Source::Constant(_) => false,
-        };
-        for (index, operation) in instruction.operations.iter().enumerate() {
-            let is_derived =
-                operation.is_pure() && operation.inputs().any(|input| depends(input, &temporaries));
-            temporaries.push(is_derived || (step, index) == (read.step, read.index));
+    let mut registers = Vec::new();
+    (read.step..end).any(|step| {
+        let (before, source) = (registers.clone(), (step == read.step).then_some(read.index));
+        let decides = recording.site(step).instruction.pass_on_dependency(&mut registers, source);
+        if is_skipped(step) {
+            registers = before;
         }
-        let predicates = instruction.operations.iter().filter_map(|operation| match operation {
-            MicroOp::SkipUnless(predicate) => Some(*predicate),
-            _ => None,
-        });
-        if let Some(branch) = instruction.branch
-            && predicates.chain(branch.condition).any(|condition| depends(condition, &temporaries))
-        {
-            return true;
-        }
-        let writes = instruction.writes.iter().filter(|_| !is_skipped(step));
-        let writes: Vec<_> =
-            writes.map(|&(register, value)| (register, depends(value, &temporaries))).collect();
-        for (register, is_derived) in writes {
-            let _ =
-                if is_derived { registers.insert(register) } else { registers.remove(&register) };
-        }
-    }
-    false
+        decides
+    })
 }
