@@ -70,6 +70,20 @@ fn a_payload_stays_above_its_release() {
 }
 
 #[test]
+fn a_release_needs_its_barrier_in_a_function_that_never_returns() {
+    let ir =
+        format!("store i32 %v, ptr %p; {RELEASE}; br label %idle; idle:; br label %idle; never:");
+    holds(
+        "thumb",
+        &ir,
+        &[
+            ("str r3, [r0]; dmb sy; str r3, [r1]; .L1:; b .L1", ""),
+            ("str r3, [r0]; str r3, [r1]; .L1:; b .L1", "the store lacks"),
+        ],
+    );
+}
+
+#[test]
 fn legal_motion_passes() {
     let sunk = "dmb sy; str r3, [r1]; str r3, [r2]; bx lr";
     holds("thumb", &format!("store i32 %v, ptr %own; {RELEASE}"), &[(sunk, "")]);

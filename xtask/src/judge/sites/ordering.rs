@@ -260,6 +260,8 @@ impl Tied<'_, '_, '_> {
                 }
             }
         }
+        // Where nothing follows that it orders, the barriers on its other side still count.
+        ends.extend(ends.is_empty().then(|| Met { orders: Orders::FULL, ..Met::default() }));
         ends.into_iter().map(|met| Met { dependent: Vec::new(), ..met }).unique().collect()
     }
 
