@@ -70,7 +70,7 @@ impl<'p> Node<'p> {
         (!self.is_branch).then(|| &self.body.steps[self.at])
     }
 
-    fn detail(&self) -> Option<&'p Detail> {
+    fn site_and_callee(&self) -> Option<&'p Detail> {
         (!self.is_branch).then(|| &self.body.details[self.at])
     }
 
@@ -79,7 +79,7 @@ impl<'p> Node<'p> {
     }
 
     pub fn site(&self) -> Option<&'p Site> {
-        self.detail()?.site.as_ref()
+        self.site_and_callee()?.site.as_ref()
     }
 
     /// The step, if it is an ordinary load or store.
@@ -138,7 +138,7 @@ impl<'p> Graph<'p> {
     pub fn calls(&self) -> FxHashMap<CallKey<'p>, Vec<usize>> {
         let mut calls = FxHashMap::<_, Vec<_>>::default();
         for (at, node) in self.nodes.iter().enumerate().filter(|(_, node)| !node.is_followed) {
-            let callee = node.detail().and_then(|detail| detail.callee.as_ref());
+            let callee = node.site_and_callee().and_then(|detail| detail.callee.as_ref());
             let Some((callee, place)) = callee.zip(node.place) else { continue };
             let constants = self.arguments(node).into_iter().flatten().collect();
             calls.entry((place.chain, &*callee.name, constants)).or_default().push(at);
@@ -176,7 +176,7 @@ impl<'p> Graph<'p> {
     /// `None` if the call cannot be followed.
     fn callee(&self, at: usize) -> Option<&'p Body<'p>> {
         let node = &self.nodes[at];
-        let name = &node.detail()?.callee.as_ref()?.name;
+        let name = &node.site_and_callee()?.callee.as_ref()?.name;
         let body = self.root.program.callee(name, self.root.seen)?;
         let mut active = [node].into_iter().chain(self.callers(node));
         let is_recursive = active.any(|own| own.body.lines.function == body.lines.function);
@@ -184,7 +184,7 @@ impl<'p> Graph<'p> {
     }
 
     fn arguments(&self, call: &Node) -> Vec<Option<i16>> {
-        let arguments = call.detail().iter().flat_map(|own| &own.callee).collect_vec();
+        let arguments = call.site_and_callee().iter().flat_map(|own| &own.callee).collect_vec();
         let arguments = arguments.into_iter().flat_map(|callee| &callee.arguments);
         arguments.map(|&operand| self.activations[call.activation].value(operand)).collect()
     }
@@ -196,7 +196,8 @@ impl<'p> Graph<'p> {
         }
         let call = &mut self.nodes[at];
         call.is_followed = true;
-        let name = call.detail().and_then(|own| own.callee.as_ref()).map_or("", |own| &own.name);
+        let name =
+            call.site_and_callee().and_then(|own| own.callee.as_ref()).map_or("", |own| &own.name);
         let activation = Activation {
             name,
             caller: Some(at),

@@ -125,13 +125,13 @@ impl Tied<'_, '_, '_> {
         let points = self.points.of_step[step]
             .iter()
             .copied()
-            .filter(only_writes)
             .filter(|&point| !self.points.all[point].is_barrier);
         let own = points.filter(|&point| {
             self.ties.of_point[point].iter().all(|own| own.step == step)
                 || self.ties.of_step[step].contains(&point)
         });
-        own.map(|point| self.points.all[point].node)
+        own.filter(only_writes)
+            .map(|point| self.points.all[point].node)
             .filter(|_| !translation.calls_exclusives && !translation.has_unknown_code)
             .find_map(|node| match flow.event(node).kind()? {
                 AccessKind::LoadLinked
