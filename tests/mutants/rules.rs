@@ -274,13 +274,12 @@ fn loops_written_by_hand_are_judged() {
 
 #[test]
 fn thousands_of_branches_are_judged_without_listing_their_paths() {
-    let diamond = |n| {
-        format!(
-            "beqz a2, .L{n}; addi a3, a3, 1; .L{n}:; .Lr{n}:; lr.w a4, (a0); sc.w a5, a3, (a0); bnez a5, .Lr{n}"
-        )
-    };
-    let code = (0..2000).map(diamond).join("; ");
-    let ir = (0..2000)
+    let diamond = |n| format!("beqz a2, .L{n}; addi a3, a3, 1; .L{n}:");
+    let swap = |n| format!(".Lr{n}:; lr.w a4, (a0); sc.w a5, a3, (a0); bnez a5, .Lr{n}");
+    let code = (0..200)
+        .map(|n| format!("{}; {}", (10 * n..10 * n + 10).map(diamond).join("; "), swap(n)))
+        .join("; ");
+    let ir = (0..200)
         .map(|n| format!("%r{n} = atomicrmw xchg ptr %a, i32 %v{n} acquire, align 4"))
         .join("; ");
     assert!(
