@@ -7,13 +7,12 @@ use itertools::Itertools;
 /// Its atomics, among other features, are hidden from crates by a stable compiler.
 const POWERPC: &str = "powerpc64le-unknown-linux-gnu";
 
-/// The arguments of each call that compiles the crate `dependency` for `test` with `options`.
-fn calls(project: &Project, options: &[&str]) -> Vec<String> {
+/// The arguments of each call that compiles the crate `dependency` for `test --list`.
+fn calls(project: &Project) -> Vec<String> {
     let log = project.write("calls", "");
     let body = format!("echo \"$*\" >> '{}'\nexec rustc \"$@\"", log.display());
     let rustc = script(project.path(), "logging-rustc", &body);
-    let test = ["test", "--target", RISCV, "--toolchain", rustc.to_str().unwrap()];
-    project.run(&[&test, options].concat()).exits(0);
+    project.names(&["--target", RISCV, "--toolchain", rustc.to_str().unwrap()]);
     let log = std::fs::read_to_string(log).unwrap();
     log.lines().filter(|call| call.contains("--crate-name dependency")).map(str::to_owned).collect()
 }
@@ -52,7 +51,7 @@ fn one_call_builds_a_crate_and_gives_its_verbose_listing() {
         ("codegen-units = 4", outlined("swap")),
         ("codegen-units = 1\nlto = true", outlined("swap")),
     ] {
-        let calls = calls(&with_dependency(profile, &items), &["--list"]);
+        let calls = calls(&with_dependency(profile, &items));
         assert_eq!(calls.len(), 1, "{profile}: {calls:#?}");
         assert!(calls[0].contains("-Zverbose-asm") && calls[0].contains("--emit=asm"));
     }
@@ -60,20 +59,30 @@ fn one_call_builds_a_crate_and_gives_its_verbose_listing() {
 
 #[test]
 fn a_listing_that_takes_another_call_is_verbose_too() {
-    let calls = calls(&with_dependency("lto = true", &outlined("swap")), &["--list"]);
+    let calls = calls(&with_dependency("lto = true", &outlined("swap")));
     let listing = calls.iter().filter(|call| call.contains("--emit=asm")).exactly_one().unwrap();
     assert!(listing.contains("-Zverbose-asm"));
 }
 
 #[test]
-fn only_a_run_that_may_be_compared_writes_all_object_code() {
-    let project = with_dependency("", &outlined("swap"));
-    let links = |options| calls(&project, options).iter().any(|call| call.contains(",link"));
-    assert_eq!([links(&[]), links(&["--save=old.run"])], [false, true]);
+fn a_compiler_that_cannot_write_object_code_never_passes() {
+    let body = r#"case "$*" in *"--crate-name $FAILS_ON "*--emit=*,link*)
+  echo "error: could not write the object file" >&2; exit 1;;
+esac
+exec rustc "$@""#;
+    for items in [outlined("swap"), large()] {
+        let project = with_dependency("", &items);
+        let rustc = script(project.path(), "failing-rustc", body);
+        for name in ["dependency", "own"] {
+            let mut test = project.command(&["test", "--target", RISCV]);
+            let output = run(test.arg("--toolchain").arg(&rustc).env("FAILS_ON", name));
+            output.exits(2).says("could not write the object file");
+        }
+    }
 }
 
 #[test]
-fn a_program_without_object_code_is_not_compiled_again() {
+fn a_program_that_is_not_linked_is_not_compiled_again() {
     let project = Project::new("", &outlined("swap"));
     project.write("own/src/main.rs", "fn main() {}");
     let mut stamps = (0..2).map(|_| {

@@ -4,7 +4,7 @@ use super::folder::Folder;
 use super::lockfile::{self, Mirror};
 use super::messages::Messages;
 use super::shim::{self, Shim};
-use super::shim_program::{SEPARATOR, SPARES_OBJECTS, mode};
+use super::shim_program::{SEPARATOR, mode};
 use super::standard_library::{self, StandardLibrary};
 use super::verbosity::Verbosity;
 use super::{Crates, Request, Workspace, configuration, environment};
@@ -46,8 +46,6 @@ pub struct Job<'a> {
     pub target: &'a Target,
     pub library: StandardLibrary,
     pub purpose: Purpose,
-    /// Whether a crate may go without object code where no other crate needs it.
-    pub spares_objects: bool,
 }
 
 pub struct Output {
@@ -96,7 +94,7 @@ impl Job<'_> {
             .then(|| Vec::from_iter(self.request.package_options()));
         let key = toolchain.key((
             (shim::SOURCE, self.purpose, &self.workspace.manifest, selection, verbosity),
-            (&target.profile, toolchain.target_digest(target.triple())?, self.spares_objects),
+            (&target.profile, toolchain.target_digest(target.triple())?),
             (self.library.digest(toolchain, target)?, environment::bootstrap()),
         ));
         let libraries = self.library.folders(toolchain, target)?;
@@ -240,7 +238,6 @@ impl Job<'_> {
         }
         let mode = if self.purpose == Purpose::Listings { mode::RECORD } else { mode::BUILD };
         site.shim.install(cargo, mode);
-        cargo.envs(self.spares_objects.then_some((SPARES_OBJECTS, "1")));
         cargo.arg("--target").arg(shim::name_for_cargo(&self.target.profile));
         cargo.args(self.request.selection());
     }

@@ -39,15 +39,7 @@ pub fn build_libraries(
         ..Request::default()
     };
     let (library, purpose) = (StandardLibrary::Provided(library), Purpose::Libraries);
-    let job = Job {
-        toolchain,
-        workspace: &workspace,
-        request: &request,
-        target,
-        library,
-        purpose,
-        spares_objects: false,
-    };
+    let job = Job { toolchain, workspace: &workspace, request: &request, target, library, purpose };
     let output = job.run()?;
     if let Some(refusal) = &output.refusal {
         bail!("{}\n{}", job.cannot_build(), refusal.details);

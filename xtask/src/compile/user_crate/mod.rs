@@ -25,7 +25,7 @@ mod view;
 mod workspace;
 
 use super::Refusal;
-use crate::model::{Built, Detail, Target};
+use crate::model::{Built, Target};
 use crate::toolchain::digest::Digest;
 use crate::toolchain::{Toolchain, files};
 use anyhow::{Context, Result, bail, ensure};
@@ -56,15 +56,11 @@ impl<'a> Build<'a> {
         workspace: &'a Workspace,
         request: &'a Request,
         target: &'a Target,
-        detail: Detail,
     ) -> Result<Self> {
         environment::mention_variables();
         let choose = |needs_std| StandardLibrary::choose(toolchain, workspace, target, needs_std);
         let (library, purpose) = (choose(workspace.links_std(request))?, Purpose::Listings);
-        // A comparison must also see a compiler that fails only as it writes object code.
-        let spares_objects = detail == Detail::Findings;
-        let mut job =
-            Job { toolchain, workspace, request, target, library, purpose, spares_objects };
+        let mut job = Job { toolchain, workspace, request, target, library, purpose };
         let mut output = job.run()?;
         if output.lacks_std {
             let library = choose(true).context("the crate needs `std`")?;

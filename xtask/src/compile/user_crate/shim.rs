@@ -8,6 +8,7 @@ use crate::toolchain::{Toolchain, files, files_starting_with, process};
 use anyhow::{Context, Result};
 use std::env::consts::EXE_SUFFIX;
 use std::ffi::{OsStr, OsString};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -182,7 +183,15 @@ fn linkable(toolchain: &Toolchain, folder: &Path) -> Result<PathBuf> {
     toolchain.folder_for_run(Digest::of(("rlibs", folder)), |rlibs| {
         for library in &libraries {
             let name = library.file_name().context("a library has a name")?;
-            program::write_rlib(library, &rlibs.join(name).with_extension("rlib"))?;
+            let mut archive = std::fs::File::create(rlibs.join(name).with_extension("rlib"))?;
+            let size = library.metadata()?.len();
+            write!(
+                archive,
+                "!<arch>\n{:16}{:<12}{:<6}{:<6}{:<8}{size:<10}`\n",
+                "lib.rmeta/", 0, 0, 0, 644
+            )?;
+            std::io::copy(&mut std::fs::File::open(library)?, &mut archive)?;
+            archive.write_all(&b"\n"[..size as usize % 2])?;
         }
         Ok(())
     })

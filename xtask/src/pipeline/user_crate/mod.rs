@@ -177,7 +177,7 @@ impl Job<'_> {
             toolchain.info.version()
         ));
         let target = toolchain.target(asked)?;
-        let build = Build::new(toolchain, &self.workspace, request, &target, self.detail)?;
+        let build = Build::new(toolchain, &self.workspace, request, &target)?;
         let built = (self.detail == Detail::Everything).then(|| build.inputs()).transpose()?;
         let units = match &build.units {
             Ok(units) => units,

@@ -34,8 +34,6 @@ pub const VERBOSE: &str = "ASMGATE_SHIM_VERBOSE";
 pub const TELLTALES: &str = "ASMGATE_SHIM_TELLTALES";
 /// The number of codegen units that the target's specification asks for, or nothing.
 pub const UNITS_OF_TARGET: &str = "ASMGATE_SHIM_UNITS_OF_TARGET";
-/// Set if a crate may go without object code where no other crate needs it.
-pub const SPARES_OBJECTS: &str = "ASMGATE_SHIM_SPARES_OBJECTS";
 /// One of the constants in `mode`.
 pub const MODE: &str = "ASMGATE_SHIM_MODE";
 pub const SEPARATOR: &str = "\x1f";
@@ -158,18 +156,6 @@ pub fn fingerprint(name: &OsStr, value: &OsStr) -> String {
     format!("{:016x};", hasher.finish())
 }
 
-/// Writes a library that has the `metadata` and no code.
-pub fn write_rlib(metadata: &Path, rlib: &Path) -> io::Result<()> {
-    let (mut archive, size) = (fs::File::create(rlib)?, metadata.metadata()?.len());
-    write!(
-        archive,
-        "!<arch>\n{:16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n",
-        "lib.rmeta/", 0, 0, 0, 644, size
-    )?;
-    io::copy(&mut fs::File::open(metadata)?, &mut archive)?;
-    archive.write_all(&b"\n"[..size as usize % 2])
-}
-
 /// rustc's arguments.
 pub struct Call(pub Vec<String>);
 
@@ -230,11 +216,6 @@ impl Call {
             }
         }
         kept
-    }
-
-    /// The same with the long options in `dropped` replaced by `added`.
-    fn replacing(&self, dropped: &[&str], added: String) -> Self {
-        Self(self.without(dropped).into_iter().map(str::to_owned).chain([added]).collect())
     }
 
     /// The same call with what the target needs.

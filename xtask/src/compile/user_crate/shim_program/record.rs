@@ -40,8 +40,6 @@ const PLAIN: &str = "plain";
 struct Attempt {
     gives_listings: bool,
     is_verbose: bool,
-    /// Object code beside a listing takes a second run of the back end.
-    spares_objects: bool,
 }
 
 pub struct Recorder<'a> {
@@ -79,7 +77,7 @@ impl<'a> Recorder<'a> {
         let mut units = None;
         if code == 0 && self.rustc_chooses_units() {
             let (checked, count) = match attempt.gives_listings {
-                true => self.check_units(attempt)?,
+                true => self.check_units()?,
                 false => (0, self.count_units(self.out)?),
             };
             code = checked;
@@ -96,35 +94,7 @@ impl<'a> Recorder<'a> {
         Attempt {
             gives_listings: !must_be_plain || self.plain_gives_listings(),
             is_verbose: !must_be_plain && asked != TERSE,
-            spares_objects: !must_be_plain && self.may_spare_objects(),
         }
-    }
-
-    /// Where the profile names the units, the call with object code is exactly cargo's, and so is kept.
-    fn may_spare_objects(&self) -> bool {
-        let is_program = self.call.values("--crate-type").all(|kind| kind == "bin");
-        !variable(super::SPARES_OBJECTS).is_empty()
-            && self.rustc_chooses_units()
-            // LTO would read the code, and an rlib may bundle a native library.
-            && self.call.codegen_option("embed-bitcode") == Some("no")
-            && self.call.values("-l").next().is_none()
-            && (is_program || self.emitted().any(|kind| kind == "metadata"))
-    }
-
-    fn emitted(&self) -> impl Iterator<Item = &str> {
-        self.call.values("--emit").flat_map(|kinds| kinds.split(','))
-    }
-
-    /// Stands in for the files that cargo and the dependents expect of a link.
-    fn write_without_code(&self) -> io::Result<()> {
-        let metadata = self.out.join(format!("lib{}rmeta", self.stem));
-        if self.emitted().any(|kind| kind == "metadata") {
-            return super::write_rlib(&metadata, &metadata.with_extension("rlib"));
-        }
-        let names = self.call.command().arg("--print=file-names").output()?.stdout;
-        String::from_utf8_lossy(&names)
-            .lines()
-            .try_for_each(|name| fs::write(self.out.join(name), ""))
     }
 
     fn rustc_chooses_units(&self) -> bool {
@@ -154,12 +124,7 @@ impl<'a> Recorder<'a> {
             fs::remove_dir_all(&self.record)?;
         }
         fs::create_dir_all(&self.record)?;
-        let mut rustc = if attempt.spares_objects {
-            let kinds: Vec<_> = self.emitted().filter(|&kind| kind != "link").collect();
-            self.command(&self.call.replacing(&["--emit"], format!("--emit={}", kinds.join(","))))?
-        } else {
-            self.command(self.call)?
-        };
+        let mut rustc = self.command(self.call)?;
         if attempt.is_verbose {
             channel::make_verbose(&mut rustc);
         }
@@ -173,9 +138,6 @@ impl<'a> Recorder<'a> {
         };
         let code = finish(&mut rustc)?;
         let _ = fs::remove_dir_all(incremental_state(&self.record));
-        if code == 0 && attempt.spares_objects {
-            self.write_without_code()?;
-        }
         if attempt.gives_listings {
             let as_built = self.record.join(AS_BUILT);
             fs::create_dir(&as_built)?;
@@ -195,7 +157,7 @@ impl<'a> Recorder<'a> {
 
     /// Makes cargo's own call if it may fail where ours did not, or may merge all the units.
     /// Returns its exit code and the number of units. The listings go if there is only one.
-    fn check_units(&self, attempt: Attempt) -> io::Result<(i32, usize)> {
+    fn check_units(&self) -> io::Result<(i32, usize)> {
         let as_built = self.record.join(AS_BUILT);
         let mut modules = Vec::new();
         for path in self.outputs(&as_built, &[".ll"])? {
@@ -203,32 +165,29 @@ impl<'a> Recorder<'a> {
         }
         // After LTO the modules no longer tell of the crate's own units.
         let runs_lto = self.call.codegen_option("lto").map_or(false, |kind| kind != "off");
-        let merges_none =
-            self.is_incremental() || self.usual_units() == 1 || (modules.len() == 1 && !runs_lto);
+        let merges_none = self.is_incremental() || self.usual_units() == 1;
+        if merges_none || (modules.len() == 1 && !runs_lto) {
+            return Ok((0, self.usual_units()));
+        }
         let sizes = || modules.iter().map(|module| module.instructions);
         let is_large = sizes().sum::<usize>() - sizes().max().unwrap_or(0) >= SEVERAL_UNITS;
-        let may_be_one_unit = !merges_none
-            && (runs_lto || !is_large)
-            && modules.iter().any(|module| module.has_sites);
-        let may_fail = (attempt.spares_objects || !merges_none)
-            && modules.iter().any(|module| module.may_name_symbols);
-        if !may_be_one_unit && !may_fail {
+        let has_sites = modules.iter().any(|module| module.has_sites);
+        let may_clash = modules.iter().any(|module| module.may_clash);
+        if !may_clash && (!has_sites || (is_large && !runs_lto)) {
             return Ok((0, self.usual_units()));
         }
 
         let scratch = self.record.join("own-call");
-        let elsewhere = format!("--out-dir={}", scratch.display());
-        let mut rustc = self.command(&self.call.replacing(&["--out-dir", "--json"], elsewhere))?;
-        rustc.arg("-Csave-temps");
-        if runs_lto && !may_fail {
+        let words = self.call.without(&["--out-dir", "--json"]);
+        let mut rustc = self.command(&Call(words.into_iter().map(str::to_owned).collect()))?;
+        rustc.arg("-Csave-temps").arg("--out-dir").arg(&scratch);
+        if runs_lto && !may_clash {
             rustc.arg("-Clto=off");
         }
         fs::create_dir(&scratch)?;
         let (code, count) = (finish(&mut rustc)?, self.count_units(&scratch)?);
         fs::remove_dir_all(scratch)?;
-        if merges_none {
-            return Ok((code, self.usual_units()));
-        } else if count == 1 {
+        if count == 1 {
             fs::remove_dir_all(as_built)?;
         }
         Ok((code, count))
@@ -271,25 +230,23 @@ impl<'a> Recorder<'a> {
 pub struct Module {
     pub instructions: usize,
     pub has_sites: bool,
-    /// Whether its assembly may hold a label, a directive or an operand. Such text can clash with its
-    /// neighbours in a merged unit, or be refused by the writer of the object file.
-    pub may_name_symbols: bool,
+    /// Whether its assembly may hold a label or a directive, whose meaning depends on its neighbours.
+    pub may_clash: bool,
 }
 
 impl Module {
     pub fn scan(ir: &str) -> Self {
         const SITES: [&str; 6] = ["atomic", "cmpxchg", "fence ", "volatile", " asm ", "@__sync_"];
-        let is_telling = |letter: char| letter.is_ascii_digit() || ".:=$".contains(letter);
         let mut module = Self::default();
         for line in ir.lines() {
-            module.may_name_symbols |= line.starts_with("module asm");
+            module.may_clash |= line.starts_with("module asm");
             if !line.starts_with("  ") || line.starts_with("   ") {
                 continue;
             }
             module.instructions += 1;
             module.has_sites = module.has_sites || SITES.iter().any(|word| line.contains(word));
             let template = line.split_once(" asm ").and_then(|(_, rest)| rest.split('"').nth(1));
-            module.may_name_symbols |= template.map_or(false, |text| text.contains(is_telling));
+            module.may_clash |= template.map_or(false, |text| text.contains(['.', ':', '=']));
         }
         module
     }
@@ -313,17 +270,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_assembly_with_a_label_directive_or_operand_may_name_symbols() {
+    fn only_assembly_that_can_define_something_may_clash() {
         let scan = |line: &str| {
-            let Module { has_sites, may_name_symbols, .. } = Module::scan(line);
-            (has_sites, may_name_symbols)
+            let Module { has_sites, may_clash, .. } = Module::scan(line);
+            (has_sites, may_clash)
         };
         assert_eq!(scan("  %a.b = add i32 %x, 1"), (false, false));
         assert_eq!(scan("  %a = load atomic i32, ptr %x acquire"), (true, false));
         assert_eq!(scan(r#"  %a.b = call i64 asm sideeffect "syscall", "={ax}"()"#), (true, false));
         assert_eq!(scan(r#"  call void asm sideeffect "start: nop", ""()"#), (true, true));
         assert_eq!(scan(r#"  call void asm sideeffect ".macro a", ""()"#), (true, true));
-        assert_eq!(scan(r#"  call void asm sideeffect "j 2f", ""()"#), (true, true));
         assert_eq!(scan(r#"module asm "nop""#), (false, true));
     }
 }
