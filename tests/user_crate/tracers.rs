@@ -14,16 +14,22 @@ use std::collections::BTreeSet;
 const X86: &str = "x86_64-unknown-linux-gnu";
 const POWERPC: &str = "powerpc64le-unknown-linux-gnu";
 
-/// Requires that `test` finds just the marked hits, and no failure.
-#[track_caller]
-fn hits_just_the_marked_lines(target: &str, manifest: &str, items: &str) {
+/// A crate with the unstable features that `items` may need.
+fn with_features(manifest: &str, items: &str) -> Project {
     let project = Project::new(manifest, items);
-    // Position-independent code on i686 always sets up its frame first.
-    let flags = "[target.i686-unknown-linux-gnu]\nrustflags = ['-Crelocation-model=static']\n";
-    project.write("own/.cargo/config.toml", flags);
     let wide = if items.contains("AtomicU128") { ", integer_atomics" } else { "" };
     let features = format!("#![allow(stable_features)] #![feature(asm_experimental_arch{wide})]");
     project.write("own/src/lib.rs", &format!("{features} {}", crate::source(items)));
+    project
+}
+
+/// Requires that `test` finds just the marked hits, and no failure.
+#[track_caller]
+fn hits_just_the_marked_lines(target: &str, manifest: &str, items: &str) {
+    let project = with_features(manifest, items);
+    // Position-independent code on i686 always sets up its frame first.
+    let flags = "[target.i686-unknown-linux-gnu]\nrustflags = ['-Crelocation-model=static']\n";
+    project.write("own/.cargo/config.toml", flags);
     let mut command = project.command(&["test", "--format=json", "--target", target]);
     let output = run(command.env("RUSTC_BOOTSTRAP", "1"));
     let (report, mut found) = (output.json(), BTreeSet::new());
@@ -48,9 +54,10 @@ fn hits_just_the_marked_lines(target: &str, manifest: &str, items: &str) {
 /// The rules of the findings that no entry covers, once `expression` has damaged the listings.
 #[track_caller]
 fn failures(target: &str, items: &str, expression: &str) -> Vec<String> {
-    let project = Project::new("", items);
+    let project = with_features("", items);
     let compiler = damaging_compiler(project.path(), expression);
     let mut command = project.command(&["test", "--format=json", "--target", target]);
+    command.env("RUSTC_BOOTSTRAP", "1");
     let report = run(command.arg("--toolchain").arg(compiler)).exits(1).json();
     let results = report["results"].as_array().unwrap().iter();
     let findings = results.filter_map(|result| result["findings"].as_array()).flatten();
@@ -187,6 +194,23 @@ pub fn small(a: &AtomicU8) -> u8 { a.fetch_max(5, Relaxed) }
 pub fn small_signed(a: &AtomicI8) -> i8 { a.fetch_max(5, Relaxed) }
 pub fn wide(a: &AtomicU32, x: u32) -> u32 { a.fetch_max(x, Relaxed) }";
     hits_just_the_marked_lines("mipsel-unknown-linux-gnu", "", items);
+}
+
+#[test]
+fn a_bug_of_the_value_covers_no_second_fault_at_its_site() {
+    let narrow = "pub fn min(a: &AtomicU16) -> u16 { a.fetch_min(0xa5a5, Relaxed) }";
+    let wide = "pub fn add(a: &AtomicU128) -> u128 { a.fetch_add(5, Relaxed) }";
+    let big_endian = "aarch64_be-unknown-linux-gnu";
+    for (target, items, damage) in [
+        ("powerpc-unknown-linux-gnu", narrow, "/^\\s+li /s/-23131/-23132/"),
+        (POWERPC, narrow, "/^\\s+li /s/-23131/5/"),
+        ("mipsel-unknown-linux-gnu", narrow, "/^\\s+addiu/s/-23131/5/; /^\\s+sltu/s/sltu/slt/"),
+        (big_endian, wide, "/^\\s+adds/s/#5/#6/"),
+        (big_endian, wide, "/^\\s+adds/s/adds/subs/"),
+    ] {
+        assert_eq!(failures(target, items, ""), [""; 0], "{target}");
+        assert_eq!(failures(target, items, damage), ["atomic-operation"], "{target}: {damage}");
+    }
 }
 
 #[test]

@@ -351,8 +351,8 @@ mod tests {
             let is_accounted_for =
                 !bug.hits.is_empty() || bug.untraced.is_some() || faults.all(Fault::is_refusal);
             assert!(is_accounted_for, "{}", bug.name);
-            let finds_something = |own: &Conditions| !own.faults.is_empty() || own.trace.is_some();
-            assert!(bug.hits.iter().all(finds_something), "{}", bug.name);
+            let finds_one_way = |own: &Conditions| own.faults.is_empty() == own.trace.is_some();
+            assert!(bug.hits.iter().all(finds_one_way), "{}", bug.name);
         }
     }
 

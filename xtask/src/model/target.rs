@@ -176,6 +176,15 @@ impl Target {
         if self.has_cfg("target_endian", "big") { Endian::Big } else { Endian::Little }
     }
 
+    /// The same processor and features, with the other byte order.
+    pub fn with_other_endian(&self) -> Self {
+        let other = if self.endian() == Endian::Big { "little" } else { "big" };
+        let mut twin = self.clone();
+        twin.cfg.retain(|(key, _)| key != "target_endian");
+        twin.cfg.insert(("target_endian".to_owned(), other.to_owned()));
+        twin
+    }
+
     pub fn pointer_width(&self) -> Width {
         self.widths("target_pointer_width").next().unwrap_or(Width::W64)
     }

@@ -1,12 +1,14 @@
 //! The marks that known bugs leave on the instructions of one atomic.
 
-use super::Mark;
 use super::conditions::Site;
-use super::subject::{Code, Subject};
+use super::subject::{Code, Subject, is_among};
+use super::{Mark, is_of_the_value};
 use crate::judge::atomics::reservations::is_link;
+use crate::judge::sites;
 use crate::machine::analyse::Event;
 use crate::model::execution::ExecutionFault;
 use crate::model::fault::AssemblyFault;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 /// The compiler's own instructions whose event is `wanted`.
@@ -23,9 +25,17 @@ pub fn wide_pairs<'a>(subject: &Subject<'_, 'a>, site: &Site) -> Option<Vec<Mark
     let bits = 2 * u16::from(code.description().word_bits);
     let is_wide =
         |&link: &usize| code.flow().event(link).access().is_some_and(|own| own.bits == bits);
+    // With its halves the other way round, the code is that of the other byte order.
+    let twin = code.machine.target.with_other_endian();
+    let swapped = sites::Judge::new(code.machine.listing, &twin).judge(subject.function.name);
+    let wrong = swapped.findings.iter().filter(|own| is_of_the_value(&own.finding));
+    let unexplained =
+        &wrong.flat_map(|own| &own.sites).chain(&swapped.untied).copied().collect_vec();
     let marks = compiled(code, is_link).filter(is_wide).flat_map(|link| {
-        let mark =
-            move |site| Mark::new(ExecutionFault::SwappedHalves, site, code.quote_node(link));
+        let mark = move |site| Mark {
+            explains_value: !is_among(unexplained, site),
+            ..Mark::new(ExecutionFault::SwappedHalves, site, code.quote_node(link))
+        };
         subject.fitting(site, link).map(move |atomic| mark(atomic.instruction))
     });
     Some(marks.collect())

@@ -19,6 +19,7 @@ use crate::arch;
 use crate::listing::Listing;
 use crate::listing::ir::{Instruction, SourceLine};
 use crate::machine::Image;
+use crate::model::fault::AssemblyFault;
 use crate::model::{Basis, CompilerInfo, Fault, Finding, Note, Rule, Skip, SkipKind, Target};
 pub use conditions::Conditions;
 use conditions::Tracer;
@@ -41,12 +42,25 @@ struct Mark<'a> {
     instruction: Option<Note>,
     /// A rule that is broken in a way which the entry does not describe.
     breaks: Option<&'static Rule>,
+    /// Whether the value stored is shown to be exactly the wrong one that the bug gives.
+    explains_value: bool,
 }
 
 impl<'a> Mark<'a> {
     fn new(fault: impl Into<Fault>, site: Instruction<'a>, instruction: Option<Note>) -> Self {
-        Self { fault: fault.into(), site, instruction, breaks: None }
+        Self { fault: fault.into(), site, instruction, breaks: None, explains_value: false }
     }
+}
+
+fn is_of_the_value(finding: &Finding) -> bool {
+    use AssemblyFault::{WrongOperand, WrongOperator};
+    matches!(finding.fault, Fault::Assembly(WrongOperator | WrongOperand))
+}
+
+/// Whether `site` is marked, and each of its copies stores only the bug's own wrong value.
+fn explain_value(marks: &[Mark], site: Instruction) -> bool {
+    let own = marks.iter().filter(|mark| is_among(&[mark.site], site));
+    own.map(|mark| mark.explains_value).all_equal_value() == Ok(true)
 }
 
 /// A finding, with the source line of its site and then each call that the site was inlined through.
@@ -97,14 +111,13 @@ impl<'a> Judge<'a> {
             let known_bug = Some(bug.name.clone());
             let marks = trace(bug, conditions, &subject);
             verdict.findings.retain(|Blame { finding, sites }| {
+                if matches!(sites[..], [site] if is_of_the_value(finding) && explain_value(&marks, site))
+                {
+                    return false;
+                }
                 let Some(sites) = conditions.explains(finding, sites, &subject) else {
                     return true;
                 };
-                // Beside a tracer, the faults are the effect of what it has found at the same site.
-                if conditions.trace.is_some() {
-                    let marked = marks.iter().map(|mark| mark.site).collect_vec();
-                    return sites.is_empty() || !sites.iter().all(|&own| is_among(&marked, own));
-                }
                 let finding = Finding { known_bug: known_bug.clone(), ..finding.clone() };
                 let chains = sites.into_iter().map(|site| function.source_lines(site));
                 traced.extend(chains.pad_using(1, |_| Vec::new()).map(|at| (finding.clone(), at)));
@@ -134,7 +147,7 @@ impl<'a> Judge<'a> {
             let module = self.listing.asm.as_ref()?;
             let image = Image::new(module.symbols, arch::processor(self.target)?);
             let (description, call) = (image.description().clone(), image.opaque_function());
-            Some(Machine { module, target: self.target, description, call })
+            Some(Machine { listing: self.listing, module, target: self.target, description, call })
         };
         self.machine.get_or_init(make).as_ref()
     }

@@ -9,14 +9,17 @@ use super::loops::compiled;
 use super::subject::Subject;
 use crate::judge::atomics::reservations::is_link;
 use crate::listing::ir::{Atomic, Function};
-use crate::machine::analyse::{AccessKind, Direction, Event, Flow};
-use crate::machine::{Binary, MicroOp, Source, Unary, Value, sign_extend};
+use crate::machine::analyse::{Access, AccessKind, Direction, Event, Flow};
+use crate::machine::library::operator_named;
+use crate::machine::{Binary, MicroOp, Source, Unary, Value, mask, sign_extend};
 use crate::model::Fault;
 use itertools::Itertools;
 use std::sync::Arc;
 
 /// No processor compares less than this at once.
 const LEAST_COMPARED_BITS: u8 = 32;
+/// The values in memory for which a loop is evaluated.
+const SAMPLES: usize = 32;
 
 /// A value that is the extension of its low `bits` bits.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -119,16 +122,60 @@ pub fn trace<'a>(subject: &Subject<'_, 'a>, site: &Site, bug: &Arc<str>) -> Opti
             {
                 let operation = atomic.operation.to_owned();
                 let fault = Fault::Exposure { operation, width, bug: bug.clone() };
-                marks.push(Mark::new(fault, atomic.instruction, code.quote_node(node)));
+                marks.push(Mark {
+                    explains_value: selects_unextended(code.flow(), link, atomic) == Some(true),
+                    ..Mark::new(fault, atomic.instruction, code.quote_node(node))
+                });
             }
         }
     }
     Some(marks)
 }
 
+/// Whether the loop at `link` stores just what follows from comparing with a constant operand that is
+/// extended with its sign, whatever its type. `None` for any other operand, or a loop that is not followed.
+fn selects_unextended(flow: &Flow, link: usize, atomic: &Atomic) -> Option<bool> {
+    let (constant, bits) = (atomic.value.parse::<i128>().ok()?, atomic.width?.bits() as u8);
+    let (operator, read) = (operator_named(atomic.operation)?, flow.event(link).access()?);
+    let old = flow.old_value(read)?;
+    let memory = old.inputs().collect_vec();
+    let stores = flow.reach([link], Direction::Forward, is_atomic).into_iter();
+    let stores = stores.filter_map(|node| flow.event(node).access());
+    let stores = stores.filter(|own| own.kind.succeeds() == Some(true));
+    let stores: Vec<_> =
+        stores.map(|own| Some((own, flow.new_value(own)?))).collect::<Option<_>>()?;
+    let step = |address: u128, found: u128| {
+        let value = |input| if memory.contains(&input) { found } else { address };
+        let is_taken = |store: &Access| {
+            let mut guards = flow.guards(store);
+            guards.all(|(guard, holds)| {
+                !guard.inputs().any(|input| memory.contains(&input))
+                    || (guard.evaluate(value) != 0) == holds
+            })
+        };
+        let new = stores.iter().find(|(store, _)| is_taken(store)).map_or(&old, |(_, new)| new);
+        [&old, new].map(|own| own.evaluate(value) & mask(read.bits as u8))
+    };
+    let is_due = |shift: u8, [old, new]: [u128; 2]| {
+        let (part, operand) = (mask(bits) << shift, (constant as u128) << shift);
+        let operand = operand & mask(LEAST_COMPARED_BITS);
+        new == old & !part | operator.apply(old & part, operand, LEAST_COMPARED_BITS) & part
+    };
+    let mut random = fastrand::Rng::with_seed(0);
+    let samples = (0..SAMPLES).map(|_| random.u128(..)).chain([0, u128::MAX]).collect_vec();
+    // With a constant operand, the only input beside memory is the address of the atomic.
+    Some((0..u128::from(LEAST_COMPARED_BITS / 8)).step_by(usize::from(bits / 8)).all(|address| {
+        let mut shifts = (0..read.bits as u8).step_by(bits.into());
+        shifts.any(|shift| samples.iter().all(|&found| is_due(shift, step(address, found))))
+    }))
+}
+
+fn is_atomic(event: &Event) -> bool {
+    event.kind().is_some_and(AccessKind::is_atomic)
+}
+
 /// The nodes on the paths from `link` to its store-conditional.
 fn reservation(flow: &Flow, link: usize) -> Vec<usize> {
-    let is_atomic = |event: &Event| event.kind().is_some_and(AccessKind::is_atomic);
     let mut after = flow.reach([link], Direction::Forward, is_atomic);
     let is_store = |&node: &usize| is_atomic(flow.event(node)) && !is_link(flow.event(node));
     let before = flow.reach(after.iter().copied().filter(is_store), Direction::Backward, is_atomic);

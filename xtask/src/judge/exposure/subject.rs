@@ -1,6 +1,7 @@
 //! One function as the tracers see it: its IR, its flow graph, and what ties the two.
 
 use super::conditions::Site;
+use crate::listing::Listing;
 use crate::listing::asm::{self, Graph};
 use crate::listing::ir::{self, AsmCall, Atomic, AtomicKind, SourceLine};
 use crate::machine::analyse::{Direction, Event, Flow};
@@ -11,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::Cell;
 
 pub struct Machine<'a> {
+    pub listing: &'a Listing<'a>,
     pub module: &'a asm::Module<'a>,
     pub target: &'a Target,
     pub description: Description,
