@@ -7,6 +7,7 @@ mod kept;
 mod pinning;
 mod sources;
 mod unit;
+mod verdicts;
 
 use super::{Selection, Subject};
 use crate::arch;

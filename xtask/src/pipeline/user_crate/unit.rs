@@ -4,10 +4,10 @@ use super::callees::{CallGraph, Callers};
 use super::functions::{Copy, Functions, Stage, Strength};
 use super::pinning;
 use super::sources::Sources;
+use super::verdicts::{self, Unlocated};
 use crate::compile::complaint;
 use crate::compile::user_crate::{Listings, Unit, View, Viewer};
 use crate::judge::Verdict;
-use crate::judge::sites::{Blame, Judgement};
 use crate::judge::user_code::unseen::{self, Body, Seen};
 use crate::judge::user_code::{self, Found, Judge, Packages, identity};
 use crate::listing::Listing;
@@ -18,7 +18,8 @@ use crate::model::{
     CompilerInfo, Detail, Evidence, Finding, Origin, Outcome, Skip, SkipKind, Target,
 };
 use anyhow::{Context as _, Result, bail};
-use itertools::Itertools;
+use itertools::{Itertools, izip};
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -76,10 +77,15 @@ pub fn survey(unit: &Unit, viewer: &Viewer, context: &Context) -> Result<Survey>
     let (functions, outline, survey) = Default::default();
     let sources = Sources::new(context.original);
     let mut surveyor = Surveyor { unit, viewer, context, sources, functions, outline, survey };
-    surveyor.as_built().with_context(|| format!("cannot judge {}", unit.label))?;
-    if unit.is_selected_library() {
-        surveyor
-            .whole()
+    // The call for a library's inline functions keeps only one core busy.
+    let (whole, as_built) = rayon::join(
+        || unit.is_selected_library().then(|| viewer.view(View::Whole, None)),
+        || surveyor.as_built(),
+    );
+    as_built.with_context(|| format!("cannot judge {}", unit.label))?;
+    if let Some(whole) = whole {
+        whole
+            .and_then(|_| surveyor.whole())
             .with_context(|| format!("cannot judge the inline functions of {}", unit.label))?;
     }
     let Surveyor { functions, mut survey, .. } = surveyor;
@@ -181,40 +187,29 @@ impl Surveyor<'_> {
     fn judge(&mut self, calls: &[Listings], stage: Stage) -> Result<()> {
         let Context { target, compiler, detail, file_names, .. } = *self.context;
         let modules: Vec<_> = calls.iter().flat_map(Listings::modules).try_collect()?;
-        let listings = modules
-            .iter()
-            .map(|module| Listing::parse(Some(&module.ir), Some(&module.asm), target));
-        let listings = listings.collect_vec();
+        let listings: Vec<_> = modules
+            .par_iter()
+            .map(|module| Listing::parse(Some(&module.ir), Some(&module.asm), target))
+            .collect();
         let is_compared = detail == Detail::Everything;
         let mut graph =
             (is_compared && listings.len() > 1).then(|| CallGraph::new(&listings, file_names));
         let mut callers = Callers::new(&listings, &self.context.packages);
-        let candidates =
-            listings.iter().map(|listing| self.candidates(listing, stage)).collect_vec();
-        // A copy without atomics counts if another copy of its function has some.
-        let synchronising = candidates.iter().flatten().filter(|found| found.synchronises);
-        let synchronising: FxHashSet<_> =
-            synchronising.map(|found| identity(found.symbol)).collect();
-        for (index, (listing, candidates)) in listings.iter().zip(candidates).enumerate() {
+        let wanted = self.wanted(&listings, stage);
+        let is_optimised = self.unit.is_optimised();
+        let new_judge = |listing| Judge::new(listing, target, compiler, is_optimised);
+        let verdicts: Vec<_> = (listings.par_iter().zip(&wanted).with_max_len(1))
+            .map(|(listing, symbols)| verdicts::judge(listing, symbols, new_judge))
+            .collect();
+        for (index, (listing, symbols, verdicts)) in izip!(&listings, wanted, verdicts).enumerate()
+        {
             let module = listing.ir.as_ref().expect("it was given");
             self.note_seen(module.subprograms());
-            let judge = Judge::new(listing, target, compiler, self.unit.is_optimised());
             let mut observer = Observer::new(listing, target).with_line_tables(file_names);
-            for Found { symbol, .. } in candidates {
-                let function = module.function(symbol);
-                let line = || function?.source_line();
-                let Some(entry) = self.functions.entry(symbol, stage, line) else { continue };
-                let name = format!("{}/{}", self.unit.label, entry.path);
-                if !synchronising.contains(&identity(symbol))
-                    && !self.context.partners.contains(&*name)
-                {
-                    self.survey.plain_functions.extend(is_compared.then_some(name));
-                    continue;
-                }
-                let source = self.source(module, symbol)?;
-                let (Judgement { findings, skip, mut tally, untied, .. }, traced) =
-                    judge.judge(symbol);
-                let chain = |site| function.map(|own| own.source_lines(site)).unwrap_or_default();
+            for (symbol, Unlocated { findings, skip, mut tally, untied }) in
+                izip!(symbols, verdicts)
+            {
+                let (function, source) = (module.function(symbol), self.source(module, symbol)?);
                 let mut locate = |chain: &[SourceLine]| {
                     // The lines within a merged function are those of its twin.
                     let is_merged = function.is_some_and(|function| function.defined_as != symbol);
@@ -223,21 +218,13 @@ impl Surveyor<'_> {
                         .own_line(symbol, chain, source.as_ref())
                         .map(|line| self.sources.locate(&line))
                 };
-                let findings = findings.into_iter().map(|Blame { finding, sites }| {
-                    let own = finding
-                        .location
-                        .iter()
-                        .map(|at| SourceLine { file: (*at.file).into(), line: at.line });
-                    let lines = sites.first().map_or_else(|| own.collect(), |&site| chain(site));
-                    (finding, lines)
-                });
-                let findings = findings.chain(traced).map(|(finding, lines)| Finding {
+                let findings = findings.into_iter().map(|(finding, lines)| Finding {
                     location: locate(&lines).map(Box::new),
                     ..finding
                 });
                 let verdict = Verdict { findings: findings.collect(), skip };
-                for (own, site) in tally.untied.iter_mut().zip(untied) {
-                    own.location = locate(&chain(site));
+                for (own, lines) in tally.untied.iter_mut().zip(untied) {
+                    own.location = locate(&lines);
                 }
                 let mut outcome = self.outcome(verdict, source.as_ref(), || {
                     let mut observation = observer.observe_found(symbol);
@@ -251,14 +238,36 @@ impl Surveyor<'_> {
                     outcome,
                     strength: function.as_ref().map(Strength::of).unwrap_or_default(),
                 };
-                self.functions
-                    .entry(symbol, stage, line)
-                    .expect("it was entered above")
-                    .copies
-                    .push(copy);
+                let entry = self.functions.entry(symbol, stage, || None);
+                entry.expect("it is wanted").copies.push(copy);
             }
         }
         Ok(())
+    }
+
+    /// Enters the functions of `listings`, and returns for each listing those that are to be judged.
+    fn wanted<'l>(&mut self, listings: &'l [Listing<'l>], stage: Stage) -> Vec<Vec<&'l str>> {
+        let candidates: Vec<_> =
+            listings.par_iter().map(|listing| self.candidates(listing, stage)).collect();
+        // A copy without atomics counts if another copy of its function has some.
+        let synchronising = candidates.iter().flatten().filter(|found| found.synchronises);
+        let synchronising: FxHashSet<_> =
+            synchronising.map(|found| identity(found.symbol)).collect();
+        let mut is_wanted = |listing: &Listing, symbol: &str| {
+            let line = || listing.ir.as_ref()?.function(symbol)?.source_line();
+            let Some(entry) = self.functions.entry(symbol, stage, line) else { return false };
+            let name = format!("{}/{}", self.unit.label, entry.path);
+            let is_wanted =
+                synchronising.contains(&identity(symbol)) || self.context.partners.contains(&*name);
+            let is_plain = !is_wanted && self.context.detail == Detail::Everything;
+            self.survey.plain_functions.extend(is_plain.then_some(name));
+            is_wanted
+        };
+        let wanted = listings.iter().zip(candidates).map(|(listing, found)| {
+            let symbols = found.into_iter().map(|found| found.symbol);
+            symbols.filter(|symbol| is_wanted(listing, symbol)).collect()
+        });
+        wanted.collect()
     }
 
     /// The functions of `listing` that belong to this crate.
