@@ -160,11 +160,13 @@ pub fn mark(outcomes: &mut [Outcome], target: &Target, compiler: &CompilerInfo) 
     let mut notes = Vec::new();
     let mut in_peer = false;
     for bug in all() {
-        let example = bug.example.split('@').next().unwrap_or_default();
+        // On another profile the example may pass only because the bug's conditions do not hold.
+        let (example, profile) = bug.example.rsplit_once('@').unwrap_or_default();
         let mut applies = false;
         for symptom in bug.expected(target, compiler, false) {
             applies |= cover_checks(outcomes, false, &bug.name, symptom)
-                || (outcomes.iter().any(|outcome| &*outcome.name == example && passed(outcome))
+                || (profile == target.name()
+                    && outcomes.iter().any(|outcome| &*outcome.name == example && passed(outcome))
                     && !bug.needs_similar_functions
                     && symptom.checks.matches(example));
         }
@@ -233,9 +235,10 @@ mod tests {
     const BARRIER: Fault = Fault::Assembly(AssemblyFault::InReservation(Intruder::Barrier));
     const CALL: Fault = Fault::Assembly(AssemblyFault::InReservation(Intruder::Call));
 
-    fn target(arch: &str) -> Target {
+    fn target(name: &str) -> Target {
+        let arch = name.split('-').next().unwrap();
         Target::new(
-            Profile::plain(arch).into(),
+            Profile::plain(name).into(),
             &format!("target_arch={arch}"),
             &Default::default(),
         )
@@ -331,8 +334,9 @@ mod tests {
 
     #[test]
     fn only_an_example_that_ran_and_passed_says_that_a_bug_is_fixed() {
-        let is_expected = |outcome| marked(outcome, "powerpc", "1.99.0", "23").1;
+        let is_expected = |outcome| marked(outcome, "powerpc-linux", "1.99.0", "23").1;
         assert!(is_expected(outcome(WEAK, &[])));
+        assert!(!marked(outcome(WEAK, &[]), "powerpc-unknown-netbsd", "1.99.0", "23").1);
         assert!(!is_expected(outcome(&WEAK.replace("u32", "u8"), &[])));
         assert!(!is_expected(outcome(WEAK, &[CALL])));
         let skip = Skip::new(SkipKind::OldCompiler, "");
