@@ -52,6 +52,7 @@ fn features_profiles_and_the_configuration_are_followed() {
     let profile = "[profile.checked]\ninherits = 'release'\ndebug-assertions = true\n";
     let project = Project::new(&format!("{manifest}{profile}"), &items.concat());
     assert_eq!(project.names(&[]), ["own/own::usual"]);
+    assert_eq!(project.names(&["--release"]), ["own/own::usual"]);
     let options = ["--no-default-features", "--features=extra", "--profile=checked"];
     assert_eq!(project.names(&options), ["own/own::checked", "own/own::extra"]);
 

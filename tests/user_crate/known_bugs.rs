@@ -119,16 +119,67 @@ fn a_dependency_fails_the_run_only_where_it_is_reached() {
 #[test]
 fn a_library_reaches_what_it_may_hand_on_to_its_users() {
     let project = Project::new(USES_DEPENDENCY, "");
-    project.library("dependency", "", &hit("", "touch"));
+    let items =
+        format!("{} pub struct Thing; impl Thing {{ {} }}", hit("", "touch"), hit("", "method"));
+    project.library("dependency", "", &items);
     for (items, status) in [
         ("mod inner { pub fn f() {} } pub use inner::f;", 0),
+        ("pub type Word = [u8; 4];\npub const NAMES: [&str; 1] = [\"a\"];", 0),
         ("pub use dependency::touch;", 1),
+        ("use dependency::Thing; pub type Own = Thing;", 1),
+        ("pub const TOUCH: fn(&AtomicU32) -> u32 = dependency::touch;", 1),
+        (
+            "pub struct S; impl S { pub const ALL: &[fn(&AtomicU32) -> u32] = &[dependency::touch]; }",
+            1,
+        ),
         ("use dependency as other; pub use other::*;", 1),
         ("pub fn generic<T>(a: &AtomicU32, _: T) -> u32 { dependency::touch(a) }", 1),
+        (
+            "pub fn by_size<T>(a: &AtomicU32) -> u32 { if size_of::<T>() > 1 { dependency::touch(a) } else { a.load(Acquire) } }
+            pub fn byte(a: &AtomicU32) -> u32 { by_size::<u8>(a) }",
+            1,
+        ),
     ] {
         project.library("own", USES_DEPENDENCY, items);
         let report = project.run(&["test", X86]).exits(status);
         report.says(["no selected package reaches it", "fails the run"][status as usize]);
+    }
+}
+
+#[test]
+fn an_instance_that_an_inline_function_only_points_to_is_judged() {
+    let own = "#[inline] pub fn pointer() -> fn(&AtomicU32) -> u32 { dependency::pointed::<u8> }
+        #[inline] pub fn object() -> &'static dyn dependency::Touch { &1u8 }";
+    let project = Project::new(USES_DEPENDENCY, own);
+    let items = format!(
+        "{} pub trait Touch {{ fn method(&self, a: &AtomicU32) -> u32; }} impl<T> Touch for T {{ {} }}",
+        hit("", "pointed").replace("pointed", "pointed<T>"),
+        hit("", "method").replace("pub fn method(", "fn method(&self, ")
+    );
+    project.library("dependency", "", &items);
+    project.run(&["test", X86]).exits(1).says("dependency::pointed").says("::method");
+}
+
+#[test]
+fn the_panic_handler_and_the_allocator_of_a_program_are_judged_under_any_lto() {
+    let main = "#![no_std]\n#![no_main]\nuse core::{alloc::*, sync::atomic::{Ordering::*, *}};
+        static A: AtomicU32 = AtomicU32::new(0);
+        #[panic_handler] fn halt(_: &core::panic::PanicInfo) -> ! { A.fetch_max(3, AcqRel); loop { dependency::last(&A); } }
+        #[global_allocator] static HEAP: Heap = Heap; struct Heap;
+        unsafe impl GlobalAlloc for Heap {
+            unsafe fn alloc(&self, _: Layout) -> *mut u8 { A.fetch_min(4, AcqRel) as _ }
+            unsafe fn dealloc(&self, _: *mut u8, _: Layout) {}
+        }
+        #[no_mangle] fn _start(v: &[u32], i: usize) { A.store(v[i], Release) }";
+    for lto in ["false", "true", "'thin'"] {
+        let profile = format!("[profile.release]\npanic = 'abort'\nlto = {lto}\n");
+        let project = Project::new(&format!("{USES_DEPENDENCY}{profile}"), "");
+        let last = "#[inline(never)] pub fn last(a: &AtomicU32) -> u32 { a.fetch_max(5, AcqRel) }";
+        project.library("dependency", "", last);
+        project.write("own/src/main.rs", main);
+        let report = project.run(&["test", "--target=powerpc-linux"]).exits(1);
+        let report = report.says("main.rs:5: fails the run").says("main.rs:8: fails the run");
+        assert!(!report.stdout.contains("no selected package reaches it"), "{}", report.stdout);
     }
 }
 

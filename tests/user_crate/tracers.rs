@@ -118,6 +118,8 @@ pub fn strongest(a: &AtomicU32) { a.fetch_add(0, SeqCst); }";
     hits_just_the_marked_lines(X86, "", items);
     let strongest = items.lines().last().unwrap();
     assert_eq!(failures(X86, strongest, r"/^\s+(lock|mfence)/d").len(), 1);
+    let used = "pub fn used(a: &AtomicU32) -> u32 { a.fetch_add(0, AcqRel) }";
+    assert_eq!(failures(X86, used, r"/^\s+(lock|mfence|movl)/d").len(), 1);
 }
 
 #[test]
@@ -241,6 +243,16 @@ fn a_call_that_may_lock_is_the_bug_of_one_target() {
 }
 
 #[test]
+fn a_literal_in_an_exclusive_pair_is_the_bug_of_the_weak_exchange_alone() {
+    let items = "pub fn weak(a: &AtomicU32) -> bool { a.compare_exchange_weak(0x1234_a5a5, 0x4321_a6a6, AcqRel, Acquire).is_ok() } // arm-weak-cas-loads-literal
+pub fn strong(a: &AtomicU32) -> bool { a.compare_exchange(0x1234_a5a5, 0x4321_a6a6, AcqRel, Acquire).is_ok() }";
+    let target = "thumbv8m.base-none-eabi";
+    hits_just_the_marked_lines(target, "[profile.release]\nopt-level = 'z'\n", items);
+    let damage = "s/^\\s*stlex.*/\tldr r3, [r0, #4]\\\n&/";
+    assert_eq!(failures(target, items.lines().next().unwrap(), damage), ["arm-exclusives"]);
+}
+
+#[test]
 fn blocks_on_one_line_are_told_apart_by_their_order() {
     let items = r#"#[collapse_debuginfo(yes)] macro_rules! peek { ($($option:ident)?) => { asm!("lea {}, [rsp]", out(reg) _, options($($option)?)) } }
 pub unsafe fn both(v: &[u8], i: usize) -> u8 { let x = v[i];
@@ -256,6 +268,19 @@ fn a_hit_in_a_function_of_core_is_shown_at_the_users_call() {
     hits_just_the_marked_lines(target, "", items);
     let marked = format!("{items} // armv8-unoptimised-seqcst-load");
     hits_just_the_marked_lines(target, "[profile.release]\nopt-level = 0\n", &marked);
+
+    // With `-O` among its flags, a crate is optimised whatever its profile says.
+    let project = Project::new("[profile.release]\nopt-level = 0\n", items);
+    let damage = "s/^(\\s+)lda(\\s.*)/\\1ldr\\2\\\n\\1dmb sy/";
+    let mut test = project.command(&[
+        "test",
+        "--format=json",
+        "--target",
+        target,
+        "--toolchain=./damaging-rustc",
+    ]);
+    damaging_compiler(project.path(), damage);
+    assert_eq!(run(test.env("RUSTFLAGS", "-O")).exits(1).ids("failed").len(), 1);
 }
 
 #[test]

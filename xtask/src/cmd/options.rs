@@ -90,6 +90,9 @@ struct Package {
     /// The cargo profile [default: release]
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
+    /// The same as --profile release
+    #[arg(short, long, conflicts_with = "profile")]
+    release: bool,
     /// Fail if Cargo.lock is missing or out of date
     #[arg(long)]
     locked: bool,

@@ -125,7 +125,20 @@ impl Unit {
     }
 
     pub fn is_optimised(&self) -> bool {
-        self.call.codegen_option("opt-level").is_some_and(|level| level != "0")
+        // The last option decides, and `-O` is one.
+        let after_shorthand = self.call.0.rsplit(|word| word == "-O").next().unwrap_or_default();
+        let level =
+            Call(after_shorthand.to_vec()).codegen_option("opt-level").map(|own| own != "0");
+        level.unwrap_or(after_shorthand.len() < self.call.0.len())
+    }
+
+    /// Whether LTO may take the crate's panic handler or allocator out of sight. It inlines them into
+    /// the standard library's precompiled code, or drops them where our `core` has no code to call them.
+    pub fn may_lose_hooks(&self) -> Result<bool> {
+        let runs_lto = self.call.runs_lto()
+            && self.call.values("--crate-type").any(|kind| !matches!(kind, "lib" | "rlib"));
+        let tells = |text: &String| text.contains("no_std") || text.contains("global_allocator");
+        Ok(runs_lto && self.sources()?.iter().any(tells))
     }
 
     /// The text of the Rust files of its package.

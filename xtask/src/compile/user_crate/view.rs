@@ -26,6 +26,8 @@ pub enum View {
     /// A library with its inline functions, for which rustc otherwise emits nothing, and its MIR.
     /// That changes what is inlined, so it cannot stand in for `AsBuilt`.
     Whole,
+    /// A program's own code in a single codegen unit, without its LTO.
+    BeforeLto,
     /// Unoptimised IR, in which no function has lost its source line by being merged with another.
     Outline,
     Mir,
@@ -86,13 +88,14 @@ impl Viewer<'_> {
             View::Whole => {
                 &["--emit=asm,llvm-ir,mir,obj", "-Clink-dead-code", "-Clinker-plugin-lto=no"]
             }
+            View::BeforeLto => &["--emit=asm,llvm-ir", "-Clto=off"],
             View::Outline => {
                 &["--emit=llvm-ir", "-Clink-dead-code", "-Cno-prepopulate-passes", "-Clto=off"]
             }
             View::Mir => &["--emit=mir"],
         };
         let is_plain_library =
-            self.unit.kind == "lib" && !matches!(view, View::AsBuilt | View::OneUnit);
+            self.unit.kind == "lib" && matches!(view, View::Whole | View::Outline | View::Mir);
         dropped.extend(is_plain_library.then_some("--crate-type"));
         let units = if view == View::AsBuilt { self.unit.units } else { Some(1) };
         let options = self.unit.call.without(&dropped).into_iter().chain(added.iter().copied());

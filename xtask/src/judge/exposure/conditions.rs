@@ -18,6 +18,9 @@ pub struct Conditions {
     /// Whether only a crate at opt-level 0 has the bug.
     #[serde(default)]
     pub unoptimised: bool,
+    /// Whether nothing may use the atomic's result.
+    #[serde(default)]
+    unused: bool,
     /// The findings of other rules that the entry explains.
     #[serde(default)]
     pub faults: Vec<Fault>,
@@ -123,7 +126,9 @@ impl Conditions {
         let is_tied = !sites.is_empty();
         let sites = is_described.then(|| subject.atomics_behind(sites))?;
         // LLVM lets the arms of one operation share their last instructions, whatever their orderings.
-        let fitting = sites.iter().filter(|atomic| self.site.fits(atomic));
+        let fitting = sites.iter().filter(|atomic| {
+            self.site.fits(atomic) && !(self.unused && subject.uses(atomic.instruction))
+        });
         let fitting: Vec<_> = fitting.map(|atomic| atomic.instruction).collect();
         let is_one_operation = match is_tied {
             true => sites.iter().all(|atomic| self.site.has_operation_of(atomic)),

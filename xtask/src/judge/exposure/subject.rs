@@ -49,6 +49,11 @@ impl<'s, 'a> Subject<'s, 'a> {
         Self { function, atomics, blocks, code, has_doubt: Cell::new(false) }
     }
 
+    pub fn uses(&self, instruction: ir::Instruction) -> bool {
+        let mut operands = self.function.instructions().flat_map(|user| user.locals());
+        instruction.result().is_some_and(|name| operands.contains(name))
+    }
+
     /// The code, if an atomic of the function fits `site`.
     pub fn code_with(&self, site: &Site) -> Option<&Code<'s, 'a>> {
         self.code.as_ref().filter(|_| self.atomics.iter().any(|atomic| site.fits(atomic)))

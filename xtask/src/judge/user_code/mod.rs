@@ -14,8 +14,8 @@ use crate::model::meaning::is_outlined;
 use crate::model::{CompilerInfo, Target};
 use itertools::Itertools;
 pub use lines::Packages;
-pub use names::{identity, is_compiled_by, is_written_in, stable_name};
-use rustc_hash::FxHashSet;
+pub use names::{identity, is_compiled_by, is_hook, is_written_in, stable_name};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A function of a listing.
 pub struct Found<'a> {
@@ -40,29 +40,32 @@ pub fn functions<'a>(listing: &'a Listing<'a>) -> Vec<Found<'a>> {
     found
 }
 
-/// The functions whose source is in the crate `name`, and those that they call.
+/// The functions for whose symbol `is_root` holds, and those that they lead to.
 ///
 /// A listing with dead code also holds what was inlined from other crates, such as `core`'s
-/// compare-exchange with an arm for every ordering. No path of this crate leads there.
-pub fn functions_of<'a>(listing: &'a Listing<'a>, name: &str) -> Vec<Found<'a>> {
+/// compare-exchange with an arm for every ordering. No path from a crate's own functions leads there.
+pub fn functions_from<'a>(
+    listing: &'a Listing<'a>,
+    is_root: impl Fn(&str) -> bool,
+) -> Vec<Found<'a>> {
     let mut found = functions(listing);
-    let symbols = found.iter().map(|function| function.symbol);
-    let own = symbols.filter(|symbol| is_written_in(symbol, name));
-    let reached = listing.ir.as_ref().map(|module| reached(module, own)).unwrap_or_default();
+    let roots = found.iter().map(|function| function.symbol).filter(|symbol| is_root(symbol));
+    let reached = listing.ir.as_ref().map(|module| reached(module, roots)).unwrap_or_default();
     found.retain(|function| reached.contains(function.symbol));
     found
 }
 
-/// `symbols`, and all that they call, directly or not.
+/// `symbols`, and all that they name, directly or not: by a call, a function pointer or a vtable.
 fn reached<'a>(
-    module: &'a ir::Module,
+    module: &ir::Module<'a>,
     symbols: impl IntoIterator<Item = &'a str>,
 ) -> FxHashSet<&'a str> {
+    let globals: FxHashMap<_, _> = module.globals().map(|own| (own.name, own)).collect();
     let mut queue = symbols.into_iter().collect_vec();
     let mut reached: FxHashSet<_> = queue.iter().copied().collect();
     while let Some(symbol) = queue.pop() {
-        let calls = module.function(symbol).into_iter().flat_map(|caller| caller.calls());
-        queue.extend(calls.filter_map(|call| call.callee).filter(|&callee| reached.insert(callee)));
+        let named = globals.get(symbol).into_iter().flat_map(ir::Global::references);
+        queue.extend(named.filter(|&name| reached.insert(name)));
     }
     reached
 }

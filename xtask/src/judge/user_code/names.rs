@@ -76,6 +76,13 @@ pub fn is_written_in(symbol: &str, name: &str) -> bool {
     }
 }
 
+/// Whether the standard library calls `symbol` by a name that rustc chose: the panic handler, and the
+/// functions of the allocator. rustc mangles these as if of a crate `__rustc`, and once did not mangle them.
+pub fn is_hook(symbol: &str) -> bool {
+    let path = identity(symbol);
+    ["__rustc[", "rust_begin_unwind", "__rust_", "__rg_"].iter().any(|own| path.starts_with(own))
+}
+
 /// Whether one of `crates` defined or instantiated `symbol`. LTO also brings in the code that was
 /// compiled with the standard library, whose source is another in every release.
 pub fn is_compiled_by(symbol: &str, crates: &FxHashSet<&str>) -> bool {

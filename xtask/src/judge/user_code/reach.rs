@@ -3,7 +3,7 @@
 //! Any mention of a symbol counts, so function pointers, vtables and statics lead on as calls do.
 
 use super::arms::Arms;
-use super::names::{identity, is_written_in, stable_name};
+use super::names::{identity, is_hook, is_written_in, stable_name};
 use crate::listing::ir::{Global, Module};
 use crate::model::{Finding, Note};
 use itertools::Itertools;
@@ -44,6 +44,17 @@ impl Unreached {
 impl References {
     /// `selected` is the name of the module's crate, if that is selected. All of it is then reached.
     pub fn add(&mut self, module: &Module, selected: Option<&str>) {
+        self.add_some(module, selected, |_| true);
+    }
+
+    /// Only the panic handler and the allocator, with what they lead to.
+    pub fn add_hooks(&mut self, module: &Module) {
+        let hooks = module.globals().map(|own| own.name).filter(|name| is_hook(name));
+        let reached = super::reached(module, hooks);
+        self.add_some(module, None, |name| reached.contains(name));
+    }
+
+    fn add_some(&mut self, module: &Module, selected: Option<&str>, counts: impl Fn(&str) -> bool) {
         self.modules += 1;
         let locals: FxHashSet<_> =
             module.globals().filter(|own| own.is_local).map(|own| own.name).collect();
@@ -59,7 +70,7 @@ impl References {
         let named = module.module_asm().flat_map(in_assembly).collect_vec();
         self.arms.open.extend(named.iter().cloned());
         self.roots.extend(named);
-        for global in module.globals() {
+        for global in module.globals().filter(|own| counts(own.name)) {
             let named = global.references().counts();
             // A function that LLVM merged with another has that one's arms, and its own callers.
             let function = module.function(global.name);
@@ -110,27 +121,50 @@ fn is_entry_point(global: &Global) -> bool {
     let path = identity(global.name);
     // LTO gives a constant that two units share a name that ends in `.llvm.` and a number.
     let is_export = path == global.name && !global.is_local && !global.name.contains(".llvm.");
-    is_export || global.has_section || path.starts_with("__rustc[")
+    is_export || global.has_section || is_hook(global.name)
+}
+
+/// Whether a value of the type that is so written can lead to no function.
+fn is_plain_data(written: &str) -> bool {
+    static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
+        let word = r"[uif](?:\d+|size)|bool|char|str|'static|\d+";
+        Regex::new(&format!(r"^(?:{word}|[ &\[\](),;])+$")).expect("the pattern is valid")
+    });
+    !written.trim().is_empty() && PLAIN.is_match(written)
+}
+
+/// Whether a constant in this MIR may lead to a function. No listing has one that its crate does not use.
+pub fn has_leading_constant(mir: &str) -> bool {
+    static CONSTANT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^const (?:.*::)?(?:r#)?\w+: (.*?) = ").expect("the pattern is valid")
+    });
+    CONSTANT.captures_iter(mir).any(|found| !is_plain_data(&found[1]))
 }
 
 /// Whether a library with these Rust files may hand an item of one of `dependencies` on to its users.
 pub fn may_reexport(sources: &[String], dependencies: &[&str]) -> bool {
-    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-        [r"\bpub\s+(?:use|extern\s+crate)\b([^;]*);", r"\bmod\s+(?:r#)?(\w+)", r"\w+"]
-            .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
+    static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+        [
+            r"\bpub\s+(?:use|extern\s+crate)\b([^;]*);",
+            r"\bmod\s+(?:r#)?(\w+)",
+            r"\bpub\s+type\b[^=;]*=(.*)",
+            r"\w+",
+        ]
+        .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
     });
-    let [export, module, word] = &*PATTERNS;
+    let [export, module, alias, word] = &*PATTERNS;
     let captured = |pattern: &'static Regex| {
         let found = sources.iter().flat_map(move |text| pattern.captures_iter(text));
         found.map(|found| found.extract::<1>().1[0])
     };
     let own: FxHashSet<_> =
         captured(module).chain(["crate", "self", "super", "core", "alloc", "std"]).collect();
-    captured(export).any(|path| {
-        let mut words = word.find_iter(path).map(|found| found.as_str()).peekable();
-        // A dependency may go by another name, and a group may start each path anew.
-        path.trim_start().starts_with('{')
-            || words.peek().is_none_or(|first| !own.contains(first))
-            || words.any(|word| dependencies.contains(&word))
-    })
+    captured(alias).any(|aliased| !is_plain_data(aliased.trim_end().trim_end_matches(';')))
+        || captured(export).any(|path| {
+            let mut words = word.find_iter(path).map(|found| found.as_str()).peekable();
+            // A dependency may go by another name, and a group may start each path anew.
+            path.trim_start().starts_with('{')
+                || words.peek().is_none_or(|first| !own.contains(first))
+                || words.any(|word| dependencies.contains(&word))
+        })
 }

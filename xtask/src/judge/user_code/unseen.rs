@@ -37,6 +37,7 @@ pub struct Seen {
     function: Definition,
     closures: Vec<u32>,
     source: SourceLine,
+    is_generic: bool,
 }
 
 /// The same for all instances of a generic function, and for no other function.
@@ -53,7 +54,9 @@ impl Seen {
         let start = path.iter().rposition(|name| !name.starts_with('{')).map_or(0, |last| last + 1);
         let closures = closure_numbers(&path.split_off(start).concat());
         let within = Impl::of(subprogram.symbol);
-        Self { function: Definition { path, within }, closures, source: subprogram.source }
+        let is_generic = subprogram.path.last().is_some_and(|name| name.contains('<'));
+        let function = Definition { path, within };
+        Self { function, closures, source: subprogram.source, is_generic }
     }
 
     pub fn is_of(&self, crate_name: &str) -> bool {
@@ -120,9 +123,11 @@ pub fn unseen(bodies: &[Body], seen: &[&Seen]) -> Vec<Place> {
     without_code(bodies, seen, |body| body.holds_an_atomic)
 }
 
-/// Whether a function that gave no code, such as a generic one, may lead to other functions.
+/// Whether a function may lead to others that its code does not name: it gave none, or it is generic,
+/// and another instance may take other branches.
 pub fn hides_references(bodies: &[Body], seen: &[&Seen]) -> bool {
-    !without_code(bodies, seen, |body| body.refers_to_others).is_empty()
+    seen.iter().any(|own| own.is_generic)
+        || !without_code(bodies, seen, |body| body.refers_to_others).is_empty()
 }
 
 fn without_code(bodies: &[Body], seen: &[&Seen], matters: fn(&Body) -> bool) -> Vec<Place> {

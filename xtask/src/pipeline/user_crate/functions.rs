@@ -11,6 +11,8 @@ use std::cmp::Reverse;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     AsBuilt,
+    /// The panic handler and the allocator of a program, before its LTO.
+    Hooks,
     /// The library with its inline functions.
     Whole,
 }

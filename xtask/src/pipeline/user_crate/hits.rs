@@ -67,16 +67,22 @@ fn unreached(build: &Build, units: &[Unit], surveys: &[Survey]) -> Result<Option
     }
     let mut references = References::default();
     for unit in units {
-        for view in
-            [View::AsBuilt].into_iter().chain(unit.is_selected_library().then_some(View::Whole))
-        {
+        let further = [
+            unit.is_selected_library().then_some(View::Whole),
+            unit.may_lose_hooks()?.then_some(View::BeforeLto),
+        ];
+        for view in further.into_iter().flatten().chain([View::AsBuilt]) {
             let listings = build.viewer(unit).view(view, None)?;
             if !listings.errors.is_empty() {
                 return Ok(None);
             }
             for module in listings.modules() {
-                references
-                    .add(&ir::Module::parse(&module?.ir), unit.is_selected.then_some(&unit.name));
+                let text = module?.ir;
+                let module = ir::Module::parse(&text);
+                match view {
+                    View::BeforeLto => references.add_hooks(&module),
+                    _ => references.add(&module, unit.is_selected.then_some(&unit.name)),
+                }
             }
         }
     }
@@ -91,5 +97,6 @@ fn is_open(unit: &Unit, survey: &Survey, units: &[Unit], seen: &[&Seen]) -> Resu
     let seen = seen.iter().copied().filter(|seen| seen.is_of(&unit.name)).collect_vec();
     let dependencies = units.iter().filter(|own| !own.is_selected).map(|own| &*own.name);
     Ok(unseen::hides_references(&survey.bodies, &seen)
+        || survey.has_leading_constant
         || may_reexport(&unit.sources()?, &dependencies.collect_vec()))
 }

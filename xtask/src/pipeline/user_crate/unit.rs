@@ -9,7 +9,7 @@ use crate::compile::complaint;
 use crate::compile::user_crate::{Listings, Unit, View, Viewer};
 use crate::judge::Verdict;
 use crate::judge::user_code::unseen::{self, Body, Seen};
-use crate::judge::user_code::{self, Found, Judge, Packages, identity};
+use crate::judge::user_code::{self, Found, Judge, Packages, identity, reach};
 use crate::listing::Listing;
 use crate::listing::ir::{self, SourceLine};
 use crate::listing::meaning::{FileNames, Observer};
@@ -50,6 +50,8 @@ pub struct Survey {
     pub seen: FxHashSet<Seen>,
     /// Empty unless this is a selected library.
     pub bodies: Vec<Body>,
+    /// Whether a constant of such a library may lead to a function.
+    pub has_leading_constant: bool,
     /// For a comparison, the names of the functions that have code and no outcome.
     pub plain_functions: Vec<String>,
     /// Why the compiler gave no code for any inline function.
@@ -82,7 +84,9 @@ pub fn survey(unit: &Unit, viewer: &Viewer, context: &Context) -> Result<Survey>
         || unit.is_selected_library().then(|| viewer.view(View::Whole, None)),
         || surveyor.as_built(),
     );
-    as_built.with_context(|| format!("cannot judge {}", unit.label))?;
+    as_built
+        .and_then(|()| surveyor.hooks())
+        .with_context(|| format!("cannot judge {}", unit.label))?;
     if let Some(whole) = whole {
         whole
             .and_then(|_| surveyor.whole())
@@ -139,11 +143,21 @@ impl Surveyor<'_> {
         Ok(())
     }
 
+    fn hooks(&mut self) -> Result<()> {
+        if self.unit.may_lose_hooks()?
+            && let Some(error) = self.judge_what_compiles(View::BeforeLto, Stage::Hooks)?
+        {
+            bail!("it builds, but rustc gives no assembly for it without LTO: {error}");
+        }
+        Ok(())
+    }
+
     fn whole(&mut self) -> Result<()> {
         let error = self.judge_what_compiles(View::Whole, Stage::Whole)?;
         let view = if error.is_some() { View::Mir } else { View::Whole };
         let mir = self.viewer.view(view, None)?.mir()?.context("the compiler wrote no MIR")?;
         self.survey.bodies = unseen::bodies(&mir, &self.unit.working_folder);
+        self.survey.has_leading_constant = reach::has_leading_constant(&mir);
         if let Some(error) = error {
             let lead = format!(
                 "rustc gives no code for the inline functions of {}, since one of them has an error",
@@ -274,10 +288,22 @@ impl Surveyor<'_> {
     fn candidates<'l>(&self, listing: &'l Listing<'l>, stage: Stage) -> Vec<Found<'l>> {
         let mut functions = match stage {
             Stage::AsBuilt => user_code::functions(listing),
-            Stage::Whole => user_code::functions_of(listing, &self.unit.name),
+            Stage::Hooks => user_code::functions_from(listing, user_code::is_hook),
+            Stage::Whole => user_code::functions_from(listing, |symbol| {
+                user_code::is_written_in(symbol, &self.unit.name)
+            }),
         };
         if self.unit.kind != "lib" {
-            functions.retain(|found| user_code::is_compiled_by(found.symbol, &self.context.crates));
+            // The name of a hook does not say whether it is the standard library's own.
+            let source = |symbol| listing.ir.as_ref()?.function(symbol)?.source_line();
+            let is_own_hook = |symbol| {
+                user_code::is_hook(symbol)
+                    && source(symbol)
+                        .is_none_or(|own| (self.context.file_names)(&own.file).is_some())
+            };
+            functions.retain(|&Found { symbol, .. }| {
+                user_code::is_compiled_by(symbol, &self.context.crates) || is_own_hook(symbol)
+            });
         }
         functions
     }

@@ -184,6 +184,10 @@ impl Call {
         self.codegen_values(name).last()
     }
 
+    pub fn runs_lto(&self) -> bool {
+        self.codegen_option("lto").map_or(false, |kind| kind != "off")
+    }
+
     pub fn target(&self) -> Option<&str> {
         self.values("--target").next()
     }

@@ -164,7 +164,7 @@ impl<'a> Recorder<'a> {
             modules.push(Module::scan(&String::from_utf8_lossy(&fs::read(path)?)));
         }
         // After LTO the modules no longer tell of the crate's own units.
-        let runs_lto = self.call.codegen_option("lto").map_or(false, |kind| kind != "off");
+        let runs_lto = self.call.runs_lto();
         let merges_none = self.is_incremental() || self.usual_units() == 1;
         if merges_none || (modules.len() == 1 && !runs_lto) {
             return Ok((0, self.usual_units()));
