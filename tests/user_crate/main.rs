@@ -4,6 +4,8 @@ mod building;
 #[path = "../common/mod.rs"]
 mod common;
 mod configuration;
+#[cfg(unix)]
+mod copies;
 mod defaults;
 #[cfg(unix)]
 mod gating;

@@ -23,7 +23,7 @@ exit 0"#
 }
 
 /// `commands` for the lines of one function.
-fn within(function: &str, commands: &str) -> String {
+pub fn within(function: &str, commands: &str) -> String {
     format!("/^define.*@{function}\\(/,/^\\}}/ {{\n{commands}\n}}")
 }
 
@@ -32,18 +32,18 @@ fn sink(what: &str, past: &str) -> String {
     format!("/{what}/ {{ h; d; }}\n/{past}/ G")
 }
 
-fn project(items: &str) -> Project {
+pub fn project(items: &str) -> Project {
     Project::new("[profile.release]\ncodegen-units = 1\n", items)
 }
 
-fn gate(project: &Project, flags: &str, commands: &[String], arguments: &[&str]) -> Output {
+pub fn gate(project: &Project, flags: &str, commands: &[String], arguments: &[&str]) -> Output {
     compiler(project, "old", "", &[]);
     compiler(project, "new", flags, commands);
     project.run(&[&["gate", "./old", "./new", "--target", RISCV], arguments].concat())
 }
 
 /// The changes that no rule found, of those that name `function`, as `class: cause`.
-fn causes(report: &Value, function: &str) -> Vec<String> {
+pub fn causes(report: &Value, function: &str) -> Vec<String> {
     let id = Value::from(format!("own/{function}@riscv32imac"));
     let changes = report["changes"].as_array().unwrap().iter();
     let own =
@@ -263,19 +263,6 @@ fn a_change_counts_at_its_source_site_whichever_side_inlines_it() {
 }
 
 #[test]
-fn a_lost_copy_shows_although_the_branches_around_it_differ() {
-    let items = "#[cfg_attr(new, inline(always))] #[cfg_attr(not(new), inline(never))]
-        fn other(n: u32, p: &mut u32) { if n == 5 { *p = 1 } }
-        #[no_mangle] pub fn f(a: &AtomicU32, n: u32, p: &mut u32) {
-            other(n, p);
-            for i in 0..3 { a.store(i, Release); a.fetch_add(7, Relaxed); } }";
-    let project = project(items);
-    gate(&project, "--cfg=new", &[], &["--deny=review"]).exits(0);
-    let delete = [within("f", "/store atomic i32 1/ d")];
-    gate(&project, "--cfg=new", &delete, &[]).exits(1).says("An atomic store is gone");
-}
-
-#[test]
 fn a_cause_is_listed_once_with_its_sites_also_from_saved_runs() {
     let items = "#[no_mangle] pub fn f(a: &AtomicU32) { a.swap(1, Acquire); dependency::unlock(a) }
         #[no_mangle] pub fn g(a: &AtomicU32) { a.swap(2, Acquire); dependency::unlock(a); a.store(5, Release) }";
@@ -334,6 +321,35 @@ fn a_weaker_ordering_in_the_standard_librarys_arc_is_a_regression() {
 }
 
 #[test]
+fn another_release_may_do_the_standard_librarys_work_in_another_way() {
+    let project =
+        project("extern crate alloc; #[no_mangle] pub fn f(a: alloc::sync::Arc<u8>) { drop(a) }");
+    let later = r#"[ "$1" = -vV ] || exec "$(dirname "$0")/new" "$@"
+rustc -vV | sed '1s/$/ (later)/'"#;
+    script(project.path(), "later", later);
+    let causes_of = |command: &str| {
+        let same = gate(&project, "", &[command.to_owned()], &["--format=json"]);
+        let later = project.run(&["gate", "./old", "./later", "--target", RISCV, "--format=json"]);
+        [same, later].map(|report| causes(&report.json(), "f").concat())
+    };
+    let [same, later] = causes_of("/atomicrmw sub/ s/release/acq_rel/");
+    assert!(same.starts_with("review: ") && later.is_empty(), "{same}\n{later}");
+    let [_, later] = causes_of("/atomicrmw sub/ s/release/monotonic/");
+    assert!(later.starts_with("regression: ") && later.contains("weakened"), "{later}");
+}
+
+#[test]
+fn a_function_is_compared_although_a_library_type_in_its_name_has_moved() {
+    let items = r#"#[cfg_attr(new, export_name = "<std::sync::once::Once>::call_once")]
+        #[cfg_attr(not(new), export_name = "<std::sync::poison::once::Once>::call_once")]
+        pub fn f(a: &AtomicU32) { a.store(1, Release) }"#;
+    let project = project(items);
+    gate(&project, "--cfg=new", &[], &["--deny=review", "--strict"]).exits(0);
+    let weaken = ["/store atomic/ s/release/monotonic/".to_owned()];
+    gate(&project, "--cfg=new", &weaken, &[]).exits(1).says("is weakened");
+}
+
+#[test]
 fn a_copy_in_a_branch_that_new_finds_dead_is_named_and_is_no_regression() {
     let items =
         "#[inline(always)] fn maybe(a: &AtomicU32, c: bool) { if c { a.store(0, Release) } }
@@ -364,6 +380,8 @@ fn a_block_that_is_respelt_is_one_review_and_an_absent_register_none() {
     let clobber = |name| [format!("/ asm / s/\"(~\\{{fflags\\}},)?~/\"~{{{name}}},~/")];
     gate(&project, "", &["s/~\\{fflags\\},//".to_owned()], &["--deny=review"]).exits(0);
     gate(&project, "", &clobber("fflags"), &["--deny=review"]).exits(0);
+    gate(&project, "", &["/ asm / s/~\\{(vl|vtype)\\},//g".to_owned()], &["--deny=review"])
+        .exits(0);
     gate(&project, "", &clobber("x9"), &["--deny=review"]).exits(1).says("also clobber `x9`");
 }
 

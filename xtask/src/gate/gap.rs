@@ -48,7 +48,7 @@ pub enum Limit {
     OneSideDispatches,
     /// There are too many paths.
     TooLarge,
-    /// A site of OLD has no partner, and nothing shows that NEW needs one.
+    /// NEW may lack a copy of a site or have a weaker one, and nothing shows whether it needs it.
     UntracedSites,
 }
 

@@ -174,7 +174,7 @@ impl<'a: 'm, 'm> Comparer<'a, 'm> {
     /// `None` if they show no change and do not hold all its sites.
     fn through_parts(&mut self, side: usize, function: &'a Outcome) -> Option<State> {
         let parts = self.crates.parts(side, function)?;
-        let (mut has_changed, mut is_whole) = (false, parts.are_whole);
+        let (mut has_changed, mut limit) = (false, None);
         for name in parts.partners {
             let mut outcomes = [*self.functions[1 - side].get(name)?; 2];
             outcomes[side] = function;
@@ -185,10 +185,14 @@ impl<'a: 'm, 'm> Comparer<'a, 'm> {
             let pair = Pair { old: Some(old), new: Some(new) };
             self.part.members.extend(analysed.reasons().map(|reason| Member { pair, reason }));
             has_changed |= !analysed.code.is_empty();
-            is_whole &= analysed.limit.is_none();
+            limit = limit.or(analysed.limit);
         }
+        let is_whole = parts.are_whole && limit.is_none();
         match has_changed {
-            true => Some(State::Changed),
+            true => {
+                self.partly_compared(function, limit.map(GapReason::PartlyRead));
+                Some(State::Changed)
+            }
             false => (is_whole && self.may_lack(side, function)).then_some(State::Cosmetic),
         }
     }
@@ -300,7 +304,7 @@ impl<'a: 'm, 'm> Comparer<'a, 'm> {
         let (code, limit) =
             analysed.as_deref().map_or((&[][..], None), |found| (&found.code, found.limit));
 
-        let of_copies = self.in_other_copies(old, new);
+        let (of_copies, limit_of_copies) = self.in_other_copies(old, new);
         // Version 1 holds no IR for unoptimised code, so there the assembly has to do.
         let is_read = seen.is_some_and(|(old, new)| match limit {
             Some(Limit::OneSided) => !old.asm.is_empty() && !new.asm.is_empty(),
@@ -339,28 +343,37 @@ impl<'a: 'm, 'm> Comparer<'a, 'm> {
         // Equal code needs no rules to be compared.
         let is_equal = seen.is_some() && analysed.is_none();
         let skip = gap::skip(new).or(gap::skip(old)).filter(|_| !is_equal);
-        if let Some(reason) =
-            limit.map(GapReason::PartlyRead).or(skip.map(GapReason::PartlySkipped))
-        {
-            self.part.gaps.entry(reason).or_default().push(new);
+        let limit = limit.or(limit_of_copies).map(GapReason::PartlyRead);
+        self.partly_compared(new, limit.or(skip.map(GapReason::PartlySkipped)));
+    }
+
+    fn partly_compared(&mut self, check: &'a Outcome, reason: Option<GapReason<'a>>) {
+        if let Some(reason) = reason {
+            self.part.gaps.entry(reason).or_default().push(check);
         }
     }
 
     /// Copies have no names to be paired by, so each is held to the copy of OLD that it is most like.
-    fn in_other_copies(&mut self, old: &'a Outcome, new: &'a Outcome) -> Vec<Arc<Reason>> {
+    fn in_other_copies(
+        &mut self,
+        old: &'a Outcome,
+        new: &'a Outcome,
+    ) -> (Vec<Arc<Reason>>, Option<Limit>) {
         let distance = |analysed: &Arc<Analysed>| {
             let classes = analysed.code.iter().map(|(_, reason)| reason.class);
-            (classes.filter(|&class| class == Class::Regression).count(), analysed.code.len())
+            let regressions = classes.filter(|&class| class == Class::Regression).count();
+            (regressions, analysed.code.len(), analysed.limit)
         };
-        let mut reasons = Vec::new();
+        let (mut reasons, mut limit) = (Vec::new(), None);
         for copy in
             new.copies().skip(1).filter(|copy| !old.copies().any(|own| own.has_code_of(copy)))
         {
             let analyses = old.copies().map(|own| self.analyse(own, copy, Grain::Found));
             let Some(nearest) = analyses.min_by_key(distance) else { continue };
             reasons.extend(nearest.reasons());
+            limit = limit.or(nearest.limit);
         }
-        reasons
+        (reasons, limit)
     }
 
     fn analyse(

@@ -15,10 +15,18 @@ const FLAGS: &[Registers] =
 pub fn facts(target: &Target) -> Option<InlineAsm> {
     let clobbered = "x1 x[5-7] x[10-15] f[0-7] f[10-17] f[28-31] v[0-31]";
     let abi = Abi::new(&["C", "system", "efiapi"], clobbered, "x[8-9] x[18-27] f[8-9] f[18-27]");
-    let has_floats = ["f", "d", "zfinx", "zdinx"].iter().any(|name| target.has_feature(name));
+    let units: [(&[&str], &[&str]); 2] = [
+        (&["f", "d", "zfinx", "zdinx"], &["fflags"]),
+        (
+            &["v", "zve32x", "zve32f", "zve64x", "zve64f", "zve64d"],
+            &["vtype", "vl", "vxsat", "vxrm"],
+        ),
+    ];
+    let absent =
+        units.iter().filter(|(features, _)| !features.iter().any(|own| target.has_feature(own)));
     Some(InlineAsm {
         flags: FLAGS,
-        absent_flags: Vec::from_iter((!has_floats).then_some("fflags")),
+        absent_flags: absent.flat_map(|(_, flags)| *flags).copied().collect(),
         callee_saved: (!target.has_feature("e")).then_some("x18"),
         in_model: Some(InModel::new(locate)),
         // RV32E has only sixteen registers.

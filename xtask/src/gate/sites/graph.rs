@@ -97,6 +97,13 @@ impl<'p> Node<'p> {
         self.activation == 0
     }
 
+    /// Whether it returns from the root.
+    pub fn returns(&self) -> bool {
+        let is_return =
+            |step: &Step| step.instruction.opcode == "ret" && matches!(step.action, Action::Return);
+        self.is_own() && self.step().is_some_and(is_return)
+    }
+
     pub fn successors(&self) -> impl Iterator<Item = usize> {
         self.next.iter().copied().chain(self.unwinds_to)
     }

@@ -2,7 +2,6 @@
 
 use super::graph::{Graph, Node};
 use super::place::Place;
-use crate::listing::ir::Action;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -23,8 +22,10 @@ impl Liveness {
         let guards =
             graphs.each_ref().map(|graph| graph.nodes.iter().filter_map(guard).collect_vec());
         let blocks = graphs.each_ref().map(block_numbers);
+        // Releases differ in which function of the standard library a branch is of.
+        let outside = |side: usize| guards[side].iter().map(|(place, ways)| (place.chain, ways));
         let has_same_shape = graphs.iter().all(|graph| graph.root.part.is_none())
-            && guards[0] == guards[1]
+            && outside(0).eq(outside(1))
             && edges(&graphs[0], &blocks[0]).eq(edges(&graphs[1], &blocks[1]));
         let counts = guards.map(|guards| guards.into_iter().counts());
         let effects = graphs.each_ref().map(|graph| graph.nodes.iter().filter_map(effect).counts());
@@ -68,36 +69,6 @@ fn guard<'p>(node: &Node<'p>) -> Option<Guard<'p>> {
 fn effect<'p>(node: &Node<'p>) -> Option<Place<'p>> {
     let has_effect = node.is_call() || node.step().is_some_and(|own| own.is_site() || own.writes());
     node.place.filter(|place| has_effect && place.merged_after.is_none() && place.library.is_none())
-}
-
-/// Whether NEW has a path that goes round all its `copies` of a site to what follows the site in
-/// OLD, and OLD has none. Merging copies leaves no such path, and deleting one does.
-pub fn is_bypassed(graphs: &[Graph; 2], copies: [&[usize]; 2]) -> bool {
-    let nodes = &graphs[0].nodes;
-    let follower = |&at: &usize| {
-        let block = nodes[at + 1..].iter().take_while(|node| node.block == nodes[at].block);
-        let mut marks = block.filter(|node| node.is_branch || effect(node).is_some());
-        marks.next().and_then(|node| Some((node.place?, node.is_branch)))
-    };
-    let followers = copies[0].iter().filter_map(follower).unique();
-    followers.filter(|(place, _)| place.merged_after.is_none()).any(|(place, is_branch)| {
-        let [old, new] = [0, 1].map(|side| {
-            let nodes = &graphs[side].nodes;
-            let follows = |node: &Node| node.place == Some(place) && node.is_branch == is_branch;
-            let again = nodes.iter().filter(|node| follows(node)).flat_map(Node::successors);
-            let mut pending = again.chain([0]).collect_vec();
-            let mut seen: FxHashSet<_> = copies[side].iter().copied().collect();
-            while let Some(at) = pending.pop() {
-                match seen.insert(at) {
-                    true if follows(&nodes[at]) => return true,
-                    true => pending.extend(nodes[at].successors()),
-                    false => {}
-                }
-            }
-            false
-        });
-        new && !old
-    })
 }
 
 fn block_numbers(graph: &Graph) -> Vec<usize> {
@@ -144,12 +115,7 @@ fn live_nodes<'p>(
 /// passes by.
 fn unavoidable(graph: &Graph) -> Vec<usize> {
     let nodes = &graph.nodes;
-    let returns = |at: &usize| {
-        nodes[*at].is_own()
-            && nodes[*at].step().is_some_and(|step| {
-                step.instruction.opcode == "ret" && matches!(step.action, Action::Return)
-            })
-    };
+    let returns = |at: &usize| nodes[*at].returns();
     let (mut found, mut came_from) = (vec![0], FxHashMap::from_iter([(0, None)]));
     for next in 0.. {
         let Some(&at) = found.get(next) else { break };

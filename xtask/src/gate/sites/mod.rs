@@ -8,6 +8,7 @@ mod crossing;
 mod findings;
 mod graph;
 mod liveness;
+mod outline;
 mod pairing;
 mod place;
 mod program;
@@ -29,6 +30,7 @@ use crate::model::{Built, Outcome, Target};
 use graph::{CallKey, Graph, Root};
 use itertools::Itertools;
 use liveness::Liveness;
+use outline::Outlines;
 use place::{Chains, Place, short_name};
 use program::Program;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -53,6 +55,7 @@ struct Sides<'g, 'p> {
     graphs: &'g [Graph<'p>; 2],
     chains: &'g Chains<'p>,
     liveness: Liveness,
+    outlines: Outlines,
     calls: [FxHashMap<CallKey<'p>, Vec<usize>>; 2],
     has_same_library: bool,
 }
@@ -120,6 +123,7 @@ impl<'p> Crates<'p> {
             graphs: &graphs,
             chains: &chains,
             liveness: Liveness::new(&graphs),
+            outlines: Outlines::new(&graphs),
             calls: graphs.each_ref().map(Graph::calls),
             has_same_library: self.has_same_library,
         };
@@ -183,7 +187,8 @@ impl<'p> Crates<'p> {
     pub fn parts(&self, side: usize, function: &'p Outcome) -> Option<Parts<'p>> {
         let other = &self.programs[1 - side];
         let body = self.programs[side].body(function.observation()?)?;
-        if let Some(namesake) = other.function(path(function)) {
+        let moved = || other.moved(path(function), &self.programs[side]);
+        if let Some(namesake) = other.function(path(function)).or_else(moved) {
             return Some(Parts { partners: vec![namesake], are_whole: true });
         }
         let outermost = |frame| {

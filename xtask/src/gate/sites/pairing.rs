@@ -1,6 +1,7 @@
 //! Finds each site's partner on the other side, and says what became of those that have none.
 
-use super::liveness::is_bypassed;
+use super::graph::CallKey;
+use super::outline::Keeping;
 use super::place::{Place, short_name};
 use super::site::Site;
 use super::{NEW, OLD, Sides, Spotted};
@@ -10,6 +11,7 @@ use crate::model::event::{Kind, Role};
 use crate::model::line_table::Position;
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::hash::Hash;
 
@@ -25,7 +27,7 @@ struct Copies<'p> {
 #[derive(Default)]
 pub struct Pairing<'p> {
     pub spotted: Vec<Spotted<'p>>,
-    /// Whether OLD has a site of which it cannot be told if NEW needs it.
+    /// Whether OLD has a site of which it cannot be told if NEW keeps every copy that it needs.
     pub has_untraced: bool,
 }
 
@@ -56,11 +58,17 @@ impl<'p> Sides<'_, 'p> {
 
         for old in missing {
             match self.stand_in(&old, &mut extra, &all[NEW]) {
-                Some(new) => pairing.spotted.extend(self.changes(&old, &new)),
+                Some(new) => {
+                    pairing.spotted.extend(self.changes(&old, &new));
+                    let others = all[NEW].iter().filter(|own| self.may_be_one(&old, own));
+                    let nodes = others.chain([&new]).flat_map(|own| &own.nodes).copied().unique();
+                    self.account(&old, &nodes.collect_vec(), false, &mut pairing);
+                }
                 None => self.settle(&old, &mut pairing),
             }
         }
         for new in extra {
+            pairing.has_untraced |= self.may_be_weakened(&new, &all);
             let is_merged_in_old = all[OLD].iter().any(|old| self.may_be_one(old, &new));
             if new.place.library.is_none()
                 && !is_merged_in_old
@@ -93,12 +101,23 @@ impl<'p> Sides<'_, 'p> {
                 match self.predecessor(own, [&old, &new], &missing) {
                     Some(before) => {
                         pairing.spotted.extend(self.changes(before, own));
-                        explained.push(before.site);
+                        explained.push((before.site, own));
                     }
                     None => rest[NEW].push(own.clone()),
                 }
             }
-            missing.retain(|own| !explained.contains(&own.site));
+            missing.retain(|own| explained.iter().all(|(site, _)| *site != own.site));
+            let paired = old.iter().filter(|own| missing.iter().all(|gone| gone.site != own.site));
+            for first in paired {
+                let nodes = |side: &[Copies]| {
+                    let same = side.iter().filter(|own| own.site == first.site);
+                    same.flat_map(|own| &own.nodes).copied().collect_vec()
+                };
+                let changed = explained.iter().filter(|(site, _)| *site == first.site);
+                let changed = changed.flat_map(|(_, own)| &own.nodes).copied();
+                let after = nodes(&new).into_iter().chain(changed).collect_vec();
+                self.account(&Copies { nodes: nodes(&old), ..*first }, &after, true, pairing);
+            }
             rest[OLD].extend(missing.into_iter().cloned());
         }
         rest
@@ -115,13 +134,8 @@ impl<'p> Sides<'_, 'p> {
             let Some(other) = others.iter().find(|other| other.site == own.site) else {
                 return true;
             };
-            let is_deleted = || {
-                side == OLD
-                    && own.place.merged_after.is_none()
-                    && is_bypassed(self.graphs, [&own.nodes, &other.nodes])
-            };
             own.nodes.len() > other.nodes.len()
-                && (self.liveness.are_among(side, &other.nodes, &own.nodes) || is_deleted())
+                && self.liveness.are_among(side, &other.nodes, &own.nodes)
         };
         own.iter().filter(is_surplus).collect()
     }
@@ -152,10 +166,13 @@ impl<'p> Sides<'_, 'p> {
         // One of several copies can change. But where the ordering is chosen at run time, a copy with
         // another one is a further arm.
         let of_a_copy = || {
-            let is_live = new.nodes.iter().any(|&at| self.liveness.is_live_in_other(NEW, at));
+            let arms = after.iter().flat_map(|own| &own.nodes).copied().collect_vec();
+            let is_copy = new.nodes.iter().any(|&at| {
+                self.liveness.is_live_in_other(NEW, at) || !self.outlines.is_one_arm(at, &arms)
+            });
             let is_unknown = before.iter().all(|old| old.site != new.site);
             let is_single = before.iter().filter(is_alike).count() == 1;
-            before.iter().find(is_alike).filter(|_| is_live && is_unknown && is_single)
+            before.iter().find(is_alike).filter(|_| is_copy && is_unknown && is_single)
         };
         let nearest = missing.iter().copied().filter(is_alike).min_by_key(distance);
         nearest.or_else(of_another_kind).or_else(of_a_copy)
@@ -204,18 +221,56 @@ impl<'p> Sides<'_, 'p> {
         Some(extra.remove(at))
     }
 
-    fn settle(&self, old: &Copies<'p>, pairing: &mut Pairing<'p>) {
-        let kind = old.site.kind();
-        let change = match self.fate(OLD, old) {
-            Fate::Needless => return,
-            _ if self.has_become_ordinary(old) => match old.site.event.role {
-                Role::Volatile => SiteChange::NoLongerVolatile(kind),
-                _ => SiteChange::NoLongerAtomic(kind),
-            },
-            Fate::Lost => SiteChange::Gone(kind),
-            Fate::Untraced => return pairing.has_untraced = true,
+    /// Holds the nodes `new`, which were paired with `old`, to be on every path that needs the site.
+    fn account(&self, old: &Copies<'p>, new: &[usize], has_place: bool, pairing: &mut Pairing<'p>) {
+        if old.nodes.iter().all(|&at| self.is_needless(OLD, at)) {
+            return;
+        }
+        match self.outlines.keeping([&old.nodes, new], has_place) {
+            Keeping::Kept => {}
+            Keeping::Bypassed if !self.may_be_elsewhere(OLD, old) => {
+                pairing.spotted.push(Spotted::at(self.loss(old), old.place));
+            }
+            _ => pairing.has_untraced = true,
+        }
+    }
+
+    /// Whether `new`, which has no partner, promises less than each site of OLD that it may be a copy of.
+    fn may_be_weakened(&self, new: &Copies<'p>, all: &[Vec<Copies<'p>>; 2]) -> bool {
+        let is_near = |other: &&Copies| {
+            other.site.kind() == new.site.kind()
+                && (other.place.chain == new.place.chain
+                    || self.chains.may_be_one(other.place, new.place))
         };
-        pairing.spotted.push(Spotted::at(change, old.place));
+        let [before, after] = all.each_ref().map(|side| side.iter().filter(is_near).collect_vec());
+        // Both sides choose the ordering at run time, and OLD has ruled out one more.
+        let is_further_arm = || {
+            let arms = after.iter().flat_map(|own| &own.nodes).copied().collect_vec();
+            !before.iter().map(|old| old.site).all_equal()
+                && new.nodes.iter().all(|&at| self.outlines.is_one_arm(at, &arms))
+        };
+        !before.is_empty()
+            && before.iter().all(|old| !new.site.serves_for(old.site))
+            && !is_further_arm()
+    }
+
+    fn settle(&self, old: &Copies<'p>, pairing: &mut Pairing<'p>) {
+        match self.fate(OLD, old) {
+            Fate::Needless => {}
+            Fate::Untraced if !self.has_become_ordinary(old) => {
+                self.account(old, &[], false, pairing);
+            }
+            _ => pairing.spotted.push(Spotted::at(self.loss(old), old.place)),
+        }
+    }
+
+    fn loss(&self, old: &Copies) -> SiteChange {
+        let kind = old.site.kind();
+        match old.site.event.role {
+            _ if !self.has_become_ordinary(old) => SiteChange::Gone(kind),
+            Role::Volatile => SiteChange::NoLongerVolatile(kind),
+            _ => SiteChange::NoLongerAtomic(kind),
+        }
     }
 
     fn has_become_ordinary(&self, old: &Copies) -> bool {
@@ -235,17 +290,7 @@ impl<'p> Sides<'_, 'p> {
         if nodes.clone().all(|at| self.is_needless(side, at)) {
             return Fate::Needless;
         }
-        let other = &self.graphs[1 - side];
-        let is_merged_outside = other.root.part.is_some()
-            && other.nodes.iter().any(|node| {
-                let mut chain = node.body.lines.chain(node.frame());
-                node.place.is_none()
-                    && node.site() == Some(copies.site)
-                    && (node.frame().is_none()
-                        || chain.any(|frame| frame.position == Position::Merged))
-            });
-        if is_merged_outside || self.may_be_in_callee(side, place) || self.is_rewritten(side, place)
-        {
+        if self.may_be_elsewhere(side, copies) {
             return Fate::Untraced;
         }
         // A branch that holds nothing else goes with the site, and that looks like dead code.
@@ -259,6 +304,22 @@ impl<'p> Sides<'_, 'p> {
             true => Fate::Lost,
             false => Fate::Untraced,
         }
+    }
+
+    /// Whether the other side may do the work of these copies of `side` in code that is not at hand.
+    fn may_be_elsewhere(&self, side: usize, copies: &Copies<'p>) -> bool {
+        let other = &self.graphs[1 - side];
+        let is_merged_outside = other.root.part.is_some()
+            && other.nodes.iter().any(|node| {
+                let mut chain = node.body.lines.chain(node.frame());
+                node.place.is_none()
+                    && node.site() == Some(copies.site)
+                    && (node.frame().is_none()
+                        || chain.any(|frame| frame.position == Position::Merged))
+            });
+        is_merged_outside
+            || self.may_be_in_callee(side, copies.place)
+            || self.is_rewritten(side, copies.place)
     }
 
     /// Whether no function of the other side has code from the line at which `place` was written.
@@ -296,12 +357,17 @@ impl<'p> Sides<'_, 'p> {
     /// Whether only the other side calls a function on the way to `place`, and that is not at hand.
     fn may_be_in_callee(&self, side: usize, place: Place) -> bool {
         let [own, others] = [&self.calls[side], &self.calls[1 - side]];
-        let mut only_others = others.iter().filter(|(key, _)| !own.contains_key(key));
+        // Precompiled code has `a::B::f` in one release and `<a::B>::f` in the next.
+        let plain = |(chain, name, orderings): &CallKey| {
+            (*chain, name.replace(['<', '>'], ""), orderings.clone())
+        };
+        let is_on_way = |(chain, ..): &&CallKey| self.chains.starts_with(place.chain, *chain);
+        let shared: FxHashSet<_> = own.keys().filter(is_on_way).map(plain).collect();
         let nodes = &self.graphs[1 - side].nodes;
-        only_others.any(|((chain, ..), calls)| {
-            self.chains.starts_with(place.chain, *chain)
-                && calls.iter().any(|&at| nodes[at].step().is_some_and(|call| !call.diverges))
-        })
+        let only_others =
+            others.keys().filter(is_on_way).filter(|key| !shared.contains(&plain(key)));
+        let mut calls = only_others.flat_map(|key| &others[key]);
+        calls.any(|&at| nodes[at].step().is_some_and(|call| !call.diverges))
     }
 
     /// Whether `place` is in a function of the standard library that the other release does not use there.

@@ -2,7 +2,10 @@
 
 use crate::model::line_table::{Frame, Position, SourceSite};
 use indexmap::IndexSet;
+use regex::Regex;
 use rustc_hash::FxBuildHasher;
+use std::borrow::Cow;
+use std::sync::LazyLock;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Place<'p> {
@@ -81,6 +84,15 @@ pub fn is_primitive(function: &str) -> bool {
 /// of its twin, and say something only then.
 pub fn has_same_source(function: &str, other: &str) -> bool {
     function == other || short_name(function) == short_name(other)
+}
+
+/// `function` without the modules of the standard library's types, which releases change.
+pub fn without_library_modules(function: &str) -> Cow<'_, str> {
+    static MODULES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("(^|[^a-zA-Z0-9_:])(?:std|core|alloc)(?:::[a-z0-9_]+)+::([A-Z])")
+            .expect("it is valid")
+    });
+    MODULES.replace_all(function, "$1$2")
 }
 
 /// `<alloc::sync::Arc<T> as core::ops::Drop>::drop` is `Arc::drop`. Releases move the standard

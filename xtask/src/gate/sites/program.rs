@@ -1,13 +1,15 @@
 //! The functions of a crate and its dependencies, as one compiler built them for one profile.
 
 use super::body::Body;
-use super::place::has_same_source;
+use super::place::{has_same_source, without_library_modules};
 use crate::listing::ir;
 use crate::model::line_table::{Frame, LineTable, SourceSite};
 use crate::model::meaning::Observation;
 use crate::model::{Outcome, without_ordinal};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 /// Texts and tables are shared, so their addresses stand for a function's code.
@@ -26,6 +28,8 @@ pub struct Program<'p> {
     pub outcomes: &'p [Outcome],
     /// The paths of those that have a line table.
     paths: FxHashSet<&'p str>,
+    /// The same, by what is left of them without the standard library's modules.
+    short_paths: HashMap<Cow<'p, str>, Vec<&'p str>>,
     /// Every place that left code in one of them.
     places: FxHashSet<&'p SourceSite>,
 }
@@ -64,6 +68,7 @@ impl<'p> Program<'p> {
             by_name: FxHashMap::default(),
             outcomes: modules.outcomes,
             paths: FxHashSet::default(),
+            short_paths: HashMap::new(),
             places: frames.filter_map(Frame::site).collect(),
         };
         for outcome in modules.outcomes {
@@ -77,6 +82,8 @@ impl<'p> Program<'p> {
                 }
             }
         }
+        let paths = program.paths.iter().copied();
+        program.short_paths = paths.into_group_map_by(|path| without_library_modules(path));
         program
     }
 
@@ -100,6 +107,12 @@ impl<'p> Program<'p> {
     /// `name`, if that function has an outcome.
     pub fn function(&self, name: &str) -> Option<&'p str> {
         self.paths.get(name).copied()
+    }
+
+    /// The one function that `other` lacks and that is `name` with its library types in other modules.
+    pub fn moved(&self, name: &str, other: &Self) -> Option<&'p str> {
+        let alike = self.short_paths.get(&*without_library_modules(name))?.iter().copied();
+        alike.filter(|path| other.function(path).is_none()).exactly_one().ok()
     }
 
     pub fn has_own_lines(&self, name: &str) -> bool {

@@ -1,0 +1,112 @@
+//! One copy of a site is deleted or weakened where the two compilers give a function different branches.
+
+use crate::upgrading::{causes, gate, project, within};
+use serde_json::Value;
+
+/// Only NEW inlines `branch`, and only NEW sees through `rounds` and unrolls the loop.
+const HELPERS: &str = "
+    #[cfg_attr(new, inline(always))] #[cfg_attr(not(new), inline(never))]
+    fn branch(n: u32, p: &mut u32) { if n == 5 { *p = 1 } }
+    #[cfg_attr(new, inline)] #[cfg_attr(not(new), inline(never))]
+    #[no_mangle] pub fn rounds(n: u32) -> u32 { n.count_ones() }
+    extern \"C\" { fn left(); fn right(); }\n";
+
+const GONE: &str = "regression: An atomic store is gone";
+const WEAKENED: &str = "regression: An atomic store is weakened from `Release` to `Relaxed`";
+const UNDECIDED: &str = "not compared";
+
+/// What the report says of a function, new sites aside.
+fn verdicts(report: &Value, function: &str) -> Vec<String> {
+    let id = Value::from(format!("own/{function}@riscv32imac"));
+    let is_named = report["not_compared"].as_array().unwrap().iter().any(|gap| {
+        gap["ids"].as_array().unwrap().contains(&id)
+            && gap["reason"].as_str().unwrap().contains("every copy of a site")
+    });
+    let regressions = causes(report, function).into_iter().filter(|own| own.starts_with("regr"));
+    regressions.chain(is_named.then(|| UNDECIDED.to_owned())).collect()
+}
+
+/// Each row has a body, what is said of it as it is, the damage, and what is said then.
+fn assert_verdicts(rows: &[(&str, &[&str], &str, &str)]) {
+    let function = |(index, row): (usize, &(&str, _, _, _))| {
+        format!(
+            "#[no_mangle] pub unsafe fn f{index}(a: &AtomicU32, b: &AtomicU16, n: u32, p: &mut u32, z: &AtomicU8) {{
+                branch(n, p); z.swap({index}, SeqCst);\n{};\nz.fetch_add({index} + 1, SeqCst); }}\n",
+            row.0
+        )
+    };
+    let items: String = rows.iter().enumerate().map(function).collect();
+    let project = project(&format!("{HELPERS}{items}"));
+    let commands = rows.iter().enumerate().map(|(index, row)| within(&format!("f{index}"), row.2));
+    let [intact, damaged] = [Vec::new(), commands.collect()]
+        .map(|commands| gate(&project, "--cfg=new", &commands, &["--format=json"]).json());
+    for (index, (body, before, damage, after)) in rows.iter().enumerate() {
+        let function = format!("f{index}");
+        assert_eq!(verdicts(&intact, &function), *before, "{body}");
+        let found = verdicts(&damaged, &function);
+        assert!(found.first().is_some_and(|own| own == after), "{body}\n{damage}\n{found:?}");
+    }
+}
+
+#[test]
+fn a_deleted_or_weakened_copy_is_a_regression_or_is_named() {
+    let delete = "/store atomic i32 1,/ d";
+    let weaken = "/store atomic i32 1,/ s/release/monotonic/";
+    let under_condition =
+        "for i in 0..rounds(0b111) { if b.load(Relaxed) == 9 { a.store(i, Release) } }";
+    assert_verdicts(&[
+        // Both unroll the loop.
+        ("for i in 0..3 { a.store(i, Release); b.fetch_add(7, Relaxed); }", &[], delete, GONE),
+        // Only NEW does, so it still has more copies than OLD, or as many.
+        (
+            "for i in 0..rounds(0b111) { b.swap(1, Relaxed); a.store(i, Release); b.fetch_add(7, Relaxed); }",
+            &[],
+            delete,
+            GONE,
+        ),
+        (
+            "for i in 0..rounds(0b11) { b.swap(1, Relaxed); a.store(i, Release); b.fetch_add(7, Relaxed); }",
+            &[],
+            delete,
+            GONE,
+        ),
+        // The copy is under a branch of which OLD has fewer.
+        (under_condition, &[], weaken, WEAKENED),
+        // A site that only NEW has does not stand in for one that is elsewhere.
+        (
+            "a.store(1, Release); b.swap(1, Relaxed);\n#[cfg(new)] a.store(2, Release)",
+            &[],
+            delete,
+            GONE,
+        ),
+        // Nor does one that was merged from two others and has no line.
+        (
+            "a.store(1, Release); b.swap(1, Relaxed);
+            if n > 9 { left(); a.store(2, Release) }
+            else { right(); a.store(2, Release) }",
+            &[],
+            delete,
+            GONE,
+        ),
+        // Nothing stands between the copies, so nothing tells how many rounds the loop has.
+        ("for i in 0..3 { a.store(i, Release) }", &[], delete, UNDECIDED),
+        ("for i in 0..rounds(0b111) { a.store(i, Release) }", &[UNDECIDED], delete, UNDECIDED),
+    ]);
+}
+
+#[test]
+fn a_callee_whose_path_is_only_spelt_otherwise_does_not_account_for_a_site() {
+    let items = r#"
+        extern "C" {
+            #[cfg_attr(new, link_name = "<a::Mutex>::wake")]
+            #[cfg_attr(not(new), link_name = "a::Mutex::wake")]
+            fn wake();
+        }
+        // Both get the macro's one place, as the steps of the standard library's `unlock` do.
+        #[collapse_debuginfo(yes)]
+        macro_rules! unlock { ($a:expr) => { $a.store(0, Release); wake() } }
+        #[no_mangle] pub unsafe fn f(a: &AtomicU32) { a.swap(1, Acquire); unlock!(a); }"#;
+    let delete = [within("f", "/store atomic/ d")];
+    let report = gate(&project(items), "--cfg=new", &delete, &["--format=json"]).json();
+    assert_eq!(verdicts(&report, "f"), [GONE]);
+}
