@@ -7,13 +7,18 @@ use itertools::Itertools;
 /// Its atomics, among other features, are hidden from crates by a stable compiler.
 const POWERPC: &str = "powerpc64le-unknown-linux-gnu";
 
-/// The arguments of each call that compiles the crate `dependency` for `test --list`.
-fn calls(project: &Project) -> Vec<String> {
+/// The arguments of each compiler call of `test` with `options`, one call to a line.
+fn logged(project: &Project, options: &[&str]) -> String {
     let log = project.write("calls", "");
     let body = format!("echo \"$*\" >> '{}'\nexec rustc \"$@\"", log.display());
     let rustc = script(project.path(), "logging-rustc", &body);
-    project.names(&["--target", RISCV, "--toolchain", rustc.to_str().unwrap()]);
-    let log = std::fs::read_to_string(log).unwrap();
+    project.run(&[&["test", "--toolchain", rustc.to_str().unwrap()], options].concat()).exits(0);
+    std::fs::read_to_string(log).unwrap()
+}
+
+/// The arguments of each call that compiles the crate `dependency` for `test --list`.
+fn calls(project: &Project) -> Vec<String> {
+    let log = logged(project, &["--list", "--target", RISCV]);
     log.lines().filter(|call| call.contains("--crate-name dependency")).map(str::to_owned).collect()
 }
 
@@ -79,6 +84,22 @@ exec rustc "$@""#;
             output.exits(2).says("could not write the object file");
         }
     }
+}
+
+#[test]
+fn a_merged_function_of_a_program_costs_a_call_only_if_its_line_is_shown() {
+    let project = Project::new("", "");
+    let twins = ["left", "east"].map(|name| format!("#[no_mangle] {}", atomic(name))).concat();
+    std::fs::remove_file(project.path().join("own/src/lib.rs")).unwrap();
+    project.write(
+        "own/src/main.rs",
+        &format!(
+            "use std::sync::atomic::{{Ordering::*, *}};\n{twins}
+        fn main() {{ std::hint::black_box([left, east]); }}"
+        ),
+    );
+    let reads_outline = |options| logged(&project, options).contains("-Cno-prepopulate-passes");
+    assert_eq!([reads_outline(&[]), reads_outline(&["--save=run"])], [false, true]);
 }
 
 #[test]

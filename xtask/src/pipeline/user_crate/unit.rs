@@ -186,7 +186,7 @@ impl Surveyor<'_> {
         self.note_seen(module.subprograms().filter(|found| is_refused(found.symbol)));
         for Found { symbol, .. } in self.candidates(&listing, stage) {
             let Some(error) = pinned.refused.get(symbol) else { continue };
-            let source = self.source(module, symbol)?;
+            let source = self.source(module, symbol, true)?;
             let lead = "the function does not compile on its own for this target";
             let skip = Some(after_error(SkipKind::Refused, lead, error));
             let verdict = Verdict { findings: Vec::new(), skip };
@@ -223,7 +223,9 @@ impl Surveyor<'_> {
             for (symbol, Unlocated { findings, skip, mut tally, untied }) in
                 izip!(symbols, verdicts)
             {
-                let (function, source) = (module.function(symbol), self.source(module, symbol)?);
+                let is_shown = is_compared || !findings.is_empty() || skip.is_some();
+                let (function, source) =
+                    (module.function(symbol), self.source(module, symbol, is_shown)?);
                 let mut locate = |chain: &[SourceLine]| {
                     // The lines within a merged function are those of its twin.
                     let is_merged = function.is_some_and(|function| function.defined_as != symbol);
@@ -339,14 +341,20 @@ impl Surveyor<'_> {
     }
 
     /// Where the function `symbol` stands. One that LLVM merged with another has no debug information
-    /// of its own, so it is looked up in the outline, and noted as seen here.
-    fn source(&mut self, module: &ir::Module, symbol: &str) -> Result<Option<SourceLine>> {
+    /// of its own, so it is looked up in the outline, and noted as seen here. That is spared where the
+    /// line is not shown and no selected library could miss the function.
+    fn source(
+        &mut self,
+        module: &ir::Module,
+        symbol: &str,
+        is_shown: bool,
+    ) -> Result<Option<SourceLine>> {
         let Some(function) = module.function(symbol) else { return Ok(None) };
-        let is_selected = || {
-            self.unit.is_selected
+        let is_needed = || {
+            (self.unit.is_selected && is_shown)
                 || self.context.libraries.iter().any(|name| user_code::is_written_in(symbol, name))
         };
-        if function.defined_as == symbol || !is_selected() {
+        if function.defined_as == symbol || !is_needed() {
             return Ok(function.source_line());
         }
         if self.outline.is_none() {
