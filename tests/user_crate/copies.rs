@@ -88,6 +88,15 @@ fn a_deleted_or_weakened_copy_is_a_regression_or_is_named() {
             delete,
             GONE,
         ),
+        // Right beside such a one, nothing tells whether the site was merged into it.
+        (
+            "if n > 9 { left(); a.store(2, Release) }
+            else { right(); a.store(2, Release) }
+            a.store(1, Release)",
+            &[],
+            delete,
+            UNDECIDED,
+        ),
         // Nothing stands between the copies, so nothing tells how many rounds the loop has.
         ("for i in 0..3 { a.store(i, Release) }", &[], delete, UNDECIDED),
         ("for i in 0..rounds(0b111) { a.store(i, Release) }", &[UNDECIDED], delete, UNDECIDED),

@@ -61,7 +61,12 @@ impl<'p> Sides<'_, 'p> {
                 Some(new) => {
                     pairing.spotted.extend(self.changes(&old, &new));
                     let others = all[NEW].iter().filter(|own| self.may_be_one(&old, own));
-                    let nodes = others.chain([&new]).flat_map(|own| &own.nodes).copied().unique();
+                    // One that has a partner of its own may have taken on this work too, or not.
+                    let is_free = |own: &&Copies| {
+                        all[OLD].iter().all(|old| (old.place, old.site) != (own.place, own.site))
+                    };
+                    let free = others.chain([&new]).filter(is_free);
+                    let nodes = free.flat_map(|own| &own.nodes).copied().unique();
                     self.account(&old, &nodes.collect_vec(), false, &mut pairing);
                 }
                 None => self.settle(&old, &mut pairing),
