@@ -17,19 +17,34 @@ pub const fn sign_extend(pattern: u128, bits: u8) -> i128 {
 /// The integer that up to 16 bytes of memory hold.
 #[inline]
 pub fn decode(bytes: &[u8], endian: Endian) -> u128 {
-    let append = |value: u128, byte: &u8| value << 8 | u128::from(*byte);
-    match endian {
-        Endian::Little => bytes.iter().rev().fold(0, append),
-        Endian::Big => bytes.iter().fold(0, append),
-    }
+    let mut little = [0; 16];
+    copy_short(bytes, &mut little[..bytes.len()]);
+    in_order(u128::from_le_bytes(little), bytes.len(), endian)
 }
 
 #[inline]
 pub fn encode(pattern: u128, bytes: &mut [u8], endian: Endian) {
-    let count = bytes.len();
+    let little = in_order(pattern, bytes.len(), endian).to_le_bytes();
+    copy_short(&little[..bytes.len()], bytes);
+}
+
+/// Swaps the lowest `count` bytes of a big-endian number.
+#[inline]
+fn in_order(pattern: u128, count: usize, endian: Endian) -> u128 {
     match endian {
-        Endian::Little => bytes.copy_from_slice(&pattern.to_le_bytes()[..count]),
-        Endian::Big => bytes.copy_from_slice(&pattern.to_be_bytes()[16 - count..]),
+        Endian::Little => pattern,
+        Endian::Big => pattern.swap_bytes().unbounded_shr(128 - 8 * count as u32),
+    }
+}
+
+/// A length that is known in its arm spares the call of `memcpy`.
+#[inline(always)]
+fn copy_short(from: &[u8], to: &mut [u8]) {
+    match from.len() {
+        1 => to[..1].copy_from_slice(&from[..1]),
+        4 => to[..4].copy_from_slice(&from[..4]),
+        8 => to[..8].copy_from_slice(&from[..8]),
+        _ => to.copy_from_slice(from),
     }
 }
 

@@ -4,7 +4,7 @@ use super::Register;
 use crate::model::{FramePointers, Target};
 
 /// What holds for every function.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct Convention {
     pub stack_pointer: Register,
     /// The stack lies this far above the value in the stack pointer.
@@ -21,7 +21,7 @@ pub struct Convention {
 }
 
 /// Each frame has a record that leads to the frame of its caller.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Hash)]
 pub struct FrameChain {
     pub pointer: Register,
     /// How many words above `pointer` its caller's value lies.

@@ -46,3 +46,9 @@ pub mod prelude {
     pub use crate::model::ordering::{Orders, Strength};
     pub use crate::model::{Endian, Target};
 }
+
+/// SipHash, which is strong enough to stand for its input among the few that one run meets.
+pub fn digest(value: impl std::hash::Hash) -> u64 {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}

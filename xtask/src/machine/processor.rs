@@ -85,7 +85,7 @@ pub struct DataDirective {
     pub modifier: Option<&'static str>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub struct Description {
     pub banks: &'static [Bank],
     pub word_bits: u8,
@@ -96,7 +96,7 @@ pub struct Description {
 }
 
 /// What can run between two instructions of a function.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Concurrency {
     Threads,
     /// One core, on which a handler can run whenever the one-bit register `enabled` is set.

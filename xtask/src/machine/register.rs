@@ -12,7 +12,7 @@ impl Register {
 }
 
 /// The width of the registers of a bank.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Size {
     /// That of a general register, which differs between the members of a family.
     Word,
@@ -26,7 +26,7 @@ pub enum Size {
 /// const FLAGS: Bank = X.listed(&["n", "z", "c", "v"], Size::Bits(1));
 /// const CARRY: Register = FLAGS.at(2);
 /// ```
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Hash)]
 pub struct Bank {
     first: u16,
     count: u16,
@@ -34,7 +34,7 @@ pub struct Bank {
     pub size: Size,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Hash)]
 enum Names {
     Numbered { prefix: &'static str },
     Listed(&'static [&'static str]),

@@ -23,6 +23,7 @@ pub struct Assembly<'a> {
     target: &'a Target,
     atomic_rules: AtomicRules,
     pointer_bits: u8,
+    call_types: FxHashMap<[&'a str; 2], Option<ir::CallType>>,
     runner: Runner<'a>,
     analyser: Analyser<'a>,
     /// What is wrong with a function's text, as far as a call reaches it.
@@ -40,6 +41,7 @@ impl<'a> Assembly<'a> {
             module,
             target,
             pointer_bits: image.description().pointer_bits,
+            call_types: FxHashMap::default(),
             runner: Runner::new(image),
             analyser: Analyser::new(module.symbols, arch::processor(target)?),
             atomic_rules,
@@ -52,7 +54,7 @@ impl<'a> Assembly<'a> {
         &mut self,
         expected: &Expected,
         symbol: &str,
-        ir: Option<&ir::Module>,
+        ir: Option<&'a ir::Module<'a>>,
         findings: &mut Vec<Finding>,
     ) {
         let Some(chunk) =
@@ -60,7 +62,11 @@ impl<'a> Assembly<'a> {
         else {
             return;
         };
-        let call_type = || ir?.function(symbol)?.call_type(self.pointer_bits);
+        let call_type = || {
+            let function = ir?.function(symbol)?;
+            let known = self.call_types.entry(function.type_text()?);
+            known.or_insert_with(|| function.call_type(self.pointer_bits)).clone()
+        };
         let execution = self.runner.judge(expected, chunk, call_type, &self.atomic_rules, findings);
         for visit in &execution.visits {
             let known = self.of_text(visit).iter();

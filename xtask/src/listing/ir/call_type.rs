@@ -10,7 +10,12 @@ pub struct CallType {
     pub result_bytes: Option<u64>,
 }
 
-impl Function<'_> {
+impl<'a> Function<'a> {
+    /// Its `define` line around its name. Functions of one module have one type if this is equal.
+    pub fn type_text(&self) -> Option<[&'a str; 2]> {
+        syntax::split_at_global(self.header).map(|(before, _, after)| [before, after])
+    }
+
     /// The parameters as far as each takes one word. Under LLVM's own `fastcc` too, those of them
     /// that C passes in registers are in the same ones. `None` if even the first may be elsewhere.
     pub fn leading_signature(&self, pointer_bits: u8, word_bits: u8) -> Option<Signature> {

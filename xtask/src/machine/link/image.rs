@@ -7,7 +7,7 @@ use crate::machine::decode;
 use crate::machine::library::Callee;
 use crate::machine::{
     Branch, Builder, Delay, Description, Destination, Instruction, MemoryMap, MicroOp, Processor,
-    Text, library, mask,
+    Text, digest, library, mask,
 };
 use crate::model::Endian;
 use crate::model::execution::Flaw;
@@ -26,8 +26,6 @@ pub struct Image<'a> {
     constants: RefCell<FxHashMap<(u64, u8), u128>>,
     /// The instructions that mean the same wherever they stand.
     by_text: RefCell<FxHashMap<&'a str, Lifted>>,
-    /// Numbers each instruction by what it does to registers and memory.
-    behaviours: RefCell<FxHashMap<Instruction, u32>>,
 }
 
 pub struct Function<'a> {
@@ -48,20 +46,20 @@ pub struct Site<'a> {
     /// The lines of an `asm!` block, which is one site.
     pub inline_asm: Option<Vec<&'a str>>,
     pub instruction: Rc<Instruction>,
-    behaviour: Option<u32>,
+    behaviour: Option<u64>,
 }
 
 #[derive(Clone)]
 struct Lifted {
     instruction: Rc<Instruction>,
-    /// `None` if it changes neither a register nor memory.
-    behaviour: Option<u32>,
+    /// A digest of what it does to registers and memory. `None` if it changes neither.
+    behaviour: Option<u64>,
 }
 
 /// Equal for two functions of one image that differ at most in their barriers and in the orderings
 /// of their accesses. Running them gives the same values.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Behaviour(Vec<(Option<u32>, Option<usize>)>);
+pub struct Behaviour(Vec<(Option<u64>, Option<usize>)>);
 
 /// Only an answer is kept, since an address that is vacant may be laid out later.
 fn remembered<K: Eq + Hash, V: Clone>(
@@ -91,8 +89,8 @@ impl<'a> Image<'a> {
     }
 
     fn with_layout(layout: Layout<'a>) -> Self {
-        let (functions, located, constants, by_text, behaviours) = Default::default();
-        Self { layout, functions, located, constants, by_text, behaviours }
+        let (functions, located, constants, by_text) = Default::default();
+        Self { layout, functions, located, constants, by_text }
     }
 
     pub fn processor(&self) -> &dyn Processor {
@@ -235,7 +233,7 @@ impl<'a> Image<'a> {
     fn lift(&self, chunk: &Chunk<'a>, code: &Code<'a>) -> Lifted {
         if code.inline_asm.is_some() {
             let operations = vec![MicroOp::InlineAsm];
-            return self.numbered(Instruction { operations, ..Instruction::default() });
+            return Lifted::new(Instruction { operations, ..Instruction::default() });
         }
         if let Some(known) = self.by_text.borrow().get(code.text) {
             return known.clone();
@@ -247,7 +245,7 @@ impl<'a> Image<'a> {
             Some(Instruction { flaw: Some(Flaw::Inexact), ..inexact })
         };
         let exact = self.build(&linker, |cpu| self.processor().lift(cpu, &text));
-        let lifted = self.numbered(exact.or_else(approximation).unwrap_or_else(unknown));
+        let lifted = Lifted::new(exact.or_else(approximation).unwrap_or_else(unknown));
         if !linker.depends_on_place() {
             self.by_text.borrow_mut().insert(code.text, lifted.clone());
         }
@@ -259,7 +257,7 @@ impl<'a> Image<'a> {
         let linker = Linker::new(&self.layout, &outside, address);
         let own = self.build(&linker, |cpu| processor.lift_library_function(cpu, &name));
         let known = own.or_else(|| self.build(&linker, |cpu| library::lift(processor, cpu, &name)));
-        let Lifted { instruction, behaviour } = self.numbered(known.unwrap_or_else(unknown));
+        let Lifted { instruction, behaviour } = Lifted::new(known.unwrap_or_else(unknown));
         let site = Site { address, text: "", inline_asm: None, instruction, behaviour };
         Function { sites: vec![site], definition: Definition::Library(name) }
     }
@@ -272,8 +270,10 @@ impl<'a> Image<'a> {
         let cpu = Builder::new(self.description(), linker);
         describe(&cpu).map(|()| cpu.finish())
     }
+}
 
-    fn numbered(&self, instruction: Instruction) -> Lifted {
+impl Lifted {
+    fn new(instruction: Instruction) -> Self {
         let only_orders = |operation: &MicroOp| {
             operation.is_pure()
                 || matches!(
@@ -295,11 +295,9 @@ impl<'a> Image<'a> {
             {
                 *index = 0;
             }
-            let mut behaviours = self.behaviours.borrow_mut();
-            let next = behaviours.len() as u32;
-            *behaviours.entry(unordered).or_insert(next)
+            digest(unordered)
         });
-        Lifted { instruction: Rc::new(instruction), behaviour }
+        Self { instruction: Rc::new(instruction), behaviour }
     }
 }
 

@@ -5,7 +5,7 @@ use super::interpreter::{CallersFrame, Interpreter};
 use super::{Environment, State};
 use crate::machine::{
     Argument, Extension, FrameChain, Function, Image, Instruction, MemoryMap, Passing, Register,
-    Results, Scalar, Signature, Slot, mask, sign_extend,
+    Results, Scalar, Signature, Slot, digest, mask, sign_extend,
 };
 use crate::model::execution::Halt;
 use smallvec::SmallVec;
@@ -98,6 +98,15 @@ impl<'c, 'a> Call<'c, 'a> {
     pub fn new(image: &'c Image<'a>, prototype: &'c Prototype, function: Rc<Function<'a>>) -> Self {
         let entry = image.entry(function.sites.first().map_or(0, |site| site.address));
         Self { image, prototype, function, entry }
+    }
+
+    /// Calls with equal digests do the same, as long as they do not leave their function.
+    pub fn digest(&self) -> u64 {
+        let Prototype { signature, frame_chain, passing, frame, .. } = self.prototype;
+        let image = self.image;
+        let caller = (signature, frame_chain, passing, &frame.writable, image.entry(0));
+        let processor = (image.description(), image.processor().has_strict_alignment());
+        digest((self.function.behaviour(), caller, processor))
     }
 
     /// `arguments` leave out an `sret` parameter. `seed` chooses the junk. The caller of this
@@ -196,7 +205,7 @@ impl<'c, 'a> Call<'c, 'a> {
                     if passing.pushes_arguments {
                         state.operands.push(state.get(register));
                     }
-                    state.description.bits(register)
+                    state.bits(register)
                 }
                 Slot::Stack { offset, bits } => {
                     state.write(frame.start + offset, bits, rest).map(|()| bits)?
@@ -236,7 +245,7 @@ impl<'c, 'a> Call<'c, 'a> {
             Results::Registers(results) => {
                 let result = |(registers, &scalar): (&Vec<Register>, &Scalar)| {
                     let whole = registers.iter().rev().fold(0u128, |high, &register| {
-                        high.unbounded_shl(state.description.bits(register).into())
+                        high.unbounded_shl(state.bits(register).into())
                             | state.get(register)
                     });
                     // Only an attribute promises anything of a result's upper bits.

@@ -93,6 +93,7 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
                 Some(Jump::Local(to)) => index = to,
                 Some(Jump::Address(address)) if address == self.state.map.caller => return Ok(()),
                 Some(Jump::Address(address)) => {
+                    self.state.has_left_function = true;
                     (function, index) = self.image.locate(address).ok_or(Halt::WildJump)?;
                 }
             }
@@ -391,12 +392,12 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
         }
     }
 
+    #[inline]
     fn read(&mut self, address: u64, bits: u8) -> Result<u128, Halt> {
         self.touch(address);
-        self.state
-            .read(address, bits)
-            .or_else(|| self.image.constant(address, bits))
-            .ok_or(Halt::StrayAccess)
+        let own = self.state.read(address, bits);
+        self.state.has_left_function |= own.is_none();
+        own.or_else(|| self.image.constant(address, bits)).ok_or(Halt::StrayAccess)
     }
 
     fn write(&mut self, address: u64, bits: u8, pattern: u128) -> Result<(), Halt> {

@@ -21,14 +21,43 @@ pub struct State {
     pub(super) operands: Vec<u128>,
     /// What the registers that a callee must preserve held when it was called.
     pub(super) preserved: Vec<u128>,
-    stack: Vec<u8>,
-    /// The part of `stack` that may differ from `junk_stack`.
-    dirty: Range<usize>,
-    /// Zero or all ones. `stack` is seen through it, so that each bit of its junk goes both ways.
+    /// Whether a call has gone to another function or read a constant of the image.
+    pub has_left_function: bool,
+    /// For each register, the bits that it has.
+    masks: Vec<u128>,
+    stack: Stack,
+    /// The stack that is not in use. One of the two is junk when it is clean, and the other zeros.
+    spare_stack: Stack,
+    /// One byte, repeated. `stack` is seen through it, so that each bit of junk goes both ways, and
+    /// zeros stand for any byte.
     stack_inversion: u128,
     junk_stack: Vec<u8>,
     junk_registers: Vec<Vec<u128>>,
     random: fastrand::Rng,
+}
+
+struct Stack {
+    bytes: Vec<u8>,
+    is_junk: bool,
+    /// The part that has been written since it was clean.
+    dirty: Range<usize>,
+}
+
+impl Stack {
+    #[inline]
+    fn written(&mut self, at: Range<usize>) -> &mut [u8] {
+        self.dirty = self.dirty.start.min(at.start)..self.dirty.end.max(at.end);
+        &mut self.bytes[at]
+    }
+
+    fn clean(&mut self, junk: &[u8]) {
+        let dirty = std::mem::replace(&mut self.dirty, Range { start: junk.len(), end: 0 });
+        match self.bytes.get_mut(dirty.clone()) {
+            Some(bytes) if self.is_junk => bytes.copy_from_slice(&junk[dirty]),
+            Some(bytes) => bytes.fill(0),
+            None => {}
+        }
+    }
 }
 
 impl State {
@@ -55,8 +84,10 @@ impl State {
             temporaries: Vec::new(),
             operands: Vec::new(),
             preserved: Vec::new(),
-            stack: junk_stack.clone(),
-            dirty: 0..0,
+            has_left_function: false,
+            masks: description.registers().map(|own| mask(description.bits(own))).collect(),
+            stack: Stack { bytes: junk_stack.clone(), is_junk: true, dirty: 0..0 },
+            spare_stack: Stack { bytes: vec![0; junk_stack.len()], is_junk: false, dirty: 0..0 },
             stack_inversion: 0,
             junk_stack,
             junk_registers,
@@ -82,7 +113,12 @@ impl State {
 
     #[inline]
     pub fn set(&mut self, register: Register, pattern: u128) {
-        self.registers[register.index()] = pattern & mask(self.description.bits(register));
+        self.registers[register.index()] = pattern & self.masks[register.index()];
+    }
+
+    #[inline]
+    pub(super) fn bits(&self, register: Register) -> u8 {
+        self.masks[register.index()].trailing_ones() as u8
     }
 
     /// The same seed gives the same sequence.
@@ -105,8 +141,9 @@ impl State {
         if let Some(at) = within(address, bytes, self.map.shared, &self.shared) {
             return Some(decode(&self.shared[at], self.description.endian));
         }
-        let at = within(address, bytes, self.map.stack, &self.stack)?;
-        Some(decode(&self.stack[at], self.description.endian) ^ self.stack_inversion & mask(bits))
+        let at = within(address, bytes, self.map.stack, &self.stack.bytes)?;
+        let stored = decode(&self.stack.bytes[at], self.description.endian);
+        Some(stored ^ self.stack_inversion & mask(bits))
     }
 
     #[inline]
@@ -115,11 +152,9 @@ impl State {
         let place = if let Some(at) = within(address, bytes, self.map.shared, &self.shared) {
             &mut self.shared[at]
         } else {
-            let at =
-                within(address, bytes, self.map.stack, &self.stack).ok_or(Halt::StrayAccess)?;
-            self.dirty = self.dirty.start.min(at.start)..self.dirty.end.max(at.end);
+            let at = within(address, bytes, self.map.stack, &self.stack.bytes);
             pattern ^= self.stack_inversion;
-            &mut self.stack[at]
+            self.stack.written(at.ok_or(Halt::StrayAccess)?)
         };
         encode(pattern, place, self.description.endian);
         Ok(())
@@ -128,8 +163,8 @@ impl State {
     /// Turns part of the stack back into junk, unless it reaches outside the stack.
     pub(super) fn spoil_stack(&mut self, addresses: Range<u64>) {
         let bytes = addresses.end.wrapping_sub(addresses.start) as usize;
-        if let Some(at) = within(addresses.start, bytes, self.map.stack, &self.stack) {
-            self.stack[at.clone()].copy_from_slice(&self.junk_stack[at]);
+        if let Some(at) = within(addresses.start, bytes, self.map.stack, &self.stack.bytes) {
+            self.stack.written(at.clone()).copy_from_slice(&self.junk_stack[at]);
         }
     }
 
@@ -137,18 +172,15 @@ impl State {
     pub(super) fn reset(&mut self, seed: u64) {
         self.registers.copy_from_slice(&self.junk_registers[seed as usize % JUNK_FILES]);
         self.stack_inversion = if seed.count_ones().is_multiple_of(2) { 0 } else { u128::MAX };
-        if !self.dirty.is_empty() {
-            self.stack[self.dirty.clone()].copy_from_slice(&self.junk_stack[self.dirty.clone()]);
+        self.stack.clean(&self.junk_stack);
+        if self.stack.is_junk == self.leftover.is_some() {
+            std::mem::swap(&mut self.stack, &mut self.spare_stack);
         }
-        self.dirty = Range { start: self.stack.len(), end: 0 };
         if let Some(pattern) = self.leftover.take() {
-            // A filling and its complement together have all the bits of each register.
-            let fillings = self.junk_registers[0].iter().zip(&self.junk_registers[1]);
-            for (register, (junk, complement)) in self.registers.iter_mut().zip(fillings) {
-                *register = pattern & (junk | complement);
+            for (register, all) in self.registers.iter_mut().zip(&self.masks) {
+                *register = pattern & all;
             }
-            self.stack.fill((pattern ^ self.stack_inversion) as u8);
-            self.dirty = 0..self.stack.len();
+            self.stack_inversion = u128::from_le_bytes([pattern as u8; 16]);
         }
         self.operands.clear();
         self.random.seed(seed);

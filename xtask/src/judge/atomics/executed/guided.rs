@@ -189,6 +189,14 @@ impl Slope {
 }
 
 impl Trace {
+    pub fn with_capacity(comparisons: usize) -> Self {
+        Self { comparisons: Vec::with_capacity(comparisons), ..Self::default() }
+    }
+
+    pub fn comparisons(&self) -> usize {
+        self.comparisons.len()
+    }
+
     /// The comparisons of two calls side by side, until their paths part.
     fn while_alike<'t>(
         &'t self,

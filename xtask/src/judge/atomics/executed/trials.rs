@@ -9,11 +9,12 @@ use super::linearisation::Trial;
 use super::scenario::{Move, Scenario};
 use crate::judge::recording::Recording;
 use crate::machine::run::{Call, Effect, Environment, Halted, Observer, Reservation, State};
-use crate::machine::{Concurrency, Function, Image, MicroOp};
+use crate::machine::{Concurrency, Function, Image, MicroOp, digest};
 use crate::model::execution::{Counterexample, ExecutionFault, Halt, Mistake, Number};
 use crate::model::operation::valid_bits;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 /// How many scenarios a function gets.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -64,7 +65,30 @@ impl<'s, 'a> Subject<'s, 'a> {
         Self { interface, call, function: function.clone(), swaps_halves }
     }
 
+    /// Many profiles and opt-levels give one body, so the paths of one that has passed are kept for
+    /// all listings. That takes a body which runs nothing else of its listing.
     pub fn survey(
+        &self,
+        effort: Effort,
+        scenarios: &mut dyn FnMut(u64) -> Scenario,
+        state: &mut State,
+    ) -> Survey {
+        static PASSED: LazyLock<Mutex<FxHashMap<u64, Vec<u64>>>> = LazyLock::new(Mutex::default);
+        let passed = || PASSED.lock().unwrap_or_else(PoisonError::into_inner);
+        let key =
+            digest((self.call.digest(), self.interface.task, self.swaps_halves, effort));
+        if let Some(paths) = passed().get(&key) {
+            return Survey { faults: Vec::new(), paths: paths.clone() };
+        }
+        state.has_left_function = false;
+        let survey = self.make_trials(effort, scenarios, state);
+        if survey.faults.is_empty() && !state.has_left_function {
+            passed().insert(key, survey.paths.clone());
+        }
+        survey
+    }
+
+    fn make_trials(
         &self,
         effort: Effort,
         scenarios: &mut dyn FnMut(u64) -> Scenario,
@@ -141,9 +165,11 @@ impl<'s, 'a> Subject<'s, 'a> {
         plain: Scenario,
         state: &mut State,
     ) -> Option<(ExecutionFault, Scenario)> {
+        let mut longest = 0;
         let call = |scenario: &Scenario| {
-            let mut trace = Trace::default();
+            let mut trace = Trace::with_capacity(longest);
             let outcome = self.attempt(scenario, state, &mut trace);
+            longest = longest.max(trace.comparisons());
             self.fault(scenario, &outcome).map_or(Ok(trace), |own| Err(Box::new((own, *scenario))))
         };
         guided::search(&self.interface.task, plain, call).err().map(|found| *found)
