@@ -7,4 +7,6 @@ mod damage;
 mod mutation;
 mod renew;
 mod rows;
+mod runs;
 mod survivors;
+mod table;

@@ -82,6 +82,12 @@ fn fates(sample: &Sample, one_in: u64) -> Vec<(String, Fate)> {
             (false, Some(_)) => Fate::Untied,
             (false, None) => Fate::Passed,
         };
+        if let (Ok(dir), true) = (std::env::var("DUMP"), fate != Fate::Rejected) {
+            // SCRATCH
+            let file =
+                format!("{dir}/{}", name.split(':').next().unwrap().replace([' ', '/'], "_")); // SCRATCH
+            let _ = std::fs::write(file, format!("{fate:?} {name}\n{symbol}\n{text}")); // SCRATCH
+        } // SCRATCH
         fates.push((name.clone(), fate));
     }
     fates

@@ -1,39 +1,6 @@
 //! Small functions written by hand: one that is right, and each way in which it can be wrong.
 
-use crate::corpus::sample;
-use asmgate::judge::sites::Judge;
-use asmgate::listing::Listing;
-use itertools::Itertools;
-
-/// The headlines of the findings, and the doubts. Lines are parted by `; `.
-fn verdict(target: &str, ir: &str, asm: &str) -> String {
-    let indented = |text: &str| {
-        let indent = |line: &str| if line.ends_with(':') { "" } else { "\t" };
-        text.split("; ").map(|line| format!("{}{line}\n", indent(line))).collect::<String>()
-    };
-    let ir = format!(
-        "define void @f(ptr %p, ptr %q, ptr noalias %own, i32 %v) {{\nstart:\n{}\tret void\n}}\n",
-        indented(ir)
-    );
-    let (asm, target) = (format!("f:\n{}", indented(asm)), &sample(target).target);
-    let listing = Listing::parse(Some(&ir), Some(&asm), target);
-    let judgement = Judge::new(&listing, target).judge("f");
-    assert_eq!(judgement.skip.is_some(), !judgement.tally.untied.is_empty());
-    let findings = judgement.findings.iter().map(|own| own.finding.headline());
-    findings.chain(judgement.tally.untied.iter().map(|own| format!("{:?}", own.doubt))).join("\n")
-}
-
-/// An empty expectation is a pass.
-#[track_caller]
-fn holds(target: &str, ir: &str, rows: &[(&str, &str)]) {
-    for (asm, expected) in rows {
-        let found = verdict(target, ir, asm);
-        assert!(
-            found.contains(expected) && found.is_empty() == expected.is_empty(),
-            "{asm}: {found}"
-        );
-    }
-}
+use crate::table::holds;
 
 const RELEASE: &str = "store atomic i32 %v, ptr %q release, align 4";
 const BLOCK: &str = r#"call void asm sideeffect "cpsid i", "~{memory}"()"#;

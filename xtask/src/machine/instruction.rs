@@ -238,6 +238,20 @@ impl Instruction {
 }
 
 impl MicroOp {
+    /// Of an access to one place.
+    #[inline]
+    pub fn address(&self) -> Option<Value> {
+        match *self {
+            Self::Load { address, .. }
+            | Self::Store { address, .. }
+            | Self::LoadLinked { address, .. }
+            | Self::StoreConditional { address, .. }
+            | Self::ReadModifyWrite { address, .. }
+            | Self::CompareSwap { address, .. } => Some(address),
+            _ => None,
+        }
+    }
+
     /// Whether its result is all that it does.
     pub fn is_pure(&self) -> bool {
         matches!(

@@ -32,7 +32,7 @@ pub fn is_link(event: &Event) -> bool {
     event.kind() == Some(AccessKind::LoadLinked)
 }
 
-fn is_store_conditional(event: &Event) -> bool {
+pub fn is_store_conditional(event: &Event) -> bool {
     matches!(event.kind(), Some(AccessKind::StoreConditional { .. }))
 }
 

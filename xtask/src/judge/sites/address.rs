@@ -176,6 +176,11 @@ impl<'s> Shapes<'s> {
         }
     }
 
+    /// Of a global of the IR that the assembly names.
+    pub fn address_of(&self, global: &str) -> Option<u64> {
+        self.symbols.get(global).map(|&at| (at as u128 & mask(self.pointer_bits)) as u64)
+    }
+
     /// The register that holds the argument `index` at the entry.
     pub fn register_of(&self, index: usize) -> Option<usize> {
         self.arguments.iter().find(|(_, own)| **own == index).map(|(register, _)| *register)

@@ -8,6 +8,7 @@ use fixedbitset::FixedBitSet;
 /// last member stands for a dead end, such as `unreachable`.
 pub type Expected = FixedBitSet;
 
+#[derive(Default)]
 pub struct Automaton {
     /// By step.
     numbers: Vec<Option<usize>>,

@@ -1,13 +1,16 @@
 //! Judges the functions of a listing about which no case makes a claim.
 
+use super::run::Machine;
 use super::{Translation, diverging, verdict};
 use crate::arch::{self, atomic_rules::AtomicRules, atomic_rules::locking_call};
 use crate::judge::atomics::report::Report;
 use crate::judge::atomics::reservations::{self, Context};
 use crate::judge::atomics::rules::OPERATION;
 use crate::judge::atomics::{ir_only, locks};
+use crate::listing::asm::PrivateChunks;
 use crate::listing::ir::{Function, Instruction, Steps};
 use crate::listing::{Listing, asm};
+use crate::machine::Image;
 use crate::machine::analyse::Analyser;
 use crate::model::fault::AssemblyFault;
 use crate::model::sites::{Doubt, SiteTally, Untied};
@@ -26,6 +29,7 @@ pub(super) struct Model<'a> {
     pub module: &'a asm::Module<'a>,
     pub analyser: Analyser<'a>,
     pub rules: AtomicRules,
+    machine: Machine<'a>,
 }
 
 #[derive(Default)]
@@ -82,7 +86,16 @@ impl<'a> Judge<'a> {
     pub fn new(listing: &'a Listing<'a>, target: &'a Target) -> Self {
         let model = listing.asm.as_ref().and_then(|module| {
             let analyser = Analyser::new(module.symbols, arch::processor(target)?);
-            Some(Model { module, analyser, rules: AtomicRules::of(target)? })
+            let image = Image::with_room_for_statics(
+                PrivateChunks(module.chunks()),
+                arch::processor(target)?,
+            );
+            Some(Model {
+                module,
+                analyser,
+                rules: AtomicRules::of(target)?,
+                machine: Machine::new(image),
+            })
         });
         Self { listing, target, model }
     }
@@ -165,7 +178,12 @@ impl<'a> Model<'a> {
         }
         let Some((function, steps)) = source else { return };
         match Translation::new(self, function, steps, &graph) {
-            Some(translation) => verdict::judge(&translation, std::mem::take(found), judgement),
+            Some(translation) => {
+                let run = |broken: &_| {
+                    self.machine.departure(&translation, self.module.chunk_of(code.name)?, broken)
+                };
+                verdict::judge(&translation, std::mem::take(found), run, judgement)
+            }
             None => judgement.leave_all_untied(steps, Doubt::TooLarge),
         }
         judgement.graph = Some(graph);

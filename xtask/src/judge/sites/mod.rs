@@ -3,7 +3,7 @@
 //! A *site* is an atomic, a fence, a volatile access or an `asm!` block of the IR. Its address and
 //! its location give each instruction its `candidates`. The `alignment` of the two control-flow
 //! graphs narrows those to `ties`, on which the other modules are queries.
-//! `verdict` gathers their answers.
+//! `run` compares the values of some paths, and `verdict` gathers all the answers.
 
 mod address;
 mod alignment;
@@ -21,6 +21,7 @@ mod points;
 mod presence;
 mod roles;
 pub mod rules;
+mod run;
 mod succession;
 mod ties;
 mod verdict;

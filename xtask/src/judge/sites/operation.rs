@@ -2,6 +2,7 @@
 
 use super::Tied;
 use super::roles::{is_atomic, selects};
+use crate::judge::atomics::reservations::is_store_conditional;
 use crate::listing::ir::{Atomic, AtomicKind};
 use crate::machine::analyse::{Access, AccessKind, Direction, Formula, Input};
 use crate::machine::library::operator_named;
@@ -153,11 +154,8 @@ impl Tied<'_, '_, '_> {
         }
         let is_wrong = |link: usize| {
             let after = flow.reach([link], Direction::Forward, is_atomic);
-            let is_store = |own: &usize| {
-                matches!(flow.event(*own).kind(), Some(AccessKind::StoreConditional { .. }))
-            };
             let always_stores = after.iter().all(|own| {
-                is_store(own)
+                is_store_conditional(flow.event(*own))
                     || (!is_atomic(flow.event(*own)) && !flow.nodes[*own].successors.is_empty())
             });
             let old = flow.event(link).access().and_then(|own| flow.old_value(own));

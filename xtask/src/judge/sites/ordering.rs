@@ -7,8 +7,8 @@ use super::candidates::orders;
 use super::roles::{Half, Passage, is_idempotent, is_library_function};
 use crate::arch::atomic_rules::{Access, Requirement};
 use crate::judge::atomics::provided::{Provided, read_strength};
-
-use crate::listing::ir::{Action, AtomicKind, Step};
+use crate::judge::atomics::reservations::is_store_conditional;
+use crate::listing::ir::{Action, Atomic, AtomicKind, Step};
 use crate::machine::Register;
 use crate::machine::analyse::{AccessKind, Direction, Event, Flow};
 use crate::model::atomic::Ordering;
@@ -34,13 +34,46 @@ struct Met {
     has_branch_then_barrier: bool,
 }
 
+/// What the mapping is asked for, once an atomic has written or not.
+pub struct Demand {
+    pub access: Access,
+    pub subject: Subject,
+    pub ordering: Ordering,
+}
+
 /// One way in which a node ends its step.
 struct Ending {
-    access: Access,
-    subject: Subject,
-    ordering: Ordering,
+    demand: Demand,
     /// The nodes that read the value which counts. Empty for a store.
     reads: Vec<usize>,
+}
+
+impl Demand {
+    pub fn of(atomic: &Atomic, writes: bool) -> Option<Self> {
+        let ordering = atomic.ordering.filter(|_| atomic.sync_scope.is_none())?;
+        let (access, subject, ordering) = match (atomic.kind, writes) {
+            (AtomicKind::Load, _) => (Access::Load, Subject::Load, ordering),
+            (AtomicKind::Store, _) => (Access::Store, Subject::Store, ordering),
+            (AtomicKind::Rmw, true) => (Access::Rmw, Subject::Rmw, ordering),
+            (AtomicKind::Rmw, false) => (Access::Load, Subject::Load, ordering.load_part()),
+            (AtomicKind::CompareExchange, true) => (Access::Rmw, Subject::SuccessPath, ordering),
+            (AtomicKind::CompareExchange, false) => {
+                (Access::Load, Subject::FailurePath, atomic.failure?)
+            }
+            (AtomicKind::Fence, _) => return None,
+        };
+        Some(Self { access, subject, ordering })
+    }
+}
+
+/// Whether a barrier of `site` must stand before `other`, which lies in `direction` from it.
+pub fn must_order(site: &Step, other: &Step, direction: Direction) -> bool {
+    let is_seq_cst = |own: &Atomic| [own.ordering, own.failure].contains(&Some(Ordering::SeqCst));
+    (site.atomic().is_some_and(is_seq_cst) && other.atomic().is_some())
+        || match direction {
+            Direction::Backward => site.keeps_above(other),
+            Direction::Forward => site.keeps_below(other),
+        }
 }
 
 impl Tied<'_, '_, '_> {
@@ -75,7 +108,8 @@ impl Tied<'_, '_, '_> {
         // A step that has an instruction of its own may have nothing to do with the shared ones.
         for writes in [true, false] {
             let ends = |point: &&usize| {
-                self.ending(**point, step).is_some_and(|own| (own.access != Access::Load) == writes)
+                self.ending(**point, step)
+                    .is_some_and(|own| (own.demand.access != Access::Load) == writes)
             };
             let shared =
                 shared.iter().filter(ends).filter(|_| !own.iter().any(|point| ends(&point)));
@@ -105,7 +139,7 @@ impl Tied<'_, '_, '_> {
             .translation
             .rules
             .mapping
-            .requirements(ending.access, ending.ordering)
+            .requirements(ending.demand.access, ending.demand.ordering)
             .collect_vec();
         let strength =
             |node: usize| flow.event(node).access().map_or(Strength::NONE, |own| own.strength);
@@ -129,7 +163,8 @@ impl Tied<'_, '_, '_> {
         } else {
             ending.reads.iter().copied().map(Some).collect()
         };
-        requirements.retain(|own| !reads.iter().all(|&read| bare(read).meets(ending.access, own)));
+        requirements
+            .retain(|own| !reads.iter().all(|&read| bare(read).meets(ending.demand.access, own)));
         if requirements.is_empty() {
             return Vec::new();
         }
@@ -153,17 +188,17 @@ impl Tied<'_, '_, '_> {
             }
         }
         requirements.retain(|own| {
-            let met = paths.iter().filter(|path| path.meets(ending.access, own)).count();
+            let met = paths.iter().filter(|path| path.meets(ending.demand.access, own)).count();
             if on_every_path { met < paths.len() } else { met == 0 && !paths.is_empty() }
         });
         requirements
             .into_iter()
-            .map(|requirement| Shortfall { node, subject: ending.subject, requirement })
+            .map(|requirement| Shortfall { node, subject: ending.demand.subject, requirement })
             .collect()
     }
 
     fn ending(&self, point: usize, step: usize) -> Option<Ending> {
-        let atomic = self.steps()[step].atomic().filter(|own| own.sync_scope.is_none())?;
+        let atomic = self.steps()[step].atomic()?;
         let (node, flow) = (self.points.all[point].node, &self.translation.graph.flow);
         let tie = self.ties.of_point[point].iter().find(|own| own.step == step)?;
         let kind = flow.event(node).kind().filter(|_| tie.passage.contains(Passage::TO_END))?;
@@ -173,19 +208,7 @@ impl Tied<'_, '_, '_> {
             AccessKind::StoreConditional { .. } => self.translation.links(node).collect(),
             _ => vec![node],
         };
-        let ordering = atomic.ordering?;
-        let (access, subject, ordering) = match (atomic.kind, kind.writes()) {
-            (AtomicKind::Load, _) => (Access::Load, Subject::Load, ordering),
-            (AtomicKind::Store, _) => (Access::Store, Subject::Store, ordering),
-            (AtomicKind::Rmw, true) => (Access::Rmw, Subject::Rmw, ordering),
-            (AtomicKind::Rmw, false) => (Access::Load, Subject::Load, ordering.load_part()),
-            (AtomicKind::CompareExchange, true) => (Access::Rmw, Subject::SuccessPath, ordering),
-            (AtomicKind::CompareExchange, false) => {
-                (Access::Load, Subject::FailurePath, atomic.failure?)
-            }
-            (AtomicKind::Fence, _) => return None,
-        };
-        Some(Ending { access, subject, ordering, reads })
+        Some(Ending { demand: Demand::of(atomic, kind.writes())?, reads })
     }
 
     /// Whether a full barrier stands before the load `node` of a read-modify-write that changes nothing.
@@ -206,8 +229,7 @@ impl Tied<'_, '_, '_> {
         if direction == Direction::Forward && self.translation.has_instruction_barriers {
             let by_status =
                 self.translation.rules.reservations.is_some_and(|own| own.status_depends_on_read);
-            let reads =
-                !matches!(flow.event(start).kind(), Some(AccessKind::StoreConditional { .. }));
+            let reads = !is_store_conditional(flow.event(start));
             let written =
                 self.translation.instruction(start).into_iter().flat_map(|own| &own.writes);
             first.dependent =
@@ -290,18 +312,7 @@ impl Tied<'_, '_, '_> {
     /// Whether `step` must order what `node` does, which lies in `direction` from it.
     fn is_ordered_by(&self, node: usize, step: usize, direction: Direction) -> bool {
         let (steps, graph) = (self.steps(), self.translation.graph);
-        let site = &steps[step];
-        let is_seq_cst = site.atomic().is_some_and(|own| {
-            own.ordering == Some(Ordering::SeqCst) || own.failure == Some(Ordering::SeqCst)
-        });
-        let orders = |other: &Step| {
-            (is_seq_cst && other.atomic().is_some())
-                || if direction == Direction::Backward {
-                    site.keeps_above(other)
-                } else {
-                    site.keeps_below(other)
-                }
-        };
+        let orders = |other: &Step| must_order(&steps[step], other, direction);
         let is_held = |point: usize| {
             let (tied, candidates) =
                 (&self.ties.of_point[point], &self.points.all[point].candidates);

@@ -5,6 +5,7 @@ use super::roles::{Duty, Half, Passage, is_atomic, is_idempotent, kind};
 use super::rules::PRESENT;
 use super::verdict::{Shown, shown};
 use crate::judge::atomics::provided::unordered;
+use crate::judge::atomics::reservations::is_store_conditional;
 use crate::judge::atomics::rules::{PAIRING, STAYS_RMW, WIDTH};
 use crate::listing::ir::{Action, AtomicKind};
 use crate::machine::Concurrency;
@@ -119,9 +120,7 @@ impl Tied<'_, '_, '_> {
                 .iter()
                 .all(|own| own.passage.is_empty() || self.steps()[own.step].writes())
         };
-        let is_store = |own: &usize| {
-            matches!(flow.event(*own).kind(), Some(AccessKind::StoreConditional { .. }))
-        };
+        let is_store = |own: &usize| is_store_conditional(flow.event(*own));
         let points = self.points.of_step[step]
             .iter()
             .copied()

@@ -2,6 +2,7 @@
 
 use super::Translation;
 use crate::arch::atomic_rules::{self, Requirement};
+use crate::judge::atomics::reservations::is_link;
 use crate::listing::ir::{Action, Atomic, AtomicKind, Step};
 use crate::machine::analyse::{Access, AccessKind, Direction, Event};
 use crate::machine::{Binary, Concurrency, MicroOp};
@@ -93,8 +94,6 @@ impl Translation<'_, '_> {
     /// Whether the back end may make a volatile access in several parts.
     pub fn is_divisible(&self, step: &Step) -> bool {
         let bits = step.memory.as_ref().and_then(|memory| memory.bits).unwrap_or(u32::MAX);
-        let align = step.instruction.operands.rsplit_once(", align ").map(|(_, rest)| rest);
-        let align: Option<u64> = align.and_then(|rest| rest.split(',').next()?.parse().ok());
         let is_scalar = step.instruction.opcode != "call"
             && !step
                 .instruction
@@ -104,7 +103,7 @@ impl Translation<'_, '_> {
         !is_scalar
             || !bits.is_power_of_two()
             || bits > self.description.word_bits.into()
-            || align.is_some_and(|bytes| bytes < u64::from(bits / 8))
+            || step.alignment().is_some_and(|bytes| bytes < u64::from(bits / 8))
     }
 
     pub fn duty(&self, step: &Step) -> Duty {
@@ -290,7 +289,7 @@ impl Translation<'_, '_> {
     pub fn links(&self, node: usize) -> impl Iterator<Item = usize> {
         let flow = &self.graph.flow;
         let before = flow.reach([node], Direction::Backward, is_atomic);
-        before.into_iter().filter(|&own| flow.event(own).kind() == Some(AccessKind::LoadLinked))
+        before.into_iter().filter(|&own| is_link(flow.event(own)))
     }
 
     pub fn is_masked(&self, access: &Access, atomic: &Atomic) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::model::{Basis, Rule};
 
-pub static ALL: &[&Rule] = &[&PRESENT, &ORDERS];
+pub static ALL: &[&Rule] = &[&PRESENT, &ORDERS, &RUNS_ALIKE];
 
 pub static PRESENT: Rule = Rule {
     name: "site-present",
@@ -16,4 +16,11 @@ pub static ORDERS: Rule = Rule {
     meaning: "No access that an atomic, a fence, a volatile access or an `asm!` block orders has crossed it or is gone",
     basis: Basis::Derived,
     source: "LLVM Language Reference, \"Atomic Memory Ordering Constraints\", \"Volatile Memory Accesses\" and \"Clobber constraints\"",
+};
+
+pub static RUNS_ALIKE: Rule = Rule {
+    name: "site-values",
+    meaning: "Given the same values, the assembly reaches the same sites as the IR, at the same addresses, and stores the same values",
+    basis: Basis::Derived,
+    source: "LLVM Language Reference, \"Instruction Reference\" and \"Memory Model for Concurrent Operations\"",
 };

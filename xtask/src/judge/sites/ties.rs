@@ -33,6 +33,8 @@ pub struct Ties {
     /// The steps next to a disagreement that no site explains.
     pub doubtful: BTreeSet<usize>,
     pub is_repaired: bool,
+    /// Of the IR as it is, before any repair.
+    pub automaton: Automaton,
 }
 
 struct Repairer<'r, 't, 'a> {
@@ -45,15 +47,23 @@ struct Repairer<'r, 't, 'a> {
 
 /// Makes the points of the repairs optional.
 pub fn tie(translation: &Translation, points: &mut Points) -> Ties {
-    let duties = translation.steps.steps.iter().map(|step| translation.duty(step)).collect();
-    let mut repairer =
-        Repairer { translation, points, duties, cut: BTreeSet::new(), ties: Ties::default() };
+    let duties = translation.steps.steps.iter().map(|step| translation.duty(step)).collect_vec();
+    let as_it_is = Automaton::new(translation.steps, &duties);
+    let mut repairer = Repairer {
+        translation,
+        points,
+        duties: duties.clone(),
+        cut: BTreeSet::new(),
+        ties: Ties::default(),
+    };
     repairer.skip_sites_without_code();
     for repairs in 0.. {
-        let automaton = Automaton::new(translation.steps, &repairer.duties);
-        let alignment = Alignment::new(repairer.points, &automaton, &repairer.cut);
+        let repaired = (repairer.duties != duties)
+            .then(|| Automaton::new(translation.steps, &repairer.duties));
+        let automaton = repaired.as_ref().unwrap_or(&as_it_is);
+        let alignment = Alignment::new(repairer.points, automaton, &repairer.cut);
         match alignment.first_break(&translation.graph.flow) {
-            Some(found) if repairs < MOST_REPAIRS => repairer.repair(&found, &automaton),
+            Some(found) if repairs < MOST_REPAIRS => repairer.repair(&found, automaton),
             unrepaired => {
                 let (all, ties) = (0..repairer.points.all.len(), &mut repairer.ties);
                 ties.doubtful.extend(translation.sites.iter().filter(|_| unrepaired.is_some()));
@@ -64,7 +74,7 @@ pub fn tie(translation: &Translation, points: &mut Points) -> Ties {
             }
         }
     }
-    let mut ties = repairer.ties;
+    let mut ties = Ties { automaton: as_it_is, ..repairer.ties };
     ties.of_step = vec![Vec::new(); translation.steps.steps.len()];
     for (point, tied) in ties.of_point.iter().enumerate() {
         tied.iter().for_each(|candidate| ties.of_step[candidate.step].push(point));

@@ -1,6 +1,5 @@
 //! From the ties of a function to its findings, and to the count of its sites.
 
-use super::automaton::Automaton;
 use super::candidates::Candidates;
 use super::losses::Loss;
 use super::motion::Crossing;
@@ -14,14 +13,17 @@ use crate::model::atomic::Ordering;
 use crate::model::fault::{AssemblyFault, Mover, Side};
 use crate::model::{Finding, Note, Rule};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 /// A finding, with the node that shows it.
 pub type Shown = (Finding, Option<usize>);
 
-/// `others` are the findings of other rules, which get their sites here.
+/// `others` are the findings of other rules, which get their sites here. `run` is told the sites that
+/// have a finding, and seeks one for another.
 pub fn judge<'a>(
     translation: &Translation<'_, 'a>,
     others: Vec<Shown>,
+    run: impl FnOnce(&FxHashSet<usize>) -> Option<(usize, Finding)>,
     judgement: &mut Judgement<'a>,
 ) {
     let candidates = Candidates::new(translation);
@@ -33,7 +35,7 @@ pub fn judge<'a>(
         sites: node.map(|node| tied.sites_around(node)).unwrap_or_default(),
     };
     judgement.findings.extend(others.into_iter().map(blame));
-    tied.verdict(judgement);
+    tied.verdict(run, judgement);
     judgement.ties = tied.sites_by_node().into_group_map().into_iter().collect();
 }
 
@@ -88,7 +90,11 @@ impl<'a> Tied<'_, '_, 'a> {
         steps.into_iter().map(|step| step.instruction).collect()
     }
 
-    fn verdict(&self, judgement: &mut Judgement<'a>) {
+    fn verdict(
+        &self,
+        run: impl FnOnce(&FxHashSet<usize>) -> Option<(usize, Finding)>,
+        judgement: &mut Judgement<'a>,
+    ) {
         let (steps, mut found) = (self.steps(), Vec::new());
         for &step in &self.translation.sites {
             let mut own = Vec::new();
@@ -106,12 +112,11 @@ impl<'a> Tied<'_, '_, 'a> {
             found.extend(self.crossed(point, crossing).map(|finding| (crossing.barrier, finding)));
         }
         found.extend(self.losses().filter_map(|loss| self.lost(loss)));
-        let duties = steps.iter().map(|step| self.translation.duty(step)).collect_vec();
-        let automaton = Automaton::new(self.translation.steps, &duties);
+        let automaton = &self.ties.automaton;
         // Any repair has made its finding or its doubt already.
-        let passed_by = (!self.ties.is_repaired).then(|| self.sites_passed_by(&automaton));
+        let passed_by = (!self.ties.is_repaired).then(|| self.sites_passed_by(automaton));
         for step in self
-            .sites_without_an_instruction(&automaton)
+            .sites_without_an_instruction(automaton)
             .into_iter()
             .chain(passed_by.into_iter().flatten())
         {
@@ -123,6 +128,8 @@ impl<'a> Tied<'_, '_, 'a> {
                     .map(|kind| (step, shown(&PRESENT, AssemblyFault::OutOfItsLoop(kind), None))),
             );
         }
+        let departure = run(&found.iter().map(|(step, _)| *step).collect());
+        found.extend(departure.map(|(step, finding)| (step, (finding, None))));
         for (step, (finding, node)) in
             found.into_iter().unique_by(|(step, (finding, _))| (*step, finding.fault.clone()))
         {

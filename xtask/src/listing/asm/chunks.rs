@@ -2,6 +2,7 @@
 
 use super::{Function, Line, LineKind, Module, Symbols, syntax};
 use crate::machine::{Assembly, ChunkId, Statement};
+use crate::model::meaning::is_outlined;
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 
@@ -11,6 +12,10 @@ pub struct Chunks<'a> {
     /// Made on first use, since optimised code rarely refers to anything outside its function.
     by_label: OnceCell<FxHashMap<&'a str, ChunkId>>,
 }
+
+/// The same, with only what the back end has made for a function: its labels, literals and jump
+/// tables, and what the machine outliner has taken from it. All that the IR names is external.
+pub struct PrivateChunks<'a>(pub Chunks<'a>);
 
 impl<'a> Module<'a> {
     pub fn chunks(&'a self) -> Chunks<'a> {
@@ -127,5 +132,26 @@ impl<'a> Assembly<'a> for Chunks<'a> {
 
     fn undecorated<'s>(&self, symbol: &'s str) -> &'s str {
         self.module.symbols.undecorated(symbol)
+    }
+}
+
+impl<'a> Assembly<'a> for PrivateChunks<'a> {
+    fn chunk_of(&self, symbol: &str) -> Option<ChunkId> {
+        let (module, name) = (self.0.module, self.undecorated(symbol));
+        let is_label = |chunk: &ChunkId| chunk.0 < module.functions.len() && !module.defines(name);
+        let chunk = self.0.chunk_of(symbol);
+        chunk.filter(|chunk| syntax::is_literal(symbol) || is_outlined(name) || is_label(chunk))
+    }
+
+    fn statements(&self, chunk: ChunkId) -> Vec<Statement<'a>> {
+        self.0.statements(chunk)
+    }
+
+    fn assignment(&self, symbol: &str) -> Option<&'a str> {
+        self.0.assignment(symbol)
+    }
+
+    fn undecorated<'s>(&self, symbol: &'s str) -> &'s str {
+        self.0.undecorated(symbol)
     }
 }

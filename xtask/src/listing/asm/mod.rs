@@ -9,7 +9,7 @@ mod syntax;
 mod tests;
 
 use crate::model::Target;
-pub use chunks::Chunks;
+pub use chunks::{Chunks, PrivateChunks};
 pub use graph::Graph;
 use rustc_hash::FxHashMap;
 pub use syntax::{Symbols, is_literal};

@@ -44,6 +44,10 @@ impl Base<'_> {
 }
 
 impl Address<'_> {
+    pub fn is_global(&self) -> bool {
+        matches!(self.base, Base::Global(_))
+    }
+
     /// Whether accesses of so many bits at the two addresses surely share no byte.
     pub fn is_apart_from(&self, bits: Option<u32>, other: &Self, other_bits: Option<u32>) -> bool {
         let is_object = |base: &Base| matches!(base, Base::Global(_) | Base::Stack(_));

@@ -33,6 +33,22 @@ impl AsmCall<'_> {
         outputs.filter_map(|text| text.trim_start_matches('&').strip_prefix('{')?.strip_suffix('}'))
     }
 
+    /// For each argument, its width if it is an integer or a pointer that arrives in a register.
+    pub fn register_inputs(&self, pointer_bits: u8) -> Vec<Option<u8>> {
+        let arguments = AsmParts::parse(self.instruction).map_or("", |parts| parts.call.arguments);
+        let inputs = self.constraints.iter().filter(|own| !own.starts_with(['=', '~', '!']));
+        let is_direct = !self.constraints.iter().any(|own| own.contains('*'));
+        let bits = |(argument, constraint): (&str, &String)| {
+            let is_register =
+                constraint == "r" || constraint.starts_with(|c: char| c == '{' || c.is_numeric());
+            match syntax::words(argument).next().filter(|_| is_direct && is_register)? {
+                "ptr" => Some(pointer_bits),
+                name => syntax::integer_bits(name)?.try_into().ok(),
+            }
+        };
+        syntax::fields(arguments).zip(inputs).map(bits).collect()
+    }
+
     /// Of the instructions of the template, in order. A comment may pass for one.
     pub fn mnemonics(&self) -> impl Iterator<Item = &str> {
         self.first_words().filter(|word| word.starts_with(char::is_alphabetic))

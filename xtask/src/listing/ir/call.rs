@@ -1,5 +1,6 @@
 //! Calls of functions and intrinsics.
 
+use super::signature::{is_convention, is_usual_convention};
 use super::{Function, Instruction, syntax};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,6 +60,19 @@ impl<'a> Call<'a> {
 
     pub fn is_intrinsic(&self) -> bool {
         self.callee.is_some_and(|callee| callee.starts_with("llvm."))
+    }
+
+    /// Whether its results and the stack are left as by a call of C. LLVM's `fastcc` does the same.
+    pub fn has_usual_convention(&self) -> bool {
+        let result = CallParts::parse(self.instruction).map_or("", |parts| parts.result);
+        syntax::words(result).filter(|word| is_convention(word)).all(is_usual_convention)
+    }
+
+    /// The size of what the callee writes through its first argument, if that is `sret`.
+    pub fn result_bytes(&self, function: &Function<'a>) -> Option<u64> {
+        let mut words = self.arguments().take(1).flat_map(syntax::words);
+        let written = words.find_map(|word| word.strip_prefix("sret"))?;
+        Some(function.module.size_of(syntax::inside(written)).unwrap_or(0))
     }
 
     /// Each with its type and attributes, as the compiler wrote it.

@@ -1,5 +1,6 @@
 //! A function's type, as far as it decides where arguments and results go.
 
+use super::signature::is_usual_convention;
 use super::{Function, Value, syntax};
 use crate::machine::{Extension, Scalar, Signature};
 
@@ -20,10 +21,7 @@ impl<'a> Function<'a> {
     /// that C passes in registers are in the same ones. `None` if even the first may be elsewhere.
     pub fn leading_signature(&self, pointer_bits: u8, word_bits: u8) -> Option<Signature> {
         let declared = self.signature();
-        let is_usual = declared
-            .convention
-            .as_deref()
-            .is_none_or(|name| matches!(name, "fastcc" | "arm_aapcscc" | "arm_aapcs_vfpcc"));
+        let is_usual = declared.convention.as_deref().is_none_or(is_usual_convention);
         let word = |type_name: &str| match type_name {
             "ptr" => Some(Scalar::pointer(pointer_bits)),
             _ => syntax::integer_bits(type_name)

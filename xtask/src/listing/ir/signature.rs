@@ -51,19 +51,25 @@ impl Function<'_> {
     }
 }
 
+pub(super) fn is_convention(word: &str) -> bool {
+    word.ends_with("cc") || word.starts_with("cc") || word.starts_with("ptx_")
+}
+
+pub(super) fn is_usual_convention(name: &str) -> bool {
+    matches!(name, "fastcc" | "arm_aapcscc" | "arm_aapcs_vfpcc")
+}
+
 fn parse(header: &str) -> Option<Signature> {
     const LINKAGE: &str = "define private internal available_externally linkonce linkonce_odr weak \
         weak_odr external dso_local hidden protected dllexport";
     let (before, _, after) = syntax::split_at_global(header)?;
     let (parameters, rest) = syntax::parenthesised(after)?;
-    let is_convention =
-        |word: &&str| word.ends_with("cc") || word.starts_with("cc") || word.starts_with("ptx_");
     let before = syntax::words(before).filter(|word| !LINKAGE.split(' ').any(|own| own == *word));
     let ends_attributes = |word: &str| {
         matches!(word, "{" | "section" | "comdat" | "align" | "prefix" | "personality")
     };
     Some(Signature {
-        convention: before.clone().find(is_convention).map(str::to_owned),
+        convention: before.clone().find(|word| is_convention(word)).map(str::to_owned),
         result: Value::parse(before.filter(|word| !is_convention(word))),
         parameters: syntax::fields(parameters)
             .map(|text| Value::parse(syntax::words(text)))

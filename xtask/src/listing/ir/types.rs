@@ -43,6 +43,27 @@ impl<'a> Module<'a> {
         }
     }
 
+    /// Whether `size_of` is right on any target, since no field needs padding before it.
+    pub(super) fn spells_out_padding(&self, name: &'a str) -> bool {
+        self.size_of(name).is_some() && self.alignment_without_padding(name).is_some()
+    }
+
+    /// The largest alignment that a target may give the type. It is nested no deeper than its size.
+    fn alignment_without_padding(&self, name: &'a str) -> Option<u64> {
+        if let Some(bits) = self.stored_bits(name) {
+            return Some(u64::from(bits.div_ceil(8))).filter(|bytes| bytes.is_power_of_two());
+        } else if let Some((_, element)) = array(name) {
+            return self.alignment_without_padding(element);
+        }
+        let (mut end, mut largest) = (0u64, 1);
+        for field in self.fields_of(name)? {
+            let alignment = self.alignment_without_padding(field)?;
+            end.is_multiple_of(alignment).then_some(())?;
+            (end, largest) = (end + self.size_of(field)?, largest.max(alignment));
+        }
+        end.is_multiple_of(largest).then_some(largest)
+    }
+
     pub(super) fn fields_of(
         &self,
         name: &'a str,

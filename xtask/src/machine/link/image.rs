@@ -13,7 +13,7 @@ use crate::model::Endian;
 use crate::model::execution::Flaw;
 use crate::model::ordering::Strength;
 use rustc_hash::FxHashMap;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::hash::Hash;
 use std::rc::Rc;
 
@@ -26,6 +26,7 @@ pub struct Image<'a> {
     constants: RefCell<FxHashMap<(u64, u8), u128>>,
     /// The instructions that mean the same wherever they stand.
     by_text: RefCell<FxHashMap<&'a str, Lifted>>,
+    bare_return: OnceCell<Instruction>,
 }
 
 pub struct Function<'a> {
@@ -79,7 +80,7 @@ impl<'a> Image<'a> {
         Self::with_layout(Layout::new(Box::new(assembly), processor, map))
     }
 
-    /// For `lone_function`.
+    /// For a listing whose statics are all external.
     pub fn with_room_for_statics(
         assembly: impl Assembly<'a> + 'a,
         processor: Box<dyn Processor>,
@@ -89,8 +90,8 @@ impl<'a> Image<'a> {
     }
 
     fn with_layout(layout: Layout<'a>) -> Self {
-        let (functions, located, constants, by_text) = Default::default();
-        Self { layout, functions, located, constants, by_text }
+        let (functions, located, constants, by_text, bare_return) = Default::default();
+        Self { layout, functions, located, constants, by_text, bare_return }
     }
 
     pub fn processor(&self) -> &dyn Processor {
@@ -109,6 +110,33 @@ impl<'a> Image<'a> {
         self.function_of(&self.layout.chunk(chunk))
     }
 
+    /// Forgets all addresses. The first external symbols are then `externals`.
+    pub fn start_afresh<'n>(&self, externals: impl IntoIterator<Item = &'n str>) {
+        self.layout.clear();
+        self.functions.borrow_mut().clear();
+        self.located.borrow_mut().clear();
+        self.constants.borrow_mut().clear();
+        for name in externals {
+            self.layout.external(name);
+        }
+    }
+
+    /// Whether the listing's code or data lies at `address`.
+    pub fn holds(&self, address: u64) -> bool {
+        self.layout.chunk_at(address).is_some()
+    }
+
+    /// The return of a function that changes nothing.
+    pub fn bare_return(&self) -> &Instruction {
+        self.bare_return.get_or_init(|| {
+            let outside = Chunk::default();
+            let linker = Linker::new(&self.layout, &outside, self.map().externals);
+            let cpu = Builder::new(self.description(), &linker);
+            self.processor().lift_return(&cpu);
+            cpu.finish()
+        })
+    }
+
     /// A function that is no part of the listing, so that every symbol but its labels is external.
     /// Also gives each label, with the index of the next instruction. Earlier symbols are forgotten.
     /// `literals` has the label and the expression of each word that the function may load.
@@ -117,10 +145,7 @@ impl<'a> Image<'a> {
         statements: Vec<Statement<'a>>,
         literals: &[(&str, &str)],
     ) -> (Function<'a>, Vec<(&'a str, usize)>) {
-        self.layout.forget_externals();
-        self.functions.borrow_mut().clear();
-        self.located.borrow_mut().clear();
-        self.constants.borrow_mut().clear();
+        self.start_afresh([]);
         let chunk = Chunk::new(ChunkId::default(), self.map().image, statements, self.processor());
         let bits = self.description().pointer_bits;
         for (label, expression) in literals {

@@ -98,7 +98,9 @@ impl<'a> Layout<'a> {
             .collect()
     }
 
-    pub fn forget_externals(&self) {
+    pub fn clear(&self) {
+        self.chunks.borrow_mut().clear();
+        self.positions.borrow_mut().clear();
         self.externals.borrow_mut().clear();
         self.got.borrow_mut().clear();
     }

@@ -245,8 +245,7 @@ impl<'c, 'a> Call<'c, 'a> {
             Results::Registers(results) => {
                 let result = |(registers, &scalar): (&Vec<Register>, &Scalar)| {
                     let whole = registers.iter().rev().fold(0u128, |high, &register| {
-                        high.unbounded_shl(state.bits(register).into())
-                            | state.get(register)
+                        high.unbounded_shl(state.bits(register).into()) | state.get(register)
                     });
                     // Only an attribute promises anything of a result's upper bits.
                     let integer = Scalar { is_pointer: false, ..scalar };

@@ -75,7 +75,7 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
     ) -> Result<(), Halt> {
         let (mut index, mut frames) = (0, chain.map(|chain| Frames::new(chain, self.state)));
         for _ in 0..MOST_STEPS {
-            let jump = self.step(&function, index)?;
+            let mut jump = self.step(&function, index)?;
             if let Some(frames) = &mut frames {
                 self.follow_frames(frames, &function.sites[index..], jump)?;
             }
@@ -87,6 +87,12 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
                 {
                     return Err(Halt::Instruction(Flaw::Breaks(Constraint::DelaySlot)));
                 }
+            }
+            if let Some(Jump::Address(callee)) = jump
+                && self.environment.play_callee(callee, self.state)?
+            {
+                jump = self.execute(self.image.bare_return(), None)?;
+                self.lowest_access = u64::MAX;
             }
             match jump {
                 None => index += 1,
@@ -241,24 +247,24 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
         site: Option<&Site<'a>>,
     ) -> Result<(u128, Effect), Halt> {
         let mut effect = Effect { shared_offset: None, succeeds: true };
-        let mut locate = |address: Value| {
-            let address = self.value(address) as u64;
+        let (mut address, mut result) = (0, 0);
+        if let Some(operand) = operation.address() {
+            address = self.value(operand) as u64;
             effect.shared_offset = self.shared_offset(address);
-            address
-        };
-        let mut result = 0;
+            if effect.shared_offset.is_none() && !self.is_stack(address) {
+                self.environment.announce(operation, address)?;
+            }
+        }
         match *operation {
-            MicroOp::Load { address, bits, .. } => {
-                let address = locate(address);
+            MicroOp::Load { bits, .. } => {
                 let is_aligned = address.is_multiple_of(u64::from(bits / 8));
                 result = self.load_in_pieces(address, bits, if is_aligned { bits } else { 8 })?;
             }
-            MicroOp::Store { address, value, .. } => {
-                let address = locate(address);
+            MicroOp::Store { value, .. } => {
                 self.store_in_pieces(address, value.bits, self.value(value))?;
             }
-            MicroOp::LoadLinked { address, bits, may_tear, .. } => {
-                let address = aligned(locate(address), bits)?;
+            MicroOp::LoadLinked { bits, may_tear, .. } => {
+                let address = aligned(address, bits)?;
                 self.preempt(address);
                 self.reservation = Some((address, bits));
                 result = self.read(address, bits)?;
@@ -268,8 +274,8 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
                     result = result & !later_half | self.read(address, bits)? & later_half;
                 }
             }
-            MicroOp::StoreConditional { address, value, .. } => {
-                let address = aligned(locate(address), value.bits)?;
+            MicroOp::StoreConditional { value, .. } => {
+                let address = aligned(address, value.bits)?;
                 self.preempt(address);
                 effect.succeeds = self.reservation.take() == Some((address, value.bits));
                 if effect.succeeds {
@@ -277,12 +283,11 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
                 }
                 result = effect.succeeds.into();
             }
-            MicroOp::ReadModifyWrite { operator, address, operand, .. } => {
-                let address = locate(address);
+            MicroOp::ReadModifyWrite { operator, operand, .. } => {
                 result = self.update(address, operator, operand, None)?;
             }
-            MicroOp::CompareSwap { address, expected, new, .. } => {
-                let (address, expected) = (locate(address), self.value(expected));
+            MicroOp::CompareSwap { expected, new, .. } => {
+                let expected = self.value(expected);
                 result = self.update(address, Binary::Second, new, Some(expected))?;
                 self.environment.compute(operation, [result, expected]);
                 effect.succeeds = result == expected;
@@ -397,7 +402,8 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
         self.touch(address);
         let own = self.state.read(address, bits);
         self.state.has_left_function |= own.is_none();
-        own.or_else(|| self.image.constant(address, bits)).ok_or(Halt::StrayAccess)
+        let known = own.or_else(|| self.image.constant(address, bits));
+        known.map_or_else(|| self.environment.load(address, bits), Ok)
     }
 
     fn write(&mut self, address: u64, bits: u8, pattern: u128) -> Result<(), Halt> {
@@ -408,12 +414,18 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
                 return Err(Halt::WritesCallersFrame);
             }
         }
-        self.state.write(address, bits, pattern)
+        self.state
+            .write(address, bits, pattern)
+            .or_else(|_| self.environment.store(address, bits, pattern))
+    }
+
+    fn is_stack(&self, address: u64) -> bool {
+        address.wrapping_sub(self.state.map.stack) < MemoryMap::STACK_BYTES
     }
 
     /// Notes an access to the stack, and says whether it is one.
     fn touch(&mut self, address: u64) -> bool {
-        let is_stack = address.wrapping_sub(self.state.map.stack) < MemoryMap::STACK_BYTES;
+        let is_stack = self.is_stack(address);
         if is_stack {
             self.lowest_access = self.lowest_access.min(address);
         }

@@ -25,6 +25,25 @@ pub trait Environment<'a>: Observer<'a> {
     fn inline_asm(&mut self, _site: &Site<'a>, _state: &mut State) -> Result<(), Halt> {
         Err(Halt::Instruction(Flaw::Unknown))
     }
+
+    /// `operation` is about to access `address`, which is neither shared memory nor the stack.
+    fn announce(&mut self, _operation: &MicroOp, _address: u64) -> Result<(), Halt> {
+        Ok(())
+    }
+
+    /// Reads there, unless the image has a constant there.
+    fn load(&mut self, _address: u64, _bits: u8) -> Result<u128, Halt> {
+        Err(Halt::StrayAccess)
+    }
+
+    fn store(&mut self, _address: u64, _bits: u8, _pattern: u128) -> Result<(), Halt> {
+        Err(Halt::StrayAccess)
+    }
+
+    /// Control goes to `address`. True if this has done the work of a function there, all but its return.
+    fn play_callee(&mut self, _address: u64, _state: &mut State) -> Result<bool, Halt> {
+        Ok(false)
+    }
 }
 
 /// Is told what a function does, and changes nothing.

@@ -46,6 +46,7 @@ pub enum AssemblyFault {
     },
     /// A store has no instruction, although such a site comes after it.
     StoreDropped(SiteKind),
+    Departs(super::Departure),
 
     // The function as a whole.
     NoCode,

@@ -12,6 +12,7 @@ mod ir;
 mod note;
 mod probe;
 mod refusal;
+mod run;
 mod text;
 mod trace;
 
@@ -23,6 +24,7 @@ pub use ir::{ExchangePath, IrCall, IrFault};
 pub use note::{Landmark, Note, PatternError, Quantity};
 pub use probe::{ProbeFault, StopKind};
 pub use refusal::{COMPILES, Complaint, RefusalKind};
+pub use run::{Departure, SiteRun};
 pub use text::{DiagnosticFault, Miss, TextFault};
 pub use trace::Trace;
 

@@ -17,6 +17,7 @@ pub enum Note {
     Counterexample(Arc<Counterexample>),
     BlockCall(Arc<super::BlockCall>),
     IrCall(Arc<super::IrCall>),
+    SiteRun(Arc<super::SiteRun>),
     SharedRegister(String),
     MemoryAttribute {
         expected: String,

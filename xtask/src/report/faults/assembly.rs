@@ -42,6 +42,7 @@ pub fn sentence(fault: &AssemblyFault, details: &[Note]) -> String {
         }
         OutOfItsLoop(kind) => return format!("{} is no longer in its loop", site(*kind)),
         StoreDropped(kind) => return format!("a store before {} has no instruction", site(*kind)),
+        Departs(how) => return super::run::sentence(*how),
         NoCode => "the function has no code in the assembly",
         NoAtomicInstruction => "no atomic instruction is in the function or in those that it calls",
         TooManyPaths => "the function has too many different paths to judge",
@@ -111,7 +112,7 @@ pub fn site(kind: SiteKind) -> &'static str {
     }
 }
 
-fn mover(mover: Mover) -> &'static str {
+pub fn mover(mover: Mover) -> &'static str {
     match mover {
         Mover::Load => "a load",
         Mover::Store => "a store",

@@ -6,6 +6,7 @@ mod execution;
 mod ir;
 mod notes;
 mod probe;
+mod run;
 
 pub use assembly::site;
 

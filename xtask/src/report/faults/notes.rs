@@ -13,6 +13,7 @@ pub fn line(note: &Note) -> Option<String> {
         Note::Counterexample(call) => super::execution::counterexample(call),
         Note::BlockCall(call) => super::block::call(call),
         Note::IrCall(call) => super::ir::call(call),
+        Note::SiteRun(run) => super::run::values(run),
         Note::SharedRegister(name) => format!("both are in `{name}`"),
         Note::MemoryAttribute { expected, found } => {
             format!("expected `memory({expected})`, found `memory({found})`")

@@ -75,8 +75,7 @@ impl<'s, 'a> Subject<'s, 'a> {
     ) -> Survey {
         static PASSED: LazyLock<Mutex<FxHashMap<u64, Vec<u64>>>> = LazyLock::new(Mutex::default);
         let passed = || PASSED.lock().unwrap_or_else(PoisonError::into_inner);
-        let key =
-            digest((self.call.digest(), self.interface.task, self.swaps_halves, effort));
+        let key = digest((self.call.digest(), self.interface.task, self.swaps_halves, effort));
         if let Some(paths) = passed().get(&key) {
             return Survey { faults: Vec::new(), paths: paths.clone() };
         }

@@ -1,13 +1,13 @@
 //! A function's text as operations on numbered locals and blocks.
 
-use super::JUNK;
-use super::operation::{NoWrap, Operand, Operation, Step};
+use super::operation::{Operand, Operation, Promises, Step};
 use crate::listing::ir::call::CallParts;
 use crate::listing::ir::types::{array, is_type};
 use crate::listing::ir::{Atomic, Function, Instruction, Module, syntax};
 use crate::machine::{Binary, mask};
+use indexmap::IndexSet;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::smallvec;
 
 /// A function that is ready to be evaluated.
@@ -16,14 +16,23 @@ pub struct Routine<'a> {
     pub parameters: usize,
     /// The size of what the first parameter points to, if that is `sret`.
     pub result_bytes: Option<u64>,
+    /// The numbers that its instructions name, each once.
+    pub constants: IndexSet<u128, FxBuildHasher>,
     pub(super) slots: usize,
+    /// For each slot, whether an instruction takes it as an operand.
+    pub(super) is_read: Vec<bool>,
+    pub(super) globals: IndexSet<&'a str, FxBuildHasher>,
+    pub(super) pointer_bits: u8,
     pub(super) blocks: Vec<Vec<Step<'a>>>,
 }
 
 struct Decoder<'a> {
     module: &'a Module<'a>,
     slots: FxHashMap<&'a str, usize>,
-    labels: Vec<&'a str>,
+    read: Vec<usize>,
+    labels: IndexSet<&'a str, FxBuildHasher>,
+    globals: IndexSet<&'a str, FxBuildHasher>,
+    constants: IndexSet<u128, FxBuildHasher>,
 }
 
 /// An operand together with its type.
@@ -41,7 +50,9 @@ impl<'a> Routine<'a> {
         }
         let mut blocks = Vec::with_capacity(labels.len());
         blocks.extend((labels[0].is_empty()).then(Vec::new));
-        let mut decoder = Decoder { module, slots: FxHashMap::default(), labels };
+        let (slots, read, globals, constants) = Default::default();
+        let labels = labels.into_iter().collect();
+        let mut decoder = Decoder { module, slots, read, labels, globals, constants };
 
         let list =
             syntax::split_at_global(header).and_then(|(.., rest)| syntax::parenthesised(rest));
@@ -59,7 +70,15 @@ impl<'a> Routine<'a> {
                 _ => blocks.extend(label(line).map(|_| Vec::new())),
             }
         }
-        Self { parameters, result_bytes, slots: decoder.slots.len(), blocks }
+        let Decoder { slots, read, globals, constants, .. } = decoder;
+        let (slots, pointer_bits) = (slots.len(), module.pointer_bits as u8);
+        let mut is_read = vec![false; slots];
+        read.into_iter().for_each(|slot| is_read[slot] = true);
+        Self { parameters, result_bytes, constants, slots, is_read, globals, pointer_bits, blocks }
+    }
+
+    pub fn basic_blocks(&self) -> usize {
+        self.blocks.len()
     }
 }
 
@@ -77,10 +96,14 @@ impl<'a> Decoder<'a> {
         let text = line.trim_ascii();
         let (result, operation) = if let Some(instruction) = Instruction::parse(line) {
             let result = text.starts_with('%').then(|| syntax::words(text).next()).flatten();
-            (result.map(|name| self.slot(name)), self.operation(instruction))
+            let unknown = || Operation::Unknown { has_effect: has_effect(instruction) };
+            (
+                result.map(|name| self.slot(name)),
+                self.operation(instruction).unwrap_or_else(unknown),
+            )
         } else if let Some(rest) = text.strip_prefix("to ") {
             // The second line of an `invoke`. Nothing unwinds here.
-            (None, self.target(rest).map(jump))
+            (None, self.target(rest).map_or(Operation::Unknown { has_effect: true }, jump))
         } else {
             if let Some(Step { operation: Operation::Branch { cases, .. }, .. }) = steps.last_mut()
             {
@@ -88,7 +111,7 @@ impl<'a> Decoder<'a> {
             }
             return;
         };
-        steps.push(Step { line: text, result, operation: operation.unwrap_or(Operation::Unknown) });
+        steps.push(Step { line: text, result, operation });
     }
 
     /// A further line of a `switch`.
@@ -180,8 +203,7 @@ impl<'a> Decoder<'a> {
             ("unreachable", _) => Operation::Unreachable,
             (_, [first, second]) => {
                 let (bits, operands) = self.pair(first, second)?;
-                let has = |flag| syntax::words(first).any(|word| word == flag);
-                let promises = NoWrap { unsigned: has("nuw"), signed: has("nsw") };
+                let promises = Promises::among(syntax::words(first));
                 Operation::Arithmetic { operator: arithmetic(opcode)?, bits, operands, promises }
             }
             _ => return None,
@@ -190,8 +212,13 @@ impl<'a> Decoder<'a> {
 
     fn atomic(&mut self, atomic: Atomic<'a>) -> Option<Operation<'a>> {
         let bits = atomic.width.map_or(128, |width| width.bits() as u8);
-        let [pointer, value, expected] = [atomic.pointer, atomic.value, atomic.expected]
-            .map(|word| if word.is_empty() { Some(constant(0)) } else { self.scalar(word, bits) });
+        let [pointer, value, expected] =
+            [(atomic.pointer, self.bits("ptr")?), (atomic.value, bits), (atomic.expected, bits)]
+                .map(
+                    |(word, bits)| {
+                        if word.is_empty() { Some(constant(0)) } else { self.scalar(word, bits) }
+                    },
+                );
         Some(Operation::Atomic(atomic, [pointer?, value?, expected?]))
     }
 
@@ -199,7 +226,8 @@ impl<'a> Decoder<'a> {
     fn cast(&mut self, from: &'a str, to: &str, is_signed: bool) -> Option<Operation<'a>> {
         let Typed { type_name, value } = self.typed(from)?;
         let (from_bits, to_bits) = (self.bits(type_name)?, self.bits(type_in(to)?)?);
-        Some(Operation::Cast { value, from_bits, to_bits, is_signed })
+        let promises = Promises::among(syntax::words(from));
+        Some(Operation::Cast { value, from_bits, to_bits, is_signed, promises })
     }
 
     fn comparison(&mut self, first: &'a str, second: &'a str) -> Option<Operation<'a>> {
@@ -220,7 +248,8 @@ impl<'a> Decoder<'a> {
         if swaps {
             operands.reverse();
         }
-        Some(Operation::Comparison { operator, bits, operands, negates })
+        let promises = Promises::among(syntax::words(first));
+        Some(Operation::Comparison { operator, bits, operands, negates, promises })
     }
 
     fn offset(
@@ -230,6 +259,7 @@ impl<'a> Decoder<'a> {
         indices: &[&'a str],
     ) -> Option<Operation<'a>> {
         let (module, mut within, mut terms) = (self.module, type_in(element)?, Vec::new());
+        let is_exact = module.spells_out_padding(within);
         for (position, index) in indices.iter().enumerate() {
             let Typed { type_name, value } = self.typed(index)?;
             // The first index steps over whole elements, and each further one into the last.
@@ -246,7 +276,12 @@ impl<'a> Decoder<'a> {
                 within = fields.next()?;
             }
         }
-        Some(Operation::Offset { base: self.operand(base)?, terms, bits: self.bits("ptr")? })
+        Some(Operation::Offset {
+            base: self.operand(base)?,
+            terms,
+            bits: self.bits("ptr")?,
+            is_exact,
+        })
     }
 
     fn call(&mut self, instruction: Instruction<'a>) -> Option<Operation<'a>> {
@@ -257,24 +292,30 @@ impl<'a> Decoder<'a> {
             return self.intrinsic(name, &arguments.collect_vec());
         }
         let arguments = arguments.by_ref().map(|own| self.operand(own)).collect::<Option<_>>()?;
-        match callee {
-            Some(callee) => Some(Operation::Call { callee, arguments }),
-            None => parts
-                .callee
-                .starts_with("asm ")
-                .then_some(Operation::InlineAsm(instruction, arguments)),
-        }
+        Some(match callee {
+            Some(callee) => Operation::Call { callee, arguments },
+            None if parts.callee.starts_with("asm ") => {
+                Operation::InlineAsm(instruction, arguments)
+            }
+            None => {
+                Operation::CallThrough(self.scalar(parts.callee, self.bits("ptr")?)?, arguments)
+            }
+        })
     }
 
     fn intrinsic(&mut self, name: &str, arguments: &[&'a str]) -> Option<Operation<'a>> {
         let (stem, rest) = name.split_once('.').unwrap_or((name, ""));
         Some(match (stem, arguments) {
-            ("lifetime" | "dbg", _) => Operation::Nothing,
+            ("dbg", _) => Operation::Nothing,
+            ("lifetime", [.., local]) => Operation::Lifetime(self.operand(local)?),
             ("experimental", _) if rest == "noalias.scope.decl" => Operation::Nothing,
             ("trap", _) => Operation::Unreachable,
             ("assume", [condition]) => Operation::Assume(self.operand(condition)?),
             ("memcpy" | "memmove", [to, from, bytes, _]) => {
                 Operation::Copy([self.operand(to)?, self.operand(from)?, self.operand(bytes)?])
+            }
+            ("memset", [to, byte, bytes, _]) => {
+                Operation::Fill([self.operand(to)?, self.operand(byte)?, self.operand(bytes)?])
             }
             ("uadd" | "sadd" | "usub" | "ssub", [a, b]) if rest.starts_with("with.overflow") => {
                 let ((bits, operands), is_signed) = (self.pair(a, b)?, stem.starts_with('s'));
@@ -292,7 +333,7 @@ impl<'a> Decoder<'a> {
                     operator: arithmetic(stem)?,
                     bits,
                     operands,
-                    promises: NoWrap::default(),
+                    promises: Promises::empty(),
                 }
             }
             _ => return None,
@@ -323,22 +364,45 @@ impl<'a> Decoder<'a> {
         let fields =
             syntax::fields(syntax::inside(word)).map(|field| match self.operand(field)? {
                 Operand::Constant(fields) => fields.into_iter().exactly_one().ok(),
-                Operand::Local(_) => None,
+                _ => None,
             });
-        fields.collect::<Option<_>>().map(Operand::Constant)
+        Some(fields.collect::<Option<_>>().map_or(Operand::Opaque, Operand::Constant))
     }
 
     fn scalar(&mut self, word: &'a str, bits: u8) -> Option<Operand> {
         let pattern = match word {
-            _ if word.starts_with('%') => return Some(Operand::Local(self.slot(word))),
+            _ if word.starts_with('%') => {
+                let slot = self.slot(word);
+                self.read.push(slot);
+                return Some(Operand::Local(slot));
+            }
             "false" | "null" | "zeroinitializer" => 0,
             "true" => 1,
-            "undef" | "poison" => JUNK,
-            // The address of a global may be passed on, but leads nowhere.
-            _ if word.contains('@') => JUNK,
-            _ => word.parse::<i128>().ok()? as u128,
+            "undef" | "poison" => return Some(Operand::Opaque),
+            _ if word.contains('@') => return Some(self.global(word).unwrap_or(Operand::Opaque)),
+            _ => {
+                let cast = syntax::words(word).last()?.strip_suffix(" to ptr)");
+                let number = cast.map_or(Some(word), |cast| Some(cast.split_once(' ')?.1))?;
+                number.parse::<i128>().ok()? as u128
+            }
         };
+        self.constants.insert(pattern & mask(bits));
         Some(constant(pattern & mask(bits)))
+    }
+
+    /// `@name`, or a `getelementptr` of so many bytes from there.
+    fn global(&mut self, word: &'a str) -> Option<Operand> {
+        let word = syntax::words(word).last()?;
+        let (start, offset) = match syntax::parenthesised(word) {
+            Some((inside, _)) => {
+                let (element, start, offset) = syntax::fields(inside).collect_tuple()?;
+                (element == "i8").then_some(())?;
+                (start.strip_prefix("ptr ")?, syntax::words(offset).last()?.parse::<i128>().ok()?)
+            }
+            None => (word, 0),
+        };
+        let (index, _) = self.globals.insert_full(syntax::name(start.strip_prefix('@')?).0);
+        Some(Operand::Global { index, offset: offset as u128 })
     }
 
     fn bits(&self, type_name: &str) -> Option<u8> {
@@ -357,7 +421,28 @@ impl<'a> Decoder<'a> {
 
     fn block(&self, text: &str) -> Option<usize> {
         let name = syntax::name(text.strip_prefix('%')?).0;
-        self.labels.iter().position(|own| *own == name)
+        self.labels.get_index_of(name)
+    }
+}
+
+/// Of an instruction that is not known. An intrinsic can reach memory only through an argument.
+fn has_effect(instruction: Instruction) -> bool {
+    match CallParts::parse(instruction) {
+        Some(call) if call.callee.starts_with("@llvm.") => {
+            !call.callee.starts_with("@llvm.threadlocal.")
+                && syntax::fields(call.arguments).any(|own| own.contains("ptr"))
+        }
+        Some(_) => true,
+        None => {
+            instruction.result().is_none()
+                || matches!(
+                    instruction.opcode,
+                    "call" | "invoke" | "atomicrmw" | "cmpxchg" | "alloca"
+                )
+                || ["atomic ", "volatile "]
+                    .iter()
+                    .any(|word| instruction.operands.starts_with(word))
+        }
     }
 }
 

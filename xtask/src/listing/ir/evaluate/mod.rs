@@ -7,6 +7,8 @@
 mod decode;
 mod memory;
 mod operation;
+pub mod partial;
+mod pure;
 #[cfg(test)]
 mod tests;
 
@@ -14,9 +16,10 @@ pub use decode::Routine;
 pub use memory::Memory;
 
 use super::{Atomic, Function, Instruction, Module};
-use crate::machine::{Binary, mask, sign_extend};
+use crate::machine::mask;
 use crate::model::execution::{Flaw, Halt};
 use operation::{Operand, Operation, Step};
+use pure::Poison;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::rc::Rc;
@@ -70,38 +73,29 @@ pub struct Evaluator<'a> {
 struct Frame(Vec<Fields>);
 
 impl Frame {
-    fn fields<'f>(&'f self, operand: &'f Operand) -> &'f Fields {
+    fn fields(&self, operand: &Operand) -> Fields {
         match operand {
-            Operand::Local(slot) => &self.0[*slot],
-            Operand::Constant(fields) => fields,
+            Operand::Local(slot) => self.0[*slot].clone(),
+            Operand::Constant(fields) => fields.clone(),
+            // The address of a global may be passed on, but leads nowhere.
+            Operand::Global { .. } | Operand::Opaque => smallvec![JUNK],
         }
     }
 
     fn scalar(&self, operand: &Operand) -> u128 {
-        field(self.fields(operand), 0)
-    }
-
-    fn pair(&self, operands: &[Operand; 2], bits: u8) -> [u128; 2] {
-        operands.each_ref().map(|operand| self.scalar(operand) & mask(bits))
+        field(&self.fields(operand), 0)
     }
 }
 
-/// Whether the true result does not fit `bits` bits. Moved to the top of 128, it overflows just then.
-fn wraps(operator: Binary, a: u128, b: u128, bits: u8, is_signed: bool) -> bool {
-    let (high_a, high_b) = (a << (128 - bits), b << (128 - bits));
-    match (operator, is_signed) {
-        (Binary::Add, false) => high_a.checked_add(high_b).is_none(),
-        (Binary::Add, true) => (high_a as i128).checked_add(high_b as i128).is_none(),
-        (Binary::Sub, false) => high_a.checked_sub(high_b).is_none(),
-        (Binary::Sub, true) => (high_a as i128).checked_sub(high_b as i128).is_none(),
-        (Binary::Mul, false) => high_a.checked_mul(b).is_none(),
-        (Binary::Mul, true) => (high_a as i128).checked_mul(sign_extend(b, bits)).is_none(),
-        (Binary::ShiftLeft, _) => {
-            let back = if is_signed { Binary::ShiftRightSigned } else { Binary::ShiftRight };
-            back.apply(operator.apply(a, b, bits), b, bits) != a
+/// What each `phi` at the start of a block takes when control comes from `previous`. All of them read
+/// before any of them writes.
+fn chosen<'s>(steps: &'s [Step], previous: usize) -> impl Iterator<Item = Option<&'s Operand>> {
+    steps.iter().map_while(move |step| match &step.operation {
+        Operation::Phi(incoming) => {
+            Some(incoming.iter().find(|(block, _)| *block == previous).map(|(_, value)| value))
         }
-        _ => false,
-    }
+        _ => None,
+    })
 }
 
 /// `zeroinitializer` and `poison` have one value for all their fields.
@@ -137,21 +131,14 @@ impl<'a> Evaluator<'a> {
         let (objects, mut previous, mut current) = (self.memory.objects(), 0, 0);
         'blocks: loop {
             let steps = routine.blocks.get(current).map_or(&[][..], Vec::as_slice);
-            // All of a block's `phi`s read their values before any of them writes.
-            let chosen = steps.iter().map_while(|step| match &step.operation {
-                Operation::Phi(incoming) => {
-                    let taken = incoming.iter().find(|(block, _)| *block == previous);
-                    Some(taken.map(|(_, value)| frame.fields(value).clone()).unwrap_or_default())
-                }
-                _ => None,
-            });
+            let chosen = chosen(steps, previous).map(|own| own.map(|own| frame.fields(own)));
             let mut chosen = chosen.collect::<SmallVec<[_; 4]>>().into_iter();
             for step in steps {
                 let stop = |halt| Stopped { halt, line: step.line };
                 self.steps += 1;
                 let result = match &step.operation {
                     _ if self.steps > MOST_STEPS => return Err(stop(Halt::NoProgress)),
-                    Operation::Phi(_) => chosen.next().unwrap_or_default(),
+                    Operation::Phi(_) => chosen.next().flatten().unwrap_or_default(),
                     Operation::Branch { on, cases, otherwise } => {
                         let case = cases.iter().find(|(value, _)| *value == frame.scalar(on));
                         (previous, current) = (current, case.map_or(*otherwise, |&(_, to)| to));
@@ -159,15 +146,12 @@ impl<'a> Evaluator<'a> {
                     }
                     Operation::Return(value) => {
                         self.memory.release(objects);
-                        return Ok(value
-                            .iter()
-                            .flat_map(|own| frame.fields(own).clone())
-                            .collect());
+                        return Ok(value.iter().flat_map(|own| frame.fields(own)).collect());
                     }
                     Operation::Call { callee, arguments } => {
                         let callee = self.callee(callee).map_err(stop)?;
                         let arguments: Vec<_> =
-                            arguments.iter().map(|own| frame.fields(own).clone()).collect();
+                            arguments.iter().map(|own| frame.fields(own)).collect();
                         self.depth += 1;
                         let returned = self.enter(&callee, arguments.into_iter(), host)?;
                         self.depth -= 1;
@@ -205,47 +189,8 @@ impl<'a> Evaluator<'a> {
         let scalar = |operand| frame.scalar(operand);
         let address = |operand| frame.scalar(operand) as u64;
         let result = match &step.operation {
-            Operation::Arithmetic { operator, bits, operands, promises } => {
-                let [a, b] = frame.pair(operands, *bits);
-                let breaks = |is_promised, is_signed| {
-                    is_promised && wraps(*operator, a, b, *bits, is_signed)
-                };
-                let is_poison = breaks(promises.unsigned, false) || breaks(promises.signed, true);
-                if is_poison { JUNK & mask(*bits) } else { operator.apply(a, b, *bits) }
-            }
-            Operation::Comparison { operator, bits, operands, negates } => {
-                let [a, b] = frame.pair(operands, *bits);
-                operator.apply(a, b, *bits) ^ u128::from(*negates)
-            }
-            Operation::Overflowing { operator, bits, is_signed, operands } => {
-                let [a, b] = frame.pair(operands, *bits);
-                let overflows = wraps(*operator, a, b, *bits, *is_signed);
-                return Ok(smallvec![operator.apply(a, b, *bits), overflows.into()]);
-            }
-            Operation::Cast { value, from_bits, to_bits, is_signed } => {
-                let value = scalar(value) & mask(*from_bits);
-                mask(*to_bits)
-                    & if *is_signed { sign_extend(value, *from_bits) as u128 } else { value }
-            }
-            Operation::Select { condition, choices: [then, otherwise] } => {
-                let chosen = if scalar(condition) & 1 == 1 { then } else { otherwise };
-                return Ok(frame.fields(chosen).clone());
-            }
-            Operation::Extract { from, index } => field(frame.fields(from), *index),
-            Operation::Insert { into, value, index, count } => {
-                let kept = |other| field(frame.fields(into), other);
-                let each = |other| if other == *index { scalar(value) } else { kept(other) };
-                return Ok((0..*count).map(each).collect());
-            }
             Operation::Allocate { bytes } => {
                 self.memory.allocate(*bytes).ok_or(Halt::Instruction(Flaw::Unknown))?.into()
-            }
-            Operation::Offset { base, terms, bits } => {
-                let add = |sum: u128, (index, index_bits, scale): &(Operand, u8, u64)| {
-                    let index = sign_extend(frame.scalar(index), *index_bits) as u128;
-                    sum.wrapping_add(index.wrapping_mul((*scale).into()))
-                };
-                terms.iter().fold(scalar(base), add) & mask(*bits)
             }
             Operation::Load { from, bits } => {
                 self.memory.read(address(from), *bits).ok_or(Halt::StrayAccess)?
@@ -268,12 +213,12 @@ impl<'a> Evaluator<'a> {
             }
             Operation::Assume(condition) if scalar(condition) & 1 == 1 => 0,
             Operation::Assume(_) | Operation::Unreachable => return Err(Halt::Trap),
-            Operation::Nothing => 0,
-            Operation::Unknown => return Err(Halt::Instruction(Flaw::Unknown)),
-            Operation::Phi(_)
-            | Operation::Branch { .. }
-            | Operation::Return(_)
-            | Operation::Call { .. } => unreachable!("`enter` follows the control flow"),
+            Operation::Nothing | Operation::Lifetime(_) => 0,
+            operation => {
+                let computed = pure::compute(operation, |operand| frame.fields(operand));
+                let result = computed.ok_or(Halt::Instruction(Flaw::Unknown))?;
+                return Ok(result.unwrap_or_else(|Poison(bits)| smallvec![JUNK & mask(bits)]));
+            }
         };
         Ok(smallvec![result])
     }

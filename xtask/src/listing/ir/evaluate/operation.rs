@@ -13,6 +13,13 @@ pub struct Step<'a> {
 pub enum Operand {
     Local(usize),
     Constant(Fields),
+    /// An address in the global with this index in `Routine::globals`.
+    Global {
+        index: usize,
+        offset: u128,
+    },
+    /// `undef`, `poison`, or some other expression of a global.
+    Opaque,
 }
 
 pub enum Operation<'a> {
@@ -20,13 +27,14 @@ pub enum Operation<'a> {
         operator: Binary,
         bits: u8,
         operands: [Operand; 2],
-        promises: NoWrap,
+        promises: Promises,
     },
     Comparison {
         operator: Binary,
         bits: u8,
         operands: [Operand; 2],
         negates: bool,
+        promises: Promises,
     },
     /// An addition or a subtraction, and whether it overflows.
     Overflowing {
@@ -40,6 +48,7 @@ pub enum Operation<'a> {
         from_bits: u8,
         to_bits: u8,
         is_signed: bool,
+        promises: Promises,
     },
     Select {
         condition: Operand,
@@ -63,6 +72,8 @@ pub enum Operation<'a> {
         base: Operand,
         terms: Vec<(Operand, u8, u64)>,
         bits: u8,
+        /// False if the type has padding that it does not spell out, which `terms` leave out.
+        is_exact: bool,
     },
     Load {
         from: Operand,
@@ -75,6 +86,10 @@ pub enum Operation<'a> {
     },
     /// The destination, the source and the number of bytes.
     Copy([Operand; 3]),
+    /// The destination, the byte and the number of bytes.
+    Fill([Operand; 3]),
+    /// The life of this local starts or ends.
+    Lifetime(Operand),
     /// With its pointer, value and expected value.
     Atomic(Atomic<'a>, [Operand; 3]),
     InlineAsm(Instruction<'a>, Vec<Operand>),
@@ -82,6 +97,7 @@ pub enum Operation<'a> {
         callee: &'a str,
         arguments: Vec<Operand>,
     },
+    CallThrough(Operand, Vec<Operand>),
     Phi(Vec<(usize, Operand)>),
     Branch {
         on: Operand,
@@ -93,12 +109,36 @@ pub enum Operation<'a> {
     Unreachable,
     Nothing,
     /// It matters only if it runs.
-    Unknown,
+    Unknown {
+        /// Whether it may do more than to give a value.
+        has_effect: bool,
+    },
 }
 
-/// The flags `nuw` and `nsw`. A result that breaks either is poison.
-#[derive(Clone, Copy, Default)]
-pub struct NoWrap {
-    pub unsigned: bool,
-    pub signed: bool,
+bitflags::bitflags! {
+    /// A result that breaks one of its instruction's flags is poison.
+    #[derive(Clone, Copy, Default)]
+    pub struct Promises: u8 {
+        const NO_UNSIGNED_WRAP = 1;
+        const NO_SIGNED_WRAP = 2;
+        const DISJOINT = 4;
+        const EXACT = 8;
+        const NOT_NEGATIVE = 16;
+        const SAME_SIGN = 32;
+    }
+}
+
+impl Promises {
+    pub fn among<'a>(words: impl Iterator<Item = &'a str>) -> Self {
+        let named = |word| match word {
+            "nuw" => Self::NO_UNSIGNED_WRAP,
+            "nsw" => Self::NO_SIGNED_WRAP,
+            "disjoint" => Self::DISJOINT,
+            "exact" => Self::EXACT,
+            "nneg" => Self::NOT_NEGATIVE,
+            "samesign" => Self::SAME_SIGN,
+            _ => Self::empty(),
+        };
+        words.map(named).collect()
+    }
 }

@@ -285,6 +285,11 @@ impl<'a> Step<'a> {
         if let Action::Atomic(atomic) = &self.action { Some(atomic) } else { None }
     }
 
+    /// In bytes. `None` for a copy.
+    pub fn alignment(&self) -> Option<u64> {
+        self.instruction.operands.rsplit_once(", align ")?.1.split(',').next()?.parse().ok()
+    }
+
     /// What a store writes or a read-modify-write combines, such as `%v` or `1`.
     pub fn stored_value(&self) -> Option<&'a str> {
         match &self.action {

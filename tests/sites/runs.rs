@@ -1,0 +1,166 @@
+//! Faults that leave each site its instruction and its barriers, so that only values show them.
+
+use crate::table::holds;
+
+#[test]
+fn a_branch_turns_on_the_value_that_a_site_has_read() {
+    let ir = "%a = load atomic i32, ptr %p monotonic, align 4; %c = icmp ugt i32 %a, 6; br i1 %c, label %set, label %done; \
+        set:; store atomic i32 1, ptr %q monotonic, align 4; br label %done; done:";
+    let with =
+        |test: &str| format!("ldr w8, [x0]; {test} .L1; mov w9, #1; str w9, [x1]; .L1:; ret");
+    holds(
+        "aarch64",
+        ir,
+        &[
+            (&with("cmp w8, #7; b.lo"), ""),
+            (&with("cmp w8, #7; b.hs"), "a run"),
+            (&with("cmp w8, #6; b.lo"), "a run writes to an atomic or volatile place"),
+            (&with("cmp w8, #7; b.lt"), "a run goes on without an atomic store"),
+            (&with("cmp w3, #7; b.lo"), "a run"),
+        ],
+    );
+}
+
+#[test]
+fn a_site_stores_the_value_that_was_computed_and_where_its_index_leads() {
+    let ir = "%i = and i32 %v, 15; %at = getelementptr inbounds i32, ptr %p, i32 %i; %new = or i32 %v, 4; \
+        store volatile i32 %new, ptr %at, align 4";
+    let with = |mask, bit| {
+        format!("and r1, r3, #{mask}; orr r3, r3, #{bit}; str.w r3, [r0, r1, lsl #2]; bx lr")
+    };
+    holds(
+        "thumb",
+        ir,
+        &[
+            (&with(15, 4), ""),
+            (&with(15, 8), "a run stores another value"),
+            (&with(7, 4), "a run goes on without a volatile store"),
+        ],
+    );
+}
+
+#[test]
+fn a_payload_is_whole_and_right_when_it_is_released() {
+    let ir = "%i = and i32 %v, 3; %at = getelementptr inbounds i32, ptr %p, i32 %i; store i32 %v, ptr %at, align 4; \
+        store atomic i32 1, ptr %q release, align 4";
+    let with = |store| {
+        format!(
+            "and r2, r3, #3; {store}, [r0, r2, lsl #2]; movs r2, #1; dmb sy; str r2, [r1]; bx lr"
+        )
+    };
+    holds(
+        "thumb",
+        ir,
+        &[
+            (&with("str.w r3"), ""),
+            (&with("strb.w r3"), "is not in memory"),
+            (&with("str.w r2"), "is not in memory"),
+        ],
+    );
+}
+
+#[test]
+fn a_narrow_update_keeps_its_neighbours() {
+    let ir = "%r = atomicrmw and ptr @FLAG, i8 1 monotonic, align 4";
+    let with = |mask| {
+        format!(
+            "lui a0, %hi(FLAG); addi a0, a0, %lo(FLAG); li a1, {mask}; amoand.w zero, a1, (a0); ret"
+        )
+    };
+    holds("riscv", ir, &[(&with(-255), "")]);
+    let ir = ir.replace("%r =", "%b = trunc i32 %v to i8; %r =").replace("i8 1", "i8 %b");
+    let with = |mask| {
+        format!(
+            "lui a0, %hi(FLAG); addi a0, a0, %lo(FLAG); ori a3, a3, {mask}; amoand.w zero, a3, (a0); ret"
+        )
+    };
+    holds("riscv", &ir, &[(&with(-256), ""), (&with(-512), "a run changes the bytes beside")]);
+}
+
+#[test]
+fn the_result_of_a_site_is_returned() {
+    let ir = "%a = load atomic i8, ptr %p monotonic, align 1; %r = zext i8 %a to i32; ret i32 %r";
+    holds(
+        "riscv",
+        ir,
+        &[("lbu a0, 0(a0); ret", ""), ("lb a0, 0(a0); ret", "a run returns another value")],
+    );
+}
+
+#[test]
+fn a_block_gets_its_inputs_and_the_local_that_it_may_read() {
+    let ir = r#"%s = alloca [8 x i8], align 4; %t = getelementptr inbounds i8, ptr %s, i32 4; store i32 %v, ptr %s, align 4; store i32 7, ptr %t, align 4; %n = add i32 %v, 9; call void asm sideeffect "svc #0", "r,r,~{memory}"(ptr %s, i32 %n)"#;
+    let with = |second: &str, sum: &str| {
+        format!(
+            "sub sp, #8; movs r1, #7; str r3, [sp]; {second}; mov r0, sp; {sum}; @APP; svc #0; @NO_APP; add sp, #8; bx lr"
+        )
+    };
+    holds(
+        "thumb",
+        ir,
+        &[
+            (&with("str r1, [sp, #4]", "adds r3, #9"), ""),
+            (&with("nop", "adds r3, #9"), "is not in memory"),
+            (&with("str r1, [sp, #4]", "adds r3, #8"), "without one of its inputs"),
+        ],
+    );
+}
+
+#[test]
+fn a_path_goes_on_with_what_a_callee_has_returned() {
+    let release = "br i1 %c, label %set, label %done; set:; store atomic i32 1, ptr @FLAG release, align 4; br label %done; done:";
+    let with = |call: &str, test: &str| {
+        format!(
+            "subq $24, %rsp; {call}; {test} .L1; movl $1, FLAG(%rip); .L1:; addq $24, %rsp; retq"
+        )
+    };
+    let ir = format!("%r = call i32 @poll(); %c = icmp eq i32 %r, 3; {release}");
+    let call = "callq poll; cmpl $3, %eax";
+    holds("x86_64", &ir, &[(&with(call, "jne"), ""), (&with(call, "jb"), "a run writes")]);
+    let ir = format!(
+        "%s = alloca [24 x i8], align 8; call void @poll(ptr sret([24 x i8]) %s); %r = load i32, ptr %s, align 8; \
+        %c = icmp eq i32 %r, 3; {release}"
+    );
+    let call = "movq %rsp, %rdi; callq poll; cmpl $3, (%rsp)";
+    holds("x86_64", &ir, &[(&with(call, "jne"), ""), (&with(call, "jb"), "a run writes")]);
+}
+
+#[test]
+fn a_promise_of_the_ir_is_kept_by_the_values_of_a_run() {
+    let ir = "%r = call range(i32 0, 2) i32 @poll(); %c = icmp eq i32 %r, 0; br i1 %c, label %set, label %done; set:; \
+        store atomic i32 1, ptr @FLAG release, align 4; br label %done; done:";
+    let asm = "pushq %rax; callq poll; testb $1, %al; jne .L1; movl $1, FLAG(%rip); .L1:; popq %rax; retq";
+    holds("x86_64", ir, &[(asm, "")]);
+    holds("x86_64", &ir.replace("range(i32 0, 2) ", ""), &[(asm, "a run writes")]);
+    let ir = "%n = or disjoint i32 %v, 1; store volatile i32 %n, ptr %p, align 4";
+    let asm = "incl %ecx; movl %ecx, (%rdi); retq";
+    holds("x86_64", ir, &[(asm, "")]);
+    holds("x86_64", &ir.replace("disjoint ", ""), &[(asm, "a run stores another value")]);
+}
+
+#[test]
+fn a_merged_load_has_its_barrier_on_the_path_of_the_site_that_needs_one() {
+    let ir = "%c = icmp eq i32 %v, 0; br i1 %c, label %strong, label %weak; \
+        strong:; %a = load atomic i32, ptr %p acquire, align 4; br label %done; \
+        weak:; %b = load atomic i32, ptr %p monotonic, align 4; br label %done; done:";
+    let with = |skip| format!("lw a0, 0(a0); {skip} a3, .L1; fence r, rw; .L1:; ret");
+    holds("riscv", ir, &[(&with("bnez"), ""), (&with("beqz"), "the load lacks")]);
+}
+
+#[test]
+fn a_loop_that_reads_only_a_copy_of_its_flag_never_ends() {
+    let ir = "%a = load atomic i32, ptr %p monotonic, align 4; br label %test; test:; %f = phi i32 [ %a, %start ], [ %b, %again ]; \
+        %c = icmp eq i32 %f, 0; br i1 %c, label %again, label %done; \
+        again:; %b = load atomic i32, ptr %p monotonic, align 4; br label %test; done:";
+    holds(
+        "aarch64",
+        ir,
+        &[
+            (".L1:; ldr w8, [x0]; cbz w8, .L1; ret", ""),
+            (
+                "ldr w8, [x0]; .L1:; cbnz w8, .L2; ldr w9, [x0]; b .L1; .L2:; ret",
+                "a run does not return",
+            ),
+        ],
+    );
+}

@@ -1,0 +1,114 @@
+//! Runs a function's IR and its assembly on the same values, and compares what their sites do.
+//!
+//! The alignment covers every path, but compares neither conditions nor most values. A run covers one
+//! path exactly. The IR goes first and writes a `Script`; the machine model must then `Replay` it.
+
+mod barriers;
+mod draw;
+mod memory;
+mod replay;
+mod script;
+mod subject;
+
+use super::Translation;
+use super::roles::kind;
+use super::rules::RUNS_ALIKE;
+use crate::listing::ir::evaluate::partial::End;
+use crate::machine::ChunkId;
+use crate::machine::Image;
+use crate::machine::run::State;
+use crate::model::execution::Number;
+use crate::model::fault::{AssemblyFault, SiteRun};
+use crate::model::{Finding, Note};
+use replay::Departed;
+use rustc_hash::FxHashSet;
+use script::{Kind, Script};
+use std::cell::RefCell;
+use subject::Subject;
+
+/// The paths that are tried in the IR: so many for each basic block, within these bounds.
+const PATHS_FOR_EACH_BLOCK: usize = 8;
+const PATHS: std::ops::RangeInclusive<usize> = 16..=512;
+/// The first paths are replayed even if they are not new, for the sake of their values.
+const ALWAYS_REPLAYED: usize = 6;
+
+/// Runs the functions of one listing.
+pub struct Machine<'a> {
+    image: Image<'a>,
+    state: RefCell<State>,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(image: Image<'a>) -> Self {
+        Self { state: State::new(&image).into(), image }
+    }
+
+    /// The first way in which the assembly departs from the IR, with the site that is nearest to it.
+    /// A path ends before any of the sites `broken`, which have their findings already.
+    pub(super) fn departure(
+        &self,
+        translation: &Translation<'_, 'a>,
+        chunk: ChunkId,
+        broken: &FxHashSet<usize>,
+    ) -> Option<(usize, Finding)> {
+        let subject = Subject::new(translation, &self.image, chunk, broken)?;
+        let paths = PATHS_FOR_EACH_BLOCK * subject.routine.basic_blocks();
+        let (mut random, mut covered) = (fastrand::Rng::with_seed(0), FxHashSet::default());
+        let mut fruitful: Vec<Vec<u64>> = Vec::new();
+        for number in 0..paths.clamp(*PATHS.start(), *PATHS.end()) {
+            let choices = varied(&fruitful, &mut random).filter(|_| number >= ALWAYS_REPLAYED);
+            let script = Script::write(&subject, choices.unwrap_or_default(), random.fork());
+            if script.end == End::Undefined {
+                continue;
+            }
+            let known = covered.len();
+            covered.extend(script.turns.iter().copied());
+            if covered.len() > known || number < ALWAYS_REPLAYED {
+                let state = &mut self.state.borrow_mut();
+                if let Some(departed) = replay::departure(&subject, &script, state, number as u64) {
+                    return report(translation, &script, departed);
+                }
+                fruitful.push(script.choices);
+            }
+        }
+        None
+    }
+}
+
+/// The choices of a path that was new, with one of them made again, or all from some point on.
+/// A later path is likelier, since it has usually gone further.
+fn varied(fruitful: &[Vec<u64>], random: &mut fastrand::Rng) -> Option<Vec<u64>> {
+    let mut late =
+        |count: usize| (count > 0).then(|| random.usize(..count).max(random.usize(..count)));
+    let mut choices = fruitful[late(fruitful.len())?].clone();
+    let at = late(choices.len())?;
+    choices[at] = random.u64(..);
+    choices.truncate(if random.bool() { at + 1 } else { usize::MAX });
+    Some(choices)
+}
+
+fn report(
+    translation: &Translation,
+    script: &Script,
+    departed: Departed,
+) -> Option<(usize, Finding)> {
+    let steps = &translation.steps.steps;
+    let (before, after) = script.events.split_at(departed.event.min(script.events.len()));
+    let nearest = after.iter().take(1).chain(before.iter().rev()).chain(after);
+    let mut sites = nearest.map(|event| event.step).chain(translation.sites.iter().copied());
+    let site = sites.find(|&step| steps[step].is_site())?;
+    let found = script.events.iter().take(departed.event + 1).filter_map(|event| {
+        let Kind::Access(access) = &event.kind else { return None };
+        Some((kind(&steps[event.step])?, Number(access.address.into()), Number(access.found?)))
+    });
+    let run = SiteRun {
+        arguments: script.arguments.iter().map(|own| own.known().map(Number)).collect(),
+        found: found.collect(),
+        values: departed.values.map(|values| values.map(Number)),
+    };
+    let finding = match departed.how {
+        Ok(departure) => Finding::new(&RUNS_ALIKE, AssemblyFault::Departs(departure)),
+        Err(unordered) => unordered,
+    };
+    Some((site, finding.with([Note::SiteRun(run.into())])))
+}

@@ -1,0 +1,195 @@
+//! One function, ready to be run in both its forms.
+
+use crate::judge::sites::Translation;
+use crate::judge::sites::roles::{Duty, is_idempotent, is_library_function, selects};
+use crate::listing::ir::evaluate::Routine;
+use crate::listing::ir::{Action, AtomicKind, Call, Promised, Step};
+use crate::machine::run::Prototype;
+use crate::machine::{
+    self, Argument, ChunkId, Description, Function, Image, Register, Scalar, Signature, Slot,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+/// The room that the model's caller has for a result in memory.
+const RESULT_BYTES: u64 = 0x80;
+
+pub struct Subject<'s, 't, 'a> {
+    pub translation: &'s Translation<'t, 'a>,
+    pub routine: Routine<'a>,
+    pub image: &'s Image<'a>,
+    pub code: Rc<Function<'a>>,
+    pub prototype: Prototype,
+    /// `None` for one whose place the model does not know.
+    pub parameters: Vec<Option<Promised>>,
+    /// By the address of its line. That of a copy is the load, which the store follows.
+    step_of_line: FxHashMap<usize, usize>,
+    roles: Vec<OnceCell<Role>>,
+    broken: &'s FxHashSet<usize>,
+    pub constant_globals: FxHashSet<&'a str>,
+    /// The addresses of the functions that the assembly calls just where the IR does.
+    pub callees: FxHashSet<u64>,
+    /// Blocks cannot be told apart as they run, so they count only if none may move or vanish.
+    pub counts_blocks: bool,
+}
+
+/// What a run does with a step.
+pub enum Role {
+    /// With what is promised of the value that it reads.
+    Access(Option<Promised>),
+    Call(Results),
+    /// With the width of each argument that one register must hold.
+    Block(Vec<Option<u8>>),
+    /// The back end has more than one way with it, so the path ends here.
+    EndsPath,
+}
+
+/// Where a callee leaves its result, as far as that is known.
+#[derive(Default)]
+pub struct Results {
+    pub fields: Vec<(Promised, Register)>,
+    /// The register with the address of a result in memory, and its size.
+    pub in_memory: Option<(Register, u64)>,
+}
+
+impl<'s, 't, 'a> Subject<'s, 't, 'a> {
+    /// `None` unless the model can call the function, and its sites are instructions of their own.
+    pub fn new(
+        translation: &'s Translation<'t, 'a>,
+        image: &'s Image<'a>,
+        chunk: ChunkId,
+        broken: &'s FxHashSet<usize>,
+    ) -> Option<Self> {
+        let Translation { function, description, graph, .. } = translation;
+        let steps = &translation.steps.steps;
+        (translation.has_threads() && description.pointer_bits >= 32).then_some(())?;
+        (!translation.sites.is_empty() && !translation.calls_exclusives).then_some(())?;
+        let mut signature =
+            function.leading_signature(description.pointer_bits, description.word_bits)?;
+        let mut parameters = Vec::from_iter(function.promised_parameters());
+        for (scalar, promised) in signature.parameters.iter_mut().zip(&parameters) {
+            *scalar = promised.as_ref()?.scalar;
+        }
+        let call_type = function.call_type(description.pointer_bits);
+        let passing = image.processor().pass(&signature).filter(|own| !own.pushes_arguments)?;
+        for (index, parameter) in parameters.iter_mut().enumerate() {
+            // `fastcc` has more registers than C, so only C's own places on the stack are known.
+            let is_placed = |own: &Argument| matches!(own, Argument::Direct(slots) if matches!(slots[..], [Slot::Register(_)]) || call_type.is_some());
+            parameter.take_if(|_| !passing.arguments.get(index).is_some_and(is_placed));
+        }
+        signature.results.extend(call_type.into_iter().flat_map(|own| own.signature.results));
+        let mut prototype = Prototype::new(image, signature, RESULT_BYTES)?;
+        prototype.frame_chain = None;
+        image.start_afresh(graph.flow.symbols.iter().map(|(_, name)| &**name));
+        let callee = |step: &Step| match &step.action {
+            Action::Call(call) if is_opaque(call) => translation.shapes.address_of(call.callee?),
+            _ => None,
+        };
+        let floats = |step: &Step| matches!(&step.action, Action::Block(own) if !own.side_effect);
+        let lines =
+            steps.iter().enumerate().filter(|(_, own)| !matches!(own.action, Action::Start));
+        Some(Self {
+            translation,
+            routine: Routine::new(**function),
+            image,
+            code: image.function(chunk),
+            prototype,
+            parameters,
+            step_of_line: lines
+                .rev()
+                .map(|(at, own)| (own.instruction.line.as_ptr().addr(), at))
+                .collect(),
+            roles: steps.iter().map(|_| OnceCell::new()).collect(),
+            broken,
+            constant_globals: function.constants().collect(),
+            callees: steps.iter().filter_map(callee).collect(),
+            counts_blocks: !steps.iter().any(floats),
+        })
+    }
+
+    pub fn step(&self, index: usize) -> &'t Step<'a> {
+        &self.translation.steps.steps[index]
+    }
+
+    pub fn step_of(&self, line: &str) -> Option<usize> {
+        self.step_of_line.get(&line.as_ptr().addr()).copied()
+    }
+
+    pub fn role(&self, index: usize) -> &Role {
+        let step = self.step(index);
+        self.roles[index].get_or_init(|| match &step.action {
+            _ if self.broken.contains(&index) => Role::EndsPath,
+            Action::Call(call) => self.results(call).map_or(Role::EndsPath, Role::Call),
+            Action::Block(block) => {
+                let Description { pointer_bits, word_bits, .. } = *self.translation.description;
+                // A byte may be in the upper half of a register.
+                let fits = |bits: Option<u8>| bits.filter(|bits| (16..=word_bits).contains(bits));
+                Role::Block(block.register_inputs(pointer_bits).into_iter().map(fits).collect())
+            }
+            _ if step.is_site() && step.memory.is_some() && !self.is_one_access(step) => {
+                Role::EndsPath
+            }
+            _ => {
+                let reads = step.reads() && step.instruction.opcode != "call";
+                let function = self.translation.function;
+                Role::Access(reads.then(|| function.promised_read(step.instruction)).flatten())
+            }
+        })
+    }
+
+    /// Whether one instruction, or one attempt of a loop, is sure to end the site.
+    fn is_one_access(&self, site: &Step) -> bool {
+        let Translation { rules, description, .. } = self.translation;
+        let Some(atomic) = site.atomic() else {
+            return !self.translation.is_divisible(site)
+                || self.translation.duty(site) == Duty::Floating;
+        };
+        let bits = atomic.width.map_or(u32::MAX, |width| width.bits());
+        // A loop of compare-and-swap on the word around it may give up after a plain load.
+        let may_only_load = atomic.kind == AtomicKind::CompareExchange
+            && bits < 32
+            && rules.masks_words
+            && rules.reservations.is_none();
+        bits <= description.word_bits.into()
+            && !may_only_load
+            && !selects(atomic)
+            && !is_idempotent(atomic)
+    }
+
+    /// `None` unless the model can play the callee.
+    fn results(&self, call: &Call<'a>) -> Option<Results> {
+        let Translation { function, description, .. } = self.translation;
+        let pass = |signature| self.image.processor().pass(&signature);
+        (is_opaque(call) && call.has_usual_convention()).then_some(())?;
+        if let Some(bytes) = call.result_bytes(function) {
+            let parameters = vec![Scalar::pointer(description.pointer_bits)];
+            let passing =
+                pass(Signature { parameters, results: Vec::new(), has_result_address: true })?;
+            let Argument::Direct(slots) = &passing.arguments[0] else { return None };
+            let ([Slot::Register(register)], 0) = (&slots[..], passing.popped_by_callee) else {
+                return None;
+            };
+            return Some(Results { fields: Vec::new(), in_memory: Some((*register, bytes)) });
+        }
+        let fields = || {
+            let fields = function.promised_results(call.instruction)?;
+            let results = Vec::from_iter(fields.iter().map(|own| own.scalar));
+            (results.len() <= 2 && results.iter().all(|own| own.bits <= description.word_bits))
+                .then_some(())?;
+            let passing = pass(Signature { results, ..Signature::default() })?;
+            let machine::Results::Registers(registers) = passing.results else { return None };
+            fields
+                .into_iter()
+                .zip(registers)
+                .map(|(own, registers)| Some((own, *registers.first()?)))
+                .collect()
+        };
+        Some(Results { fields: fields().unwrap_or_default(), in_memory: None })
+    }
+}
+
+/// Whether the back end knows nothing of the callee, and so makes this very call.
+fn is_opaque(call: &Call) -> bool {
+    call.callee.is_none_or(|name| !is_library_function(name) || name.starts_with("__rust"))
+}

@@ -1,0 +1,34 @@
+//! The sentence for each way in which assembly departs from its IR, and the values that show it.
+
+use super::assembly::{mover, site};
+use crate::model::execution::Number;
+use crate::model::fault::{Departure, SiteRun};
+use itertools::Itertools;
+
+pub fn sentence(departure: Departure) -> String {
+    String::from(match departure {
+        Departure::Skips(what) => {
+            return format!("a run goes on without {} that the IR has", mover(what));
+        }
+        Departure::GoesOn => "a run does not return where the IR does",
+        Departure::Value => "a run stores another value than the IR does",
+        Departure::Neighbours => "a run changes the bytes beside an atomic",
+        Departure::Writes => "a run writes to an atomic or volatile place where the IR does not",
+        Departure::Payload => {
+            "a store that the site orders is not in memory when a run reaches the site"
+        }
+        Departure::Operand => "a run reaches an `asm!` block without one of its inputs",
+        Departure::Result => "a run returns another value than the IR does",
+    })
+}
+
+pub fn values(run: &SiteRun) -> String {
+    let hex = |Number(pattern): Number| format!("{pattern:#x}");
+    let arguments = run.arguments.iter().map(|own| own.map_or("_".to_owned(), hex)).join(", ");
+    let arguments = (!run.arguments.is_empty()).then(|| format!("arguments: {arguments}"));
+    let found = run.found.iter().map(|&(kind, address, value)| {
+        format!("{} finds {} at {}", site(kind), hex(value), hex(address))
+    });
+    let values = run.values.map(|[due, own]| format!("expected {}, actual {}", hex(due), hex(own)));
+    arguments.into_iter().chain(found).chain(values).join("\n")
+}
