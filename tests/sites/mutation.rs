@@ -1,8 +1,8 @@
-//! Every mutant of a real crate's listing is rejected, is correct code, or falls in a known gap.
+//! Every mutant of a real crate's listing is rejected or is correct code.
 
 use crate::corpus::{CORPUS, Sample};
 use crate::damage::mutants;
-use crate::survivors::{EXPLANATIONS, GAPS};
+use crate::survivors::EXPLANATIONS;
 use asmgate::judge::sites::Judge;
 use asmgate::listing::{Listing, asm, ir};
 use asmgate::model::Fault;
@@ -82,22 +82,16 @@ fn fates(sample: &Sample, one_in: u64) -> Vec<(String, Fate)> {
             (false, Some(_)) => Fate::Untied,
             (false, None) => Fate::Passed,
         };
-        if let (Ok(dir), true) = (std::env::var("DUMP"), fate != Fate::Rejected) {
-            // SCRATCH
-            let file =
-                format!("{dir}/{}", name.split(':').next().unwrap().replace([' ', '/'], "_")); // SCRATCH
-            let _ = std::fs::write(file, format!("{fate:?} {name}\n{symbol}\n{text}")); // SCRATCH
-        } // SCRATCH
         fates.push((name.clone(), fate));
     }
     fates
 }
 
 #[test]
-fn every_survivor_is_accounted_for() {
+fn every_survivor_is_correct_code() {
     let one_in = std::env::var("MUTANTS_ONE_IN").map_or(ONE_IN, |text| text.parse().unwrap());
     let fates: Vec<_> = CORPUS.par_iter().flat_map(|sample| fates(sample, one_in)).collect();
-    let patterns = EXPLANATIONS.iter().map(|own| own.0).chain(GAPS.iter().map(|own| own.0));
+    let patterns = EXPLANATIONS.iter().map(|own| own.0);
     let patterns = patterns.map(|pattern| Regex::new(pattern).unwrap()).collect_vec();
     let survivors = fates.iter().filter(|(_, fate)| *fate != Fate::Rejected);
     let by_reason =
@@ -108,11 +102,6 @@ fn every_survivor_is_accounted_for() {
     );
     for (index, (_, why)) in EXPLANATIONS.iter().enumerate() {
         println!("{:6}  {why}", by_reason.get(&Some(index)).map_or(0, Vec::len));
-    }
-    for (index, (_, why, count)) in GAPS.iter().enumerate() {
-        let found = by_reason.get(&Some(EXPLANATIONS.len() + index)).map_or(0, Vec::len);
-        println!("{found:6}  wrong code: {why}");
-        assert!(one_in != ONE_IN || found == *count, "{found}, not {count}: {why}");
     }
     assert!(fates.len() as u64 * one_in > 5000);
     let unexplained = by_reason

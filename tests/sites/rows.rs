@@ -297,3 +297,17 @@ fn a_device_at_an_address_of_great_alignment_is_judged() {
         ],
     );
 }
+
+#[test]
+fn a_maximum_is_written_also_where_the_function_then_idles() {
+    let ir = "%r = atomicrmw umax ptr %p, i32 %v acq_rel, align 4; br label %idle; idle:; br label %idle; never:";
+    let asm = "lwsync; .L1:; lwarx 7, 0, 3; cmplw 7, 6; bgt 0, .L2; stwcx. 6, 0, 3; bne- 0, .L1; .L2:; lwsync; .L3:; b .L3";
+    holds("powerpc64", ir, &[(asm, "leaves the loop without writing")]);
+}
+
+#[test]
+fn more_than_a_thousand_sites_that_look_alike_are_named_and_not_passed() {
+    let ir = ["store volatile i32 %v, ptr %p, align 4"; 1025].join("; ");
+    let asm = ["str r3, [r0]"; 1025].join("; ") + "; bx lr";
+    holds("thumb", &ir, &[(&asm, "TooLarge")]);
+}

@@ -47,24 +47,12 @@ pub const EXPLANATIONS: &[(&str, &str)] = &[
         r"take_turns #\d+: (lower seqcst-store .* past barrier|raise barrier-of-seqcst-store .* past seqcst-store)",
         "the SeqCst load after the store has a full barrier of its own",
     ),
-];
-
-/// Wrong code that is not rejected: a pattern, the cause, and the exact count in the default sample,
-/// so that no mutant can join unnoticed.
-pub const GAPS: &[(&str, &str, usize)] = &[
     (
-        r": delete \w+-(load|rmw|compareexchange) ",
-        "one copy of a site in a peeled or unrolled loop is lost, and the IR has a path without it",
-        6,
+        r"^arm \w+ (locked|ticketed|start_transfer|<spin::once.*) #\d+: delete \w+-load `ldr\w* r[12], ",
+        "one load of an unrolled spinning loop is gone, and the value that has just failed its test only makes the loop go on",
     ),
     (
-        r"closable_push #\d+: .*barrier-of-(acquire-load|seqcst-compareexchange)",
-        "the instruction is merged with that of a weaker site, so one good path has to do",
-        4,
-    ),
-    (
-        r"innermost segment_push #\d+: \w+ release-store .* past release-store",
-        "neither address nor location tells two stores apart",
-        0,
+        r"^arm \w+ copy #\d+: delete acquire-compareexchange `ldrex r2",
+        "one attempt of an unrolled loop always gives up, as a weak compare-exchange may",
     ),
 ];

@@ -11,9 +11,10 @@ fn verdict(target: &str, ir: &str, asm: &str) -> String {
         let indent = |line: &str| if line.ends_with(':') { "" } else { "\t" };
         text.split("; ").map(|line| format!("{}{line}\n", indent(line))).collect::<String>()
     };
+    let bits = if target.contains("64") { 64 } else { 32 };
     let (result, end) = if ir.contains("ret i32") { ("i32", "") } else { ("void", "\tret void\n") };
     let ir = format!(
-        "define {result} @f(ptr %p, ptr %q, ptr noalias %own, i32 %v) {{\nstart:\n{}{end}}}\n",
+        "target datalayout = \"e-p:{bits}:{bits}\"\ndefine {result} @f(ptr %p, ptr %q, ptr noalias %own, i32 %v) {{\nstart:\n{}{end}}}\n",
         indented(ir)
     );
     let (asm, target) = (format!("f:\n{}", indented(asm)), &sample(target).target);

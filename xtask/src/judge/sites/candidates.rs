@@ -13,6 +13,9 @@ use crate::model::ordering::Orders;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// Time grows with the square of this.
+const MOST_ALIKE: usize = 1024;
+
 /// Lines and columns, from where an instruction was written out to the function that holds it.
 type Chain = Vec<(u32, u32)>;
 
@@ -76,6 +79,14 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
             accesses,
             others,
         }
+    }
+
+    /// Sites with one address and one location are all candidates for each other's instructions.
+    pub fn are_too_many(&self) -> bool {
+        let steps = &self.translation.steps.steps;
+        let likeness = |&at: &usize| Some((&steps[at].memory.as_ref()?.address, &self.chains[at]));
+        let counts = self.translation.sites.iter().filter_map(likeness).counts();
+        counts.into_values().any(|count| count > MOST_ALIKE)
     }
 
     pub fn of_access(&self, node: usize, access: &Access, half: Half) -> Vec<Candidate> {

@@ -62,7 +62,7 @@ impl<'a> Judgement<'a> {
         }
     }
 
-    fn leave_all_untied(&mut self, steps: &Steps<'a>, doubt: Doubt) {
+    pub(super) fn leave_all_untied(&mut self, steps: &Steps<'a>, doubt: Doubt) {
         for (step, _) in
             steps.steps.iter().zip(steps.reached()).filter(|(_, is_reached)| *is_reached)
         {

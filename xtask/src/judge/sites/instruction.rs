@@ -3,11 +3,11 @@
 use super::Tied;
 use super::candidates::Candidate;
 use super::operation::Written;
-use super::roles::{Passage, selects};
+use super::roles::{Passage, is_atomic, selects};
 use super::verdict::{Shown, shown};
 use crate::judge::atomics::rules::{OPERATION, RETRY, STAYS_RMW, WIDTH};
 use crate::listing::ir::{Action, AtomicKind, Step};
-use crate::machine::analyse::{AccessKind, Direction, Event, Flow};
+use crate::machine::analyse::{AccessKind, Direction, Event};
 use crate::model::fault::AssemblyFault;
 use crate::model::meaning::is_outlined;
 use crate::model::sites::Doubt;
@@ -128,8 +128,11 @@ impl Tied<'_, '_, '_> {
             flow.event(node).kind() == Some(AccessKind::LoadLinked)
                 && flow.nodes[node].site != flow.nodes[link].site
         };
-        after
-            .into_iter()
-            .any(|node| node == Flow::EXIT || is_call(flow.event(node)) || is_another(node))
+        let is_stop = |node: usize| is_atomic(flow.event(node));
+        let ends = after.iter().copied().filter(|&node| is_stop(node));
+        let on_the_way = flow.reach(ends, Direction::Backward, is_atomic);
+        // It returns, traps or idles for ever.
+        let is_stranded = |node: usize| !is_stop(node) && on_the_way.binary_search(&node).is_err();
+        after.iter().any(|&node| is_stranded(node) || is_call(flow.event(node)) || is_another(node))
     }
 }

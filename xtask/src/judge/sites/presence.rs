@@ -9,7 +9,7 @@ use crate::judge::atomics::reservations::is_store_conditional;
 use crate::judge::atomics::rules::{PAIRING, STAYS_RMW, WIDTH};
 use crate::listing::ir::{Action, AtomicKind};
 use crate::machine::Concurrency;
-use crate::machine::analyse::{Access, AccessKind, Direction};
+use crate::machine::analyse::{Access, AccessKind, Direction, Event};
 use crate::model::atomic::Width;
 use crate::model::fault::{AssemblyFault, SiteKind, Subject};
 use crate::model::sites::Doubt;
@@ -120,7 +120,10 @@ impl Tied<'_, '_, '_> {
                 .iter()
                 .all(|own| own.passage.is_empty() || self.steps()[own.step].writes())
         };
-        let is_store = |own: &usize| is_store_conditional(flow.event(*own));
+        let may_store = |own: &usize| {
+            let event = flow.event(*own);
+            is_store_conditional(event) || matches!(event, Event::Unknown | Event::IndirectJump)
+        };
         let points = self.points.of_step[step]
             .iter()
             .copied()
@@ -131,14 +134,17 @@ impl Tied<'_, '_, '_> {
         });
         own.filter(only_writes)
             .map(|point| self.points.all[point].node)
-            .filter(|_| !translation.calls_exclusives && !translation.has_unknown_code)
+            .filter(|_| !translation.calls_exclusives)
             .find_map(|node| match flow.event(node).kind()? {
                 AccessKind::LoadLinked
-                    if !flow.reach([node], Direction::Forward, is_atomic).iter().any(is_store) =>
+                    if !flow.reach([node], Direction::Forward, is_atomic).iter().any(may_store) =>
                 {
                     Some(shown(&STAYS_RMW, AssemblyFault::NoSuccessPath, Some(node)))
                 }
-                AccessKind::StoreConditional { .. } if translation.links(node).next().is_none() => {
+                AccessKind::StoreConditional { .. }
+                    if !translation.has_unknown_code
+                        && translation.links(node).next().is_none() =>
+                {
                     Some(shown(&PAIRING, AssemblyFault::NoReservation, Some(node)))
                 }
                 _ => None,

@@ -11,6 +11,7 @@ use crate::listing::ir::{Instruction, Step};
 use crate::machine::analyse::{AccessKind, Direction, Event};
 use crate::model::atomic::Ordering;
 use crate::model::fault::{AssemblyFault, Mover, Side};
+use crate::model::sites::Doubt;
 use crate::model::{Finding, Note, Rule};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -27,6 +28,11 @@ pub fn judge<'a>(
     judgement: &mut Judgement<'a>,
 ) {
     let candidates = Candidates::new(translation);
+    if candidates.are_too_many() {
+        let unplaced = others.into_iter().map(|(finding, _)| Blame { finding, sites: Vec::new() });
+        judgement.findings.extend(unplaced);
+        return judgement.leave_all_untied(translation.steps, Doubt::TooLarge);
+    }
     let mut points = Points::new(translation, &candidates);
     let ties = ties::tie(translation, &mut points);
     let tied = Tied { translation, candidates: &candidates, points, ties };

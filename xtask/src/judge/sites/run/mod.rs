@@ -24,13 +24,16 @@ use replay::Departed;
 use rustc_hash::FxHashSet;
 use script::{Kind, Script};
 use std::cell::RefCell;
+use std::ops::RangeInclusive;
 use subject::Subject;
 
-/// The paths that are tried in the IR: so many for each basic block, within these bounds.
+/// The paths that are tried in the IR: so many for each basic block, up to a bound.
 const PATHS_FOR_EACH_BLOCK: usize = 8;
-const PATHS: std::ops::RangeInclusive<usize> = 16..=512;
-/// The first paths are replayed even if they are not new, for the sake of their values.
-const ALWAYS_REPLAYED: usize = 6;
+const MOST_PATHS: usize = 512;
+/// The first paths are replayed even if they are not new, for the sake of their values: as many as
+/// take about so many instructions, within these bounds.
+const INSTRUCTIONS_OF_FIRST_PATHS: usize = 1000;
+const FIRST_PATHS: RangeInclusive<usize> = 4..=96;
 
 /// Runs the functions of one listing.
 pub struct Machine<'a> {
@@ -52,23 +55,27 @@ impl<'a> Machine<'a> {
         broken: &FxHashSet<usize>,
     ) -> Option<(usize, Finding)> {
         let subject = Subject::new(translation, &self.image, chunk, broken)?;
-        let paths = PATHS_FOR_EACH_BLOCK * subject.routine.basic_blocks();
+        let first_paths = (INSTRUCTIONS_OF_FIRST_PATHS / subject.code.sites.len().max(1))
+            .clamp(*FIRST_PATHS.start(), *FIRST_PATHS.end());
+        let further_paths =
+            MOST_PATHS.min(PATHS_FOR_EACH_BLOCK * (subject.routine.basic_blocks() - 1));
         let (mut random, mut covered) = (fastrand::Rng::with_seed(0), FxHashSet::default());
         let mut fruitful: Vec<Vec<u64>> = Vec::new();
-        for number in 0..paths.clamp(*PATHS.start(), *PATHS.end()) {
-            let choices = varied(&fruitful, &mut random).filter(|_| number >= ALWAYS_REPLAYED);
+        for number in 0..first_paths + further_paths {
+            let choices = varied(&fruitful, &mut random).filter(|_| number >= first_paths);
             let script = Script::write(&subject, choices.unwrap_or_default(), random.fork());
             if script.end == End::Undefined {
                 continue;
             }
             let known = covered.len();
             covered.extend(script.turns.iter().copied());
-            if covered.len() > known || number < ALWAYS_REPLAYED {
+            let is_new = covered.len() > known;
+            if is_new || number < first_paths {
                 let state = &mut self.state.borrow_mut();
                 if let Some(departed) = replay::departure(&subject, &script, state, number as u64) {
                     return report(translation, &script, departed);
                 }
-                fruitful.push(script.choices);
+                fruitful.extend(is_new.then_some(script.choices));
             }
         }
         None

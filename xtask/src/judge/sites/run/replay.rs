@@ -15,6 +15,7 @@ use crate::machine::{MicroOp, Site, decode, encode, mask};
 use crate::model::Finding;
 use crate::model::execution::Halt;
 use crate::model::fault::{Departure, Mover};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -92,20 +93,6 @@ fn replay<'a>(
         (Ok(_) | Err(Halt::NoProgress | Halt::WildJump), _) => drop(replay.go_astray()),
         _ => {}
     }
-    if std::env::var_os("RUNSTATS").is_some() {
-        /* SCRATCH */
-        for (e, p) in script.events.iter().zip(&replay.passages) {
-            if subject.step(e.step).is_site() {
-                eprintln!(
-                    "SITE {} {} {}",
-                    subject.translation.function.name,
-                    e.step,
-                    p.end.is_some()
-                );
-            }
-        }
-        eprintln!("HALT {:?} {}", returned.as_ref().err(), replay.open_events > 0);
-    } // SCRATCH
     let unordered =
         || replay.barriers.shortfall(subject, script, &replay.passages, returned.is_ok());
     unordered().or(replay.departed)
@@ -367,6 +354,13 @@ impl<'a> Environment<'a> for Replay<'_, '_, 'a> {
                 self.goes_on().map(|()| true)
             }
             _ if self.subject.callees.contains(&address) => Err(self.go_astray()),
+            _ if self.subject.fillers.contains(&address) => {
+                let start = self.subject.first_argument.map(|register| state.get(register) as u64);
+                let fills = script.fills.iter().filter(|(bytes, _)| Some(bytes.start) == start);
+                let (bytes, byte) = fills.dedup().exactly_one().map_err(|_| Halt::UnknownCallee)?;
+                self.memory.extend(bytes.clone().map(|address| (address, *byte)));
+                Ok(true)
+            }
             _ if address == image.map().caller || image.locate(address).is_some() => Ok(false),
             // A pointer may lead to a descriptor, and the call of one may go through a guard.
             _ if next.is_none_or(is_indirect) && (next.is_some() || script.end == End::Lost) => {

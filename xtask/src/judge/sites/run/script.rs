@@ -13,7 +13,7 @@ use std::ops::Range;
 
 const MOST_STEPS: usize = 600;
 const MOST_EVENTS: usize = 48;
-const LONGEST_COPY: u128 = 256;
+const LONGEST_COPY: u128 = 512;
 /// An ordinary access below this is through a null pointer.
 const FIRST_PAGE: u64 = 0x1000;
 
@@ -21,6 +21,8 @@ pub struct Script<'s, 'a> {
     pub arguments: Vec<Datum>,
     pub events: Vec<Event>,
     pub memory: FxHashMap<u64, Cell<'s, 'a>>,
+    /// What `memset` has written, which the model does not have as a function.
+    pub fills: Vec<(Range<u64>, u8)>,
     pub end: End,
     /// From these the same path can be made again.
     pub choices: Vec<u64>,
@@ -100,9 +102,16 @@ impl<'s, 'a> Script<'s, 'a> {
                     .map_or(Datum::Unknown, Datum::Known),
             };
         let arguments = Vec::from_iter(subject.parameters.iter().enumerate().map(argument));
-        let (events, memory, choices, turns, unordered, fenced) = Default::default();
-        let script =
-            Self { arguments: arguments.clone(), events, memory, end: End::Lost, choices, turns };
+        let (events, memory, fills, choices, turns, unordered, fenced) = Default::default();
+        let script = Self {
+            arguments: arguments.clone(),
+            events,
+            memory,
+            fills,
+            end: End::Lost,
+            choices,
+            turns,
+        };
         let mut writer = Writer { subject, script, draw, locals, unordered, fenced };
         let end = subject.routine.follow(&arguments, MOST_STEPS, &mut writer);
         Self { end, choices: writer.draw.into_choices(), ..writer.script }
@@ -144,8 +153,7 @@ impl<'a> World<'a> for Writer<'_, '_, 'a> {
             (Role::Access(promised), Effect::Load { from: from @ Datum::Known(_), bits })
                 if own.is_site() =>
             {
-                let found =
-                    self.draw.value(promised.as_ref().ok_or(End::Lost)?).ok_or(End::Lost)?;
+                let found = self.find(from, promised.as_ref())?;
                 self.access(step, from, bits, Some(found), None)?;
                 Ok(smallvec![Datum::Known(found)])
             }
@@ -174,7 +182,13 @@ impl<'a> World<'a> for Writer<'_, '_, 'a> {
                     })
                 })
             }
-            (_, Effect::Fill { to, byte, bytes }) => self.bulk(step, to, bytes, |_, count| {
+            (_, Effect::Fill { to, byte, bytes }) => self.bulk(step, to, bytes, |writer, count| {
+                if let (Datum::Known(to), Datum::Known(byte)) = (to, byte) {
+                    writer
+                        .script
+                        .fills
+                        .push((to as u64..(to as u64).saturating_add(count), byte as u8));
+                }
                 Ok(smallvec![memory::to_bytes(byte, 8, endian)[0]; count as usize])
             }),
             _ => Err(End::Lost),
@@ -275,7 +289,7 @@ impl<'s, 'a> Writer<'s, '_, 'a> {
         if atomic.kind == AtomicKind::Store {
             return self.access(step, pointer, bits, None, Some(value)).map(|()| Data::new());
         }
-        let drawn = self.draw.value(promised.ok_or(End::Lost)?).ok_or(End::Lost)?;
+        let drawn = self.find(pointer, promised)?;
         let (found, written) = match atomic.kind {
             AtomicKind::CompareExchange => {
                 let expected = expected.known().ok_or(End::Lost)?;
@@ -293,6 +307,17 @@ impl<'s, 'a> Writer<'s, '_, 'a> {
         self.access(step, pointer, bits, Some(found), written)?;
         self.branch(usize::MAX, written.is_some().into());
         Ok(smallvec![Datum::Known(found), Datum::Known(written.is_some().into())])
+    }
+
+    /// What a site reads. It is often what the last one there has read, which keeps a loop spinning.
+    fn find(&mut self, pointer: Datum, promised: Option<&Promised>) -> Result<u128, End> {
+        let promised = promised.ok_or(End::Lost)?;
+        let earlier = self.script.events.iter().rev().find_map(|event| match &event.kind {
+            Kind::Access(own) if pointer == Datum::Known(own.address.into()) => own.found,
+            _ => None,
+        });
+        let (stays, fresh) = (self.draw.choice().u8(..3) == 0, self.draw.value(promised));
+        earlier.filter(|&own| stays && promised.allows(own)).or(fresh).ok_or(End::Lost)
     }
 
     /// A site shares no byte with an ordinary access or with a site of another size, or their
@@ -429,8 +454,11 @@ impl<'s, 'a> Writer<'s, '_, 'a> {
         mut visit: impl FnMut(&mut Ordinary),
     ) -> Result<(), End> {
         let own = self.subject.step(step);
-        let memory =
-            own.memory.as_ref().filter(|_| self.is_free(start, FIRST_PAGE)).ok_or(End::Lost)?;
+        let memory = own
+            .memory
+            .as_ref()
+            .filter(|_| self.is_free(start, FIRST_PAGE))
+            .ok_or(End::Undefined)?;
         if !start.is_multiple_of(own.alignment().unwrap_or(1)) {
             return Err(End::Undefined);
         }
@@ -439,7 +467,19 @@ impl<'s, 'a> Writer<'s, '_, 'a> {
             Some(Cell::Ordinary(cell)) => cell.base == base || (!writes && cell.written.is_empty()),
             other => other.is_none(),
         };
-        (start..start + count).all(is_clear).then_some(()).ok_or(End::Lost)?;
+        if !(start..start + count).all(is_clear) {
+            // It may have moved above a site that the back end takes to be elsewhere.
+            let is_other_site = |event: &Event| {
+                matches!(&event.kind, Kind::Access(site) if site.address < start + count && start < site.bytes().end)
+                    && self.subject.step(event.step).memory.as_ref().map(|own| &own.address.base)
+                        != base
+            };
+            return Err(if self.script.events.iter().any(is_other_site) {
+                End::Undefined
+            } else {
+                End::Lost
+            });
+        }
         for address in start..start + count {
             let fresh =
                 || Cell::Ordinary(Ordinary { found: None, written: Default::default(), base });

@@ -30,6 +30,9 @@ pub struct Subject<'s, 't, 'a> {
     pub constant_globals: FxHashSet<&'a str>,
     /// The addresses of the functions that the assembly calls just where the IR does.
     pub callees: FxHashSet<u64>,
+    /// Those of `memset` and its like, which all take their destination in `first_argument`.
+    pub fillers: FxHashSet<u64>,
+    pub first_argument: Option<Register>,
     /// Blocks cannot be told apart as they run, so they count only if none may move or vanish.
     pub counts_blocks: bool,
 }
@@ -75,7 +78,7 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
         let passing = image.processor().pass(&signature).filter(|own| !own.pushes_arguments)?;
         for (index, parameter) in parameters.iter_mut().enumerate() {
             // `fastcc` has more registers than C, so only C's own places on the stack are known.
-            let is_placed = |own: &Argument| matches!(own, Argument::Direct(slots) if matches!(slots[..], [Slot::Register(_)]) || call_type.is_some());
+            let is_placed = |own| register(own).is_some() || call_type.is_some();
             parameter.take_if(|_| !passing.arguments.get(index).is_some_and(is_placed));
         }
         signature.results.extend(call_type.into_iter().flat_map(|own| own.signature.results));
@@ -85,6 +88,9 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
         let callee = |step: &Step| match &step.action {
             Action::Call(call) if is_opaque(call) => translation.shapes.address_of(call.callee?),
             _ => None,
+        };
+        let fills = |(_, name): &&(u64, Rc<str>)| {
+            is_library_function(name) && (name.contains("memset") || name.contains("memclr"))
         };
         let floats = |step: &Step| matches!(&step.action, Action::Block(own) if !own.side_effect);
         let lines =
@@ -104,6 +110,8 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
             broken,
             constant_globals: function.constants().collect(),
             callees: steps.iter().filter_map(callee).collect(),
+            fillers: graph.flow.symbols.iter().filter(fills).map(|(address, _)| *address).collect(),
+            first_argument: pointer_register(image, false),
             counts_blocks: !steps.iter().any(floats),
         })
     }
@@ -163,14 +171,8 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
         let pass = |signature| self.image.processor().pass(&signature);
         (is_opaque(call) && call.has_usual_convention()).then_some(())?;
         if let Some(bytes) = call.result_bytes(function) {
-            let parameters = vec![Scalar::pointer(description.pointer_bits)];
-            let passing =
-                pass(Signature { parameters, results: Vec::new(), has_result_address: true })?;
-            let Argument::Direct(slots) = &passing.arguments[0] else { return None };
-            let ([Slot::Register(register)], 0) = (&slots[..], passing.popped_by_callee) else {
-                return None;
-            };
-            return Some(Results { fields: Vec::new(), in_memory: Some((*register, bytes)) });
+            let in_memory = Some((pointer_register(self.image, true)?, bytes));
+            return Some(Results { fields: Vec::new(), in_memory });
         }
         let fields = || {
             let fields = function.promised_results(call.instruction)?;
@@ -187,6 +189,18 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
         };
         Some(Results { fields: fields().unwrap_or_default(), in_memory: None })
     }
+}
+
+/// Where a callee with one pointer takes that, unless it is on the stack.
+fn pointer_register(image: &Image, has_result_address: bool) -> Option<Register> {
+    let parameters = vec![Scalar::pointer(image.description().pointer_bits)];
+    let signature = Signature { parameters, results: Vec::new(), has_result_address };
+    register(image.processor().pass(&signature)?.arguments.first()?)
+}
+
+fn register(argument: &Argument) -> Option<Register> {
+    let Argument::Direct(slots) = argument else { return None };
+    if let [Slot::Register(register)] = slots[..] { Some(register) } else { None }
 }
 
 /// Whether the back end knows nothing of the callee, and so makes this very call.
