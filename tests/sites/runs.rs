@@ -14,7 +14,7 @@ fn a_branch_turns_on_the_value_that_a_site_has_read() {
         &[
             (&with("cmp w8, #7; b.lo"), ""),
             (&with("cmp w8, #7; b.hs"), "a run"),
-            (&with("cmp w8, #6; b.lo"), "a run writes to an atomic or volatile place"),
+            (&with("cmp w8, #6; b.lo"), "a run writes to memory"),
             (&with("cmp w8, #7; b.lt"), "a run goes on without an atomic store"),
             (&with("cmp w3, #7; b.lo"), "a run"),
         ],
@@ -34,7 +34,7 @@ fn a_site_stores_the_value_that_was_computed_and_where_its_index_leads() {
         &[
             (&with(15, 4), ""),
             (&with(15, 8), "a run stores another value"),
-            (&with(7, 4), "a run goes on without a volatile store"),
+            (&with(7, 4), "a run writes to memory"),
         ],
     );
 }

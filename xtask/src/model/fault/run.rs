@@ -15,7 +15,7 @@ pub enum Departure {
     Value,
     /// A site changes the bytes beside it.
     Neighbours,
-    /// It writes to the place of a site where the IR does not.
+    /// It writes outside its frame where the IR does not.
     Writes,
     /// An ordinary store that a site orders is not in memory by then.
     Payload,

@@ -13,7 +13,7 @@ pub fn sentence(departure: Departure) -> String {
         Departure::GoesOn => "a run does not return where the IR does",
         Departure::Value => "a run stores another value than the IR does",
         Departure::Neighbours => "a run changes the bytes beside an atomic",
-        Departure::Writes => "a run writes to an atomic or volatile place where the IR does not",
+        Departure::Writes => "a run writes to memory where the IR does not",
         Departure::Payload => {
             "a store that the site orders is not in memory when a run reaches the site"
         }

@@ -9,6 +9,7 @@ mod memory;
 mod replay;
 mod script;
 mod subject;
+mod writer;
 
 use super::Translation;
 use super::roles::kind;

@@ -286,9 +286,16 @@ impl<'a> Environment<'a> for Replay<'_, '_, 'a> {
         let changes = |&(address, byte): &(u64, u8)| self.byte(address) != byte;
         let Some((index, access)) = writing.and_then(|index| Some((index, self.access(index)?)))
         else {
-            let is_of_site =
-                |own: &&(u64, u8)| matches!(self.script.memory.get(&own.0), Some(Cell::OfSite(_)));
-            return match (bytes.iter().filter(is_of_site).any(changes), &self.script.end) {
+            let is_forbidden = |&&(address, _): &&(u64, u8)| match self.script.memory.get(&address)
+            {
+                Some(Cell::OfSite(_)) => true,
+                Some(Cell::Ordinary(cell)) if !cell.written.is_empty() => false,
+                _ => {
+                    self.script.end != End::Lost
+                        && memory::is_free(address, self.subject.image.map())
+                }
+            };
+            return match (bytes.iter().filter(is_forbidden).any(changes), &self.script.end) {
                 (false, _) => {
                     self.memory.extend(bytes);
                     Ok(())
