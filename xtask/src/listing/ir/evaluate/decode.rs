@@ -8,7 +8,6 @@ use crate::machine::{Binary, mask};
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use smallvec::smallvec;
 
 /// A function that is ready to be evaluated.
 pub struct Routine<'a> {
@@ -87,10 +86,6 @@ fn label(line: &str) -> Option<&str> {
     rest.starts_with(':').then_some(name)
 }
 
-fn constant(pattern: u128) -> Operand {
-    Operand::Constant(smallvec![pattern])
-}
-
 impl<'a> Decoder<'a> {
     fn line(&mut self, line: &'a str, steps: &mut Vec<Step<'a>>) {
         let text = line.trim_ascii();
@@ -118,7 +113,7 @@ impl<'a> Decoder<'a> {
     fn case(&mut self, text: &'a str) -> Option<(u128, usize)> {
         let (value, target) = syntax::fields(text).collect_tuple()?;
         let Operand::Constant(value) = self.typed(value)?.value else { return None };
-        Some((*value.first()?, self.target(target)?))
+        Some((value, self.target(target)?))
     }
 
     fn operation(&mut self, instruction: Instruction<'a>) -> Option<Operation<'a>> {
@@ -214,11 +209,13 @@ impl<'a> Decoder<'a> {
         let bits = atomic.width.map_or(128, |width| width.bits() as u8);
         let [pointer, value, expected] =
             [(atomic.pointer, self.bits("ptr")?), (atomic.value, bits), (atomic.expected, bits)]
-                .map(
-                    |(word, bits)| {
-                        if word.is_empty() { Some(constant(0)) } else { self.scalar(word, bits) }
-                    },
-                );
+                .map(|(word, bits)| {
+                    if word.is_empty() {
+                        Some(Operand::Constant(0))
+                    } else {
+                        self.scalar(word, bits)
+                    }
+                });
         Some(Operation::Atomic(atomic, [pointer?, value?, expected?]))
     }
 
@@ -271,7 +268,7 @@ impl<'a> Decoder<'a> {
             } else {
                 let mut fields = module.fields_of(within)?;
                 for earlier in fields.by_ref().take(syntax::words(index).last()?.parse().ok()?) {
-                    terms.push((constant(1), 8, module.size_of(earlier)?));
+                    terms.push((Operand::Constant(1), 8, module.size_of(earlier)?));
                 }
                 within = fields.next()?;
             }
@@ -361,12 +358,8 @@ impl<'a> Decoder<'a> {
         if !word.starts_with('{') {
             return self.scalar(word, self.bits(type_name).unwrap_or(128));
         }
-        let fields =
-            syntax::fields(syntax::inside(word)).map(|field| match self.operand(field)? {
-                Operand::Constant(fields) => fields.into_iter().exactly_one().ok(),
-                _ => None,
-            });
-        Some(fields.collect::<Option<_>>().map_or(Operand::Opaque, Operand::Constant))
+        let fields = syntax::fields(syntax::inside(word)).map(|field| self.operand(field));
+        Some(fields.collect::<Option<_>>().map_or(Operand::Opaque, Operand::Struct))
     }
 
     fn scalar(&mut self, word: &'a str, bits: u8) -> Option<Operand> {
@@ -387,7 +380,7 @@ impl<'a> Decoder<'a> {
             }
         };
         self.constants.insert(pattern & mask(bits));
-        Some(constant(pattern & mask(bits)))
+        Some(Operand::Constant(pattern & mask(bits)))
     }
 
     /// `@name`, or a `getelementptr` of so many bytes from there.
@@ -447,7 +440,7 @@ fn has_effect(instruction: Instruction) -> bool {
 }
 
 fn jump<'a>(to: usize) -> Operation<'a> {
-    Operation::Branch { on: constant(0), cases: Vec::new(), otherwise: to }
+    Operation::Branch { on: Operand::Constant(0), cases: Vec::new(), otherwise: to }
 }
 
 /// The first type in `field`. Before LLVM 15 a pointer's type could take several words.

@@ -76,7 +76,8 @@ impl Frame {
     fn fields(&self, operand: &Operand) -> Fields {
         match operand {
             Operand::Local(slot) => self.0[*slot].clone(),
-            Operand::Constant(fields) => fields.clone(),
+            Operand::Constant(pattern) => smallvec![*pattern],
+            Operand::Struct(fields) => fields.iter().map(|own| self.scalar(own)).collect(),
             // The address of a global may be passed on, but leads nowhere.
             Operand::Global { .. } | Operand::Opaque => smallvec![JUNK],
         }

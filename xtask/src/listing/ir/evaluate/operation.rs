@@ -1,6 +1,5 @@
 //! The instructions of the IR, with their operands resolved.
 
-use super::Fields;
 use crate::listing::ir::{Atomic, Instruction};
 use crate::machine::Binary;
 
@@ -12,7 +11,9 @@ pub struct Step<'a> {
 
 pub enum Operand {
     Local(usize),
-    Constant(Fields),
+    Constant(u128),
+    /// A constant struct, some of whose fields may be open.
+    Struct(Vec<Operand>),
     /// An address in the global with this index in `Routine::globals`.
     Global {
         index: usize,

@@ -203,7 +203,8 @@ impl Frame<'_> {
     fn data(&self, operand: &Operand) -> Data {
         match *operand {
             Operand::Local(slot) => self.slots[slot].clone(),
-            Operand::Constant(ref fields) => fields.iter().copied().map(Datum::Known).collect(),
+            Operand::Constant(pattern) => smallvec![Datum::Known(pattern)],
+            Operand::Struct(ref fields) => fields.iter().map(|own| self.scalar(own)).collect(),
             Operand::Global { index, offset } => {
                 let start = self.globals[index].known();
                 let address = |start: u128| start.wrapping_add(offset) & mask(self.pointer_bits);

@@ -31,7 +31,7 @@ fn comparisons_and_overflows_agree_with_the_hosts() {
         for (predicate, holds) in [
             ("eq", a == b),
             ("ne", a != b),
-            ("samesign ult", a < b),
+            ("ult", a < b),
             ("ule", a <= b),
             ("ugt", a > b),
             ("uge", a >= b),
@@ -60,7 +60,9 @@ fn comparisons_and_overflows_agree_with_the_hosts() {
 
 #[test]
 fn memory_control_flow_and_calls_give_the_values_worked_out_on_paper() {
-    let rows: [(&str, &[u128]); 9] = [
+    let rows: [(&str, &[u128]); 11] = [
+        ("%c = icmp samesign ult i8 %a, 4 ; ret i1 %c", &[1]),
+        ("%c = or disjoint i8 %a, 1 ; ret i8 %c", &[JUNK & 0xff]),
         ("%c = mul nsw i8 %a, %b ; ret i8 %c", &[0xd0]),
         ("%c = mul nuw i8 %a, %b ; ret i8 %c", &[JUNK & 0xff]),
         ("%c = shl nuw nsw i8 %a, 6 ; ret i8 %c", &[JUNK & 0xff]),
