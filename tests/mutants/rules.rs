@@ -58,7 +58,9 @@ fn findings(sample: &Sample, claim: &str, code: &str) -> Vec<Finding> {
 }
 
 fn unclaimed(sample: &Sample, ir: &str, code: &str) -> asmgate::judge::Verdict {
-    let (ir, asm) = (module(ir), sample.listing(&lines(code)));
+    let bits = sample.target.pointer_width().bits();
+    let ir = format!("target datalayout = \"p:{bits}:{bits}\"\n{}", module(ir));
+    let asm = sample.listing(&lines(code));
     let listing = Listing::parse(Some(&ir), Some(&asm), &sample.target);
     let own = asmgate::judge::sites::Judge::new(&listing, &sample.target).judge("f0");
     asmgate::judge::Verdict {

@@ -164,3 +164,139 @@ fn a_loop_that_reads_only_a_copy_of_its_flag_never_ends() {
         ],
     );
 }
+
+#[test]
+fn a_second_attempt_has_the_operand_of_the_first() {
+    let ir = "%x = xor i32 %v, 5; %r = atomicrmw add ptr %p, i32 %x monotonic, align 4";
+    let with = |status| {
+        format!(
+            "eor r12, r3, #5; .L1:; ldrex r1, [r0]; add r1, r12; strex {status}, r1, [r0]; cmp {status}, #0; bne .L1; bx lr"
+        )
+    };
+    holds("thumb", ir, &[(&with("r2"), ""), (&with("r12"), "a run stores another value")]);
+    let ir = ir.replace("add ptr", "nand ptr");
+    let with = |new: &str| {
+        format!(
+            "xorl $5, %ecx; movl (%rdi), %eax; .L1:; movl %ecx, {new}; andl %eax, {new}; notl {new}; lock cmpxchgl {new}, (%rdi); jne .L1; retq"
+        )
+    };
+    holds("x86_64", &ir, &[(&with("%edx"), ""), (&with("%ecx"), "a run stores another value")]);
+}
+
+#[test]
+fn a_weak_exchange_whose_store_fails_gives_up_or_tries_again() {
+    let ir = "%a = cmpxchg weak ptr %p, i32 0, i32 %v monotonic monotonic, align 4; %b = extractvalue { i32, i1 } %a, 1; \
+        %r = zext i1 %b to i32; ret i32 %r";
+    let with = |after| {
+        format!(
+            ".L0:; ldrex r1, [r0]; cbnz r1, .L1; strex r1, r3, [r0]; {after}; movs r0, #1; bx lr; .L1:; clrex; .L2:; movs r0, #0; bx lr"
+        )
+    };
+    holds(
+        "thumb",
+        ir,
+        &[
+            (&with("cbnz r1, .L2"), ""),
+            (&with("cmp r1, #0; bne .L0"), ""),
+            (&with("cmp r1, r1; bne .L2"), "a run returns another value"),
+        ],
+    );
+}
+
+#[test]
+fn a_selection_compares_its_operand_at_the_width_of_the_atomic() {
+    let ir = "%x = trunc i32 %v to i8; %r = atomicrmw max ptr %p, i8 %x monotonic, align 1";
+    let with = |extend| {
+        format!(
+            "{extend} w8, w3; .L1:; ldxrb w9, [x0]; sxtb w10, w9; cmp w10, w8; csel w10, w9, w3, gt; stxrb w11, w10, [x0]; cbnz w11, .L1; ret"
+        )
+    };
+    holds("aarch64", ir, &[(&with("sxtb"), ""), (&with("uxtb"), "a run")]);
+}
+
+#[test]
+fn a_volatile_access_of_two_words_has_each_in_its_place() {
+    let ir = "%x = zext i32 %v to i64; store volatile i64 %x, ptr %p, align 8";
+    holds(
+        "riscv",
+        ir,
+        &[
+            ("sw zero, 4(a0); sw a3, 0(a0); ret", ""),
+            ("sw zero, 0(a0); sw a3, 4(a0); ret", "a run stores another value"),
+        ],
+    );
+}
+
+#[test]
+fn a_fence_is_on_the_branch_that_has_it_in_the_ir() {
+    let ir = "%a = load atomic i32, ptr %p monotonic, align 4; %c = icmp eq i32 %a, 0; br i1 %c, label %last, label %done; \
+        last:; fence acquire; br label %done; done:";
+    let with = |skip| format!("lw a0, 0(a0); {skip} a0, .L1; fence r, rw; .L1:; ret");
+    holds("riscv", ir, &[(&with("bnez"), ""), (&with("beqz"), "the fence lacks")]);
+}
+
+#[test]
+fn a_local_is_whole_for_whoever_has_learnt_its_address() {
+    let start = "%s = alloca [8 x i8], align 4; %t = getelementptr inbounds i8, ptr %s, i32 4; \
+        store i32 %v, ptr %s, align 4; store i32 7, ptr %t, align 4";
+    let block = |input: &str| {
+        let constraint = if input.is_empty() { "" } else { "r," };
+        format!(r#"call void asm sideeffect "svc #0", "{constraint}~{{memory}}"({input})"#)
+    };
+    let svc = "@APP; svc #0; @NO_APP";
+    let read = "%a = load atomic i32, ptr %q acquire, align 4";
+    for (ir, asm) in [
+        (format!("%n = ptrtoint ptr %s to i32; {}", block("i32 %n")), svc.to_owned()),
+        (
+            format!("%o = alloca ptr, align 4; store ptr %s, ptr %o, align 4; {}", block("ptr %o")),
+            format!("str r2, [sp, #8]; add r2, sp, #8; {svc}"),
+        ),
+        (
+            format!("store volatile ptr %s, ptr %p, align 4; {}", block("")),
+            format!("str r2, [r0]; {svc}"),
+        ),
+        (format!("store ptr %s, ptr %p, align 4; {}", block("")), format!("str r2, [r0]; {svc}")),
+        (
+            format!("store atomic ptr %s, ptr %p release, align 4; {read}"),
+            "dmb sy; str r2, [r0]; ldr r1, [r1]; dmb sy".to_owned(),
+        ),
+        (
+            format!(
+                r#"fence syncscope("singlethread") release; store volatile ptr %s, ptr %p, align 4; {read}"#
+            ),
+            "str r2, [r0]; ldr r1, [r1]; dmb sy".to_owned(),
+        ),
+    ] {
+        let with = |second| {
+            format!(
+                "sub sp, #16; str r3, [sp]; movs r3, #7; {second}; mov r2, sp; {asm}; add sp, #16; bx lr"
+            )
+        };
+        let rows =
+            [(&*with("str r3, [sp, #4]"), ""), (&with("str r3, [sp, #12]"), "is not in memory")];
+        holds("thumb", &format!("{start}; {ir}"), &rows);
+    }
+}
+
+#[test]
+fn a_payload_of_unknown_value_is_written_all_the_same() {
+    let ir = "%x = call i32 @llvm.uadd.sat.i32(i32 %v, i32 1); %i = and i32 %v, 1; %at = getelementptr inbounds i32, ptr %p, i32 %i; \
+        store i32 %x, ptr %at, align 4; store atomic i32 1, ptr %q release, align 4";
+    let with = |skip| {
+        format!(
+            "and r2, r3, #1; adds r3, #1; it hs; movhs r3, #-1; {skip}; str.w r3, [r0, r2, lsl #2]; .L1:; movs r2, #1; dmb sy; str r2, [r1]; bx lr"
+        )
+    };
+    holds("thumb", ir, &[(&with("nop"), ""), (&with("cbz r2, .L1"), "store")]);
+}
+
+#[test]
+fn a_branch_turns_on_the_output_of_a_block() {
+    let ir = r#"%m = call i32 asm sideeffect "mrs $0, primask", "=&r"(); %b = and i32 %m, 1; %c = icmp eq i32 %b, 0; br i1 %c, label %on, label %done; on:; call void asm sideeffect "cpsie i", ""(); br label %done; done:"#;
+    let with = |skip| {
+        format!(
+            "@APP; mrs r0, primask; @NO_APP; lsls r0, r0, #31; {skip} .L1; @APP; cpsie i; @NO_APP; .L1:; bx lr"
+        )
+    };
+    holds("thumb", ir, &[(&with("bne"), ""), (&with("beq"), "a run")]);
+}

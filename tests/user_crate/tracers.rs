@@ -90,10 +90,13 @@ pub unsafe fn alone() { asm!("std 3, 32(1)") }"#;
 #[test]
 fn another_fault_of_the_stack_is_not_that_bug() {
     let alone = r#"pub unsafe fn alone() { asm!("nop") }"#;
-    for damage in [r"/(push|pop)q\s+%rax/d", r"/pushq\s+%rax/d", r"s/pushq\s+%rax/subq $16, %rsp/"]
+    for damage in
+        [r"/(push|pop)q\s+%rax/d", r"s/pushq\s+%rax/subq $16, %rsp/; s/popq\s+%rax/addq $16, %rsp/"]
     {
         assert_eq!(failures(X86, alone, damage), ["asm-stack-aligned"], "{damage}");
     }
+    // Without its push the function does not find its way back either.
+    assert_eq!(failures(X86, alone, r"/pushq\s+%rax/d"), ["site-values", "asm-stack-aligned"]);
     let red_zone =
         "s/^\\s*#APP/\tmovq %rdi, -8(%rsp)\\\n&/; s/^\\s*#NO_APP/&\\\n\tmovq -8(%rsp), %rdi/";
     assert_eq!(failures(X86, alone, red_zone), ["asm-live-state"]);

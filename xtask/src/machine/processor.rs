@@ -40,6 +40,12 @@ pub trait Processor {
         None
     }
 
+    /// The register that points at the thread's latest exception record, if a prologue links its own
+    /// there.
+    fn exception_chain(&self) -> Option<Register> {
+        None
+    }
+
     /// Whether the target lets any access trap that is not aligned to its size, or to a word if that
     /// is less. The rules of single instructions belong in `lift`.
     fn has_strict_alignment(&self) -> bool {

@@ -19,7 +19,7 @@ use crate::arch;
 use crate::listing::Listing;
 use crate::listing::ir::{Instruction, SourceLine};
 use crate::machine::Image;
-use crate::model::fault::AssemblyFault;
+use crate::model::fault::{AssemblyFault, Departure};
 use crate::model::{Basis, CompilerInfo, Fault, Finding, Note, Rule, Skip, SkipKind, Target};
 pub use conditions::Conditions;
 use conditions::Tracer;
@@ -52,9 +52,14 @@ impl<'a> Mark<'a> {
     }
 }
 
+/// A wrong selection may also store where the IR does not, or fail to.
 fn is_of_the_value(finding: &Finding) -> bool {
-    use AssemblyFault::{WrongOperand, WrongOperator};
-    matches!(finding.fault, Fault::Assembly(WrongOperator | WrongOperand))
+    use AssemblyFault::{Departs, WrongOperand, WrongOperator};
+    use Departure::{Skips, Value, Writes};
+    matches!(
+        finding.fault,
+        Fault::Assembly(WrongOperator | WrongOperand | Departs(Value | Writes | Skips(_)))
+    )
 }
 
 /// Whether `site` is marked, and each of its copies stores only the bug's own wrong value.

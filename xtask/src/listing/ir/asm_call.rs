@@ -49,6 +49,19 @@ impl AsmCall<'_> {
         syntax::fields(arguments).zip(inputs).map(bits).collect()
     }
 
+    /// The width of its result, if that is one integer or pointer which the block must write to a
+    /// register of the compiler's choice.
+    pub fn lone_output(&self, pointer_bits: u8) -> Option<u8> {
+        let mut outputs = self.constraints.iter().filter(|own| own.starts_with('='));
+        let is_alone = matches!(&**outputs.next()?, "=r" | "=&r") && outputs.next().is_none();
+        let result = AsmParts::parse(self.instruction)?.call.result;
+        let is_tied = self.constraints.iter().any(|own| own == "0");
+        match syntax::words(result).last().filter(|_| is_alone && !is_tied)? {
+            "ptr" => Some(pointer_bits),
+            name => syntax::integer_bits(name)?.try_into().ok(),
+        }
+    }
+
     /// Of the instructions of the template, in order. A comment may pass for one.
     pub fn mnemonics(&self) -> impl Iterator<Item = &str> {
         self.first_words().filter(|word| word.starts_with(char::is_alphabetic))

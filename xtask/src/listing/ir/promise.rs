@@ -29,6 +29,10 @@ impl Promised {
         Some(self.ranges.first()?.first()?[0])
     }
 
+    pub fn any(scalar: Scalar) -> Self {
+        Self { scalar, ranges: Vec::new(), is_non_null: false, alignment: 1 }
+    }
+
     /// `None` unless it is an integer or a pointer.
     fn of_type(type_name: &str, module: &Module) -> Option<Self> {
         let scalar = match type_name {
@@ -37,7 +41,7 @@ impl Promised {
                 Scalar::integer(syntax::integer_bits(type_name).and(module.scalar_bits(type_name))?)
             }
         };
-        Some(Self { scalar, ranges: Vec::new(), is_non_null: false, alignment: 1 })
+        Some(Self::any(scalar))
     }
 
     fn with_attributes(mut self, text: &str) -> Self {

@@ -251,8 +251,11 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
         if let Some(operand) = operation.address() {
             address = self.value(operand) as u64;
             effect.shared_offset = self.shared_offset(address);
-            if effect.shared_offset.is_none() && !self.is_stack(address) {
-                self.environment.announce(operation, address)?;
+            if effect.shared_offset.is_none()
+                && !self.is_stack(address)
+                && self.environment.announce(operation, address, self.state)? == Reservation::Lost
+            {
+                self.reservation = None;
             }
         }
         match *operation {
@@ -416,7 +419,7 @@ impl<'i, 'a, E: Environment<'a>> Interpreter<'i, 'a, E> {
         }
         self.state
             .write(address, bits, pattern)
-            .or_else(|_| self.environment.store(address, bits, pattern))
+            .or_else(|_| self.environment.store(address, bits, pattern, self.state))
     }
 
     fn is_stack(&self, address: u64) -> bool {

@@ -27,8 +27,13 @@ pub trait Environment<'a>: Observer<'a> {
     }
 
     /// `operation` is about to access `address`, which is neither shared memory nor the stack.
-    fn announce(&mut self, _operation: &MicroOp, _address: u64) -> Result<(), Halt> {
-        Ok(())
+    fn announce(
+        &mut self,
+        _operation: &MicroOp,
+        _address: u64,
+        _state: &State,
+    ) -> Result<Reservation, Halt> {
+        Ok(Reservation::Kept)
     }
 
     /// Reads there, unless the image has a constant there.
@@ -36,7 +41,13 @@ pub trait Environment<'a>: Observer<'a> {
         Err(Halt::StrayAccess)
     }
 
-    fn store(&mut self, _address: u64, _bits: u8, _pattern: u128) -> Result<(), Halt> {
+    fn store(
+        &mut self,
+        _address: u64,
+        _bits: u8,
+        _pattern: u128,
+        _state: &State,
+    ) -> Result<(), Halt> {
         Err(Halt::StrayAccess)
     }
 

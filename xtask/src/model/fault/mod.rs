@@ -24,7 +24,7 @@ pub use ir::{ExchangePath, IrCall, IrFault};
 pub use note::{Landmark, Note, PatternError, Quantity};
 pub use probe::{ProbeFault, StopKind};
 pub use refusal::{COMPILES, Complaint, RefusalKind};
-pub use run::{Departure, SiteRun};
+pub use run::{Departure, SiteRead, SiteRun};
 pub use text::{DiagnosticFault, Miss, TextFault};
 pub use trace::Trace;
 

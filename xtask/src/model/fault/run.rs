@@ -29,8 +29,17 @@ pub enum Departure {
 pub struct SiteRun {
     /// `None` for one that was not chosen.
     pub arguments: Vec<Option<Number>>,
-    /// Each site that has read so far, with its address and the value that it found.
-    pub found: Vec<(SiteKind, Number, Number)>,
+    /// Each read of a site so far.
+    pub found: Vec<SiteRead>,
     /// The IR's value, and then the assembly's.
     pub values: Option<[Number; 2]>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SiteRead {
+    pub kind: SiteKind,
+    pub address: Number,
+    pub value: Number,
+    /// Whether the attempt to store after it was made to fail.
+    pub store_fails: bool,
 }

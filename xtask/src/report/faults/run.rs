@@ -2,7 +2,7 @@
 
 use super::assembly::{mover, site};
 use crate::model::execution::Number;
-use crate::model::fault::{Departure, SiteRun};
+use crate::model::fault::{Departure, SiteRead, SiteRun};
 use itertools::Itertools;
 
 pub fn sentence(departure: Departure) -> String {
@@ -26,8 +26,9 @@ pub fn values(run: &SiteRun) -> String {
     let hex = |Number(pattern): Number| format!("{pattern:#x}");
     let arguments = run.arguments.iter().map(|own| own.map_or("_".to_owned(), hex)).join(", ");
     let arguments = (!run.arguments.is_empty()).then(|| format!("arguments: {arguments}"));
-    let found = run.found.iter().map(|&(kind, address, value)| {
-        format!("{} finds {} at {}", site(kind), hex(value), hex(address))
+    let found = run.found.iter().map(|&SiteRead { kind, address, value, store_fails }| {
+        let sequel = if store_fails { ", and its store fails" } else { "" };
+        format!("{} finds {} at {}{sequel}", site(kind), hex(value), hex(address))
     });
     let values = run.values.map(|[due, own]| format!("expected {}, actual {}", hex(due), hex(own)));
     arguments.into_iter().chain(found).chain(values).join("\n")

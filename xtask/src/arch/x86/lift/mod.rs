@@ -99,13 +99,19 @@ impl Processor for X86 {
         convention::pass(&self.target, self.description.word_bits, signature)
     }
 
-    /// Every convention has the direction flag clear and the x87 stack empty at a call.
     /// Windows's 64-bit frame pointer may point anywhere in the frame, and forms no chain.
     fn frame_chain(&self) -> Option<FrameChain> {
         let is_chained = self.description.word_bits == 32 || !super::is_like_windows(&self.target);
         FrameChain::of(&self.target, registers::BP, 0).filter(|_| is_chained)
     }
 
+    /// Structured exception handling on 32-bit Windows starts its chain at `%fs:0`.
+    fn exception_chain(&self) -> Option<Register> {
+        let is_chained = self.description.word_bits == 32 && super::is_like_windows(&self.target);
+        registers::SEGMENT_BASES.find("fs").filter(|_| is_chained)
+    }
+
+    /// Every convention has the direction flag clear and the x87 stack empty at a call.
     fn lift_entry<'b>(&self, cpu: &'b Builder<'b>, _function: Term<'b>, return_to: Term<'b>) {
         moves::push(cpu, return_to);
         cpu.write(DF, 0);

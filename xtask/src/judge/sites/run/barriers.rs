@@ -1,17 +1,22 @@
-//! Holds the atomics of one replay to the architecture's mapping.
+//! Holds the atomics and fences of one replay to the architecture's mapping.
 //!
 //! Where LLVM has merged the instructions of sites with different orderings, only a run knows which
 //! site a path is of.
 
 use super::replay::Departed;
-use super::script::{Kind, Script};
+use super::script::Script;
 use super::subject::Subject;
+use crate::arch::atomic_rules::Access;
 use crate::judge::atomics::provided::{Provided, read_strength, unordered};
 use crate::judge::sites::ordering::{Demand, must_order};
+use crate::judge::sites::roles::selects;
+use crate::listing::ir::Step;
 use crate::machine::MicroOp;
 use crate::machine::analyse::Direction;
 use crate::machine::run::Effect;
+use crate::model::fault;
 use crate::model::ordering::{Orders, Strength};
+use std::ops::Range;
 
 /// Those that have run, in their order. `None` is an instruction barrier.
 #[derive(Default)]
@@ -25,6 +30,14 @@ pub struct Barriers {
 pub struct Passage {
     read: Option<usize>,
     pub end: Option<usize>,
+    /// Whether its setback has happened, or can no longer happen.
+    pub is_past_setback: bool,
+    /// Whether an instruction has fetched what its first attempt finds.
+    pub has_attempted: bool,
+    /// A bit for each byte that has been accessed.
+    pub covered: u16,
+    /// What it has stored.
+    pub stored: Option<u128>,
     provided: Provided,
 }
 
@@ -62,7 +75,7 @@ impl Barriers {
         }
     }
 
-    /// A barrier counts up to the nearest event that the atomic must order.
+    /// A barrier counts up to the nearest event that the atomic or the fence must order.
     pub fn shortfall(
         &self,
         subject: &Subject,
@@ -70,25 +83,26 @@ impl Barriers {
         passages: &[Passage],
         has_returned: bool,
     ) -> Option<Departed> {
-        let (mapping, step) =
-            (subject.translation.rules.mapping, |at: usize| subject.step(script.events[at].step));
+        let mapping = subject.translation.rules.mapping;
         let between = |from: usize, to: usize| self.met.get(from..to).unwrap_or_default();
         let orders =
             |from, to| between(from, to).iter().flatten().fold(Orders::NONE, |all, &own| all | own);
-        (0..passages.len()).find_map(|event| {
-            let (Kind::Access(access), passage) = (&script.events[event].kind, &passages[event])
-            else {
-                return None;
-            };
-            let (writes, end) = (access.written.is_some(), passage.end?);
-            let demand = Demand::of(step(event).atomic()?, writes)?;
+        // The places of those nearest events, among the events before and after the site.
+        let bounds = |site: &Step, before: Range<usize>, mut after: Range<usize>| {
             let place = |other: usize, direction| {
-                passages[other].end.filter(|_| must_order(step(event), step(other), direction))
+                let step = subject.step(script.events[other].step);
+                passages[other].end.filter(|_| must_order(site, step, direction))
             };
-            let start =
-                (0..event).rev().find_map(|own| place(own, Direction::Backward)).unwrap_or(0);
-            let next = (event + 1..passages.len()).find_map(|own| place(own, Direction::Forward));
-            let next = next.or(has_returned.then_some(self.here()));
+            let start = before.rev().find_map(|own| place(own, Direction::Backward));
+            let next = after.find_map(|own| place(own, Direction::Forward));
+            (start.unwrap_or(0), next.or(has_returned.then_some(self.here())))
+        };
+        let of_access = script.accesses().find_map(|(event, access)| {
+            let (site, passage) = (subject.step(script.events[event].step), &passages[event]);
+            let (atomic, writes, end) = (site.atomic()?, access.written.is_some(), passage.end?);
+            // Whether it stores is left to the back end, so only the ties know what it needs.
+            let demand = Demand::of(atomic, writes).filter(|_| writes || !selects(atomic))?;
+            let (start, next) = bounds(site, 0..event, event + 1..passages.len());
             let provided = Provided {
                 before_read: orders(start, passage.read.unwrap_or(end)),
                 before_write: orders(start, end),
@@ -102,11 +116,21 @@ impl Barriers {
             };
             let mut requirements = mapping.requirements(demand.access, demand.ordering);
             let unmet = requirements.find(|own| !provided.meets(demand.access, own))?;
-            Some(Departed {
-                how: Err(unordered(demand.subject, mapping, unmet)),
-                event,
-                values: None,
+            Some((script.events[event].step, event, unordered(demand.subject, mapping, unmet)))
+        });
+        let of_fence = || {
+            script.fences.iter().find_map(|&(step, event)| {
+                passages[..event].iter().all(|own| own.end.is_some()).then_some(())?;
+                let (start, next) = bounds(subject.step(step), 0..event, event..passages.len());
+                let provided = Provided { anywhere: orders(start, next?), ..Provided::default() };
+                let requirements =
+                    subject.translation.fence_requirements(subject.step(step).atomic()?);
+                let unmet =
+                    requirements.into_iter().find(|own| !provided.meets(Access::Fence, own))?;
+                Some((step, event, unordered(fault::Subject::Fence, mapping, unmet)))
             })
-        })
+        };
+        let (step, event, finding) = of_access.or_else(of_fence)?;
+        Some(Departed { how: Err((step, finding)), event, values: None })
     }
 }

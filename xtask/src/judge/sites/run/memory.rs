@@ -23,12 +23,17 @@ pub enum Byte {
 pub type Bytes = SmallVec<[Byte; 16]>;
 
 #[derive(Default)]
-pub struct Locals(Vec<Local>);
+pub struct Locals {
+    all: Vec<Local>,
+    /// The release fences so far.
+    pub fences: usize,
+}
 
 #[derive(Default)]
 struct Local {
     size: u64,
-    bytes: BTreeMap<u64, Byte>,
+    /// Each with the number of release fences before its store.
+    bytes: BTreeMap<u64, (Byte, usize)>,
     /// The latest call that has written its result here, and the offsets of that.
     result: Option<(usize, Range<u64>)>,
 }
@@ -70,11 +75,11 @@ impl Ordinary<'_, '_> {
 
 impl Locals {
     pub fn allocate(&mut self, size: u64) -> Datum {
-        if size >> OFFSET_BITS != 0 || self.0.len() == MOST_LOCALS {
+        if size >> OFFSET_BITS != 0 || self.all.len() == MOST_LOCALS {
             return Datum::Unknown;
         }
-        self.0.push(Local { size, ..Local::default() });
-        Datum::Local((self.0.len() as u64) << OFFSET_BITS)
+        self.all.push(Local { size, ..Local::default() });
+        Datum::Local((self.all.len() as u64) << OFFSET_BITS)
     }
 
     pub fn forget(&mut self, address: u64) -> Result<(), End> {
@@ -102,27 +107,34 @@ impl Locals {
 
     pub fn read(&mut self, address: u64, count: u64) -> Result<Bytes, End> {
         let (local, offsets) = self.find(address, count)?;
-        Ok(offsets.map(|at| local.bytes.get(&at).copied().unwrap_or(Byte::Unknown)).collect())
+        Ok(offsets.map(|at| local.bytes.get(&at).map_or(Byte::Unknown, |own| own.0)).collect())
     }
 
     pub fn write(&mut self, address: u64, new: &[Byte]) -> Result<(), End> {
+        let fences = self.fences;
         let (local, offsets) = self.find(address, new.len() as u64)?;
-        local.bytes.extend(offsets.zip(new.iter().copied()));
+        local.bytes.extend(offsets.zip(new.iter().map(|&byte| (byte, fences))));
         Ok(())
     }
 
-    /// The known bytes of the local around `address`, each with its distance from there.
-    pub fn contents(&mut self, address: u64) -> Result<Vec<(i64, u8)>, End> {
-        let (local, offsets) = self.find(address, 0)?;
-        let known = |(&offset, byte): (&u64, &Byte)| {
-            Some((offset as i64 - offsets.start as i64, byte.known()?))
-        };
-        Ok(local.bytes.iter().filter_map(known).collect())
+    /// The bytes of the local around `address`, each with its distance from there. With `only_fenced`,
+    /// those that were written before a release fence.
+    pub fn contents(&mut self, address: u64, only_fenced: bool) -> Vec<(i64, Byte)> {
+        let fences = self.fences;
+        let Ok((local, offsets)) = self.find(address, 0) else { return Vec::new() };
+        let bytes = local.bytes.iter().filter(|(_, (_, before))| !only_fenced || *before < fences);
+        bytes.map(|(&offset, &(byte, _))| (offset as i64 - offsets.start as i64, byte)).collect()
+    }
+
+    /// The addresses that the local around `address` may have.
+    pub fn extent(address: u64) -> Range<u64> {
+        let start = address >> OFFSET_BITS << OFFSET_BITS;
+        start..start + (1 << OFFSET_BITS)
     }
 
     fn find(&mut self, address: u64, count: u64) -> Result<(&mut Local, Range<u64>), End> {
         let (number, offset) = (address >> OFFSET_BITS, address % (1 << OFFSET_BITS));
-        let local = self.0.get_mut((number as usize).wrapping_sub(1));
+        let local = self.all.get_mut((number as usize).wrapping_sub(1));
         let local =
             local.filter(|own| offset.saturating_add(count) <= own.size).ok_or(End::Undefined)?;
         Ok((local, offset..offset + count))

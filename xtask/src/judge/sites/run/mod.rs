@@ -19,11 +19,11 @@ use crate::machine::ChunkId;
 use crate::machine::Image;
 use crate::machine::run::State;
 use crate::model::execution::Number;
-use crate::model::fault::{AssemblyFault, SiteRun};
+use crate::model::fault::{AssemblyFault, SiteRead, SiteRun};
 use crate::model::{Finding, Note};
 use replay::Departed;
 use rustc_hash::FxHashSet;
-use script::{Kind, Script};
+use script::{Script, Setback, Weak};
 use std::cell::RefCell;
 use std::ops::RangeInclusive;
 use subject::Subject;
@@ -64,7 +64,8 @@ impl<'a> Machine<'a> {
         let mut fruitful: Vec<Vec<u64>> = Vec::new();
         for number in 0..first_paths + further_paths {
             let choices = varied(&fruitful, &mut random).filter(|_| number >= first_paths);
-            let script = Script::write(&subject, choices.unwrap_or_default(), random.fork());
+            let script =
+                Script::write(&subject, choices.unwrap_or_default(), random.fork(), Weak::GivesUp);
             if script.end == End::Undefined {
                 continue;
             }
@@ -73,7 +74,23 @@ impl<'a> Machine<'a> {
             let is_new = covered.len() > known;
             if is_new || number < first_paths {
                 let state = &mut self.state.borrow_mut();
-                if let Some(departed) = replay::departure(&subject, &script, state, number as u64) {
+                let mut departure = |script: &Script<'_, 'a>| {
+                    replay::departure(&subject, script, state, number as u64)
+                };
+                let retried = || {
+                    Script::write(
+                        &subject,
+                        script.choices.clone(),
+                        random.clone(),
+                        Weak::TriesAgain,
+                    )
+                };
+                if let Some(departed) = departure(&script)
+                    && (!script.fails_spuriously()
+                        || Some(retried()).is_some_and(|own| {
+                            own.end != End::Undefined && departure(&own).is_some()
+                        }))
+                {
                     return report(translation, &script, departed);
                 }
                 fruitful.extend(is_new.then_some(script.choices));
@@ -104,19 +121,28 @@ fn report(
     let (before, after) = script.events.split_at(departed.event.min(script.events.len()));
     let nearest = after.iter().take(1).chain(before.iter().rev()).chain(after);
     let mut sites = nearest.map(|event| event.step).chain(translation.sites.iter().copied());
-    let site = sites.find(|&step| steps[step].is_site())?;
-    let found = script.events.iter().take(departed.event + 1).filter_map(|event| {
-        let Kind::Access(access) = &event.kind else { return None };
-        Some((kind(&steps[event.step])?, Number(access.address.into()), Number(access.found?)))
-    });
+    let (site, finding) = match departed.how {
+        Ok(departure) => (
+            sites.find(|&step| steps[step].is_site())?,
+            Finding::new(&RUNS_ALIKE, AssemblyFault::Departs(departure)),
+        ),
+        Err(unordered) => unordered,
+    };
+    let mut found = Vec::new();
+    for (event, access) in script.accesses().take_while(|(own, _)| *own <= departed.event) {
+        let (kind, address) =
+            (kind(&steps[script.events[event].step])?, Number(access.address.into()));
+        let read =
+            |value, store_fails| SiteRead { kind, address, value: Number(value), store_fails };
+        if let Some(Setback::Retry(earlier)) = access.setback {
+            found.push(read(earlier, true));
+        }
+        found.extend(access.found.map(|own| read(own, access.setback == Some(Setback::Spurious))));
+    }
     let run = SiteRun {
         arguments: script.arguments.iter().map(|own| own.known().map(Number)).collect(),
-        found: found.collect(),
+        found,
         values: departed.values.map(|values| values.map(Number)),
-    };
-    let finding = match departed.how {
-        Ok(departure) => Finding::new(&RUNS_ALIKE, AssemblyFault::Departs(departure)),
-        Err(unordered) => unordered,
     };
     Some((site, finding.with([Note::SiteRun(run.into())])))
 }

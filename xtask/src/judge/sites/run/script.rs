@@ -12,6 +12,8 @@ pub struct Script<'s, 'a> {
     pub memory: FxHashMap<u64, Cell<'s, 'a>>,
     /// What `memset` has written, which the model does not have as a function.
     pub fills: Vec<(Range<u64>, u8)>,
+    /// The step of each fence, with the number of events before it.
+    pub fences: Vec<(usize, usize)>,
     pub end: End,
     /// From these the same path can be made again.
     pub choices: Vec<u64>,
@@ -19,17 +21,52 @@ pub struct Script<'s, 'a> {
     pub turns: Vec<[usize; 3]>,
 }
 
+/// What the back end makes of a weak compare-exchange whose store fails. It may do either.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Weak {
+    GivesUp,
+    TriesAgain,
+}
+
 pub struct Event {
     pub step: usize,
     pub kind: Kind,
     /// The bytes that ordinary stores must have written by now, each with the index of that write.
     pub published: Vec<(u64, usize)>,
+    /// The stores among those whose value is not known. Each must have written something.
+    pub computed: Vec<Range<u64>>,
+    /// The locals that others may read by now.
+    pub sights: Vec<Sight>,
+}
+
+/// A local as it is seen through one pointer. The assembly has it at an address of its own.
+pub struct Sight {
+    pub pointer: Pointer,
+    /// What that holds in the IR.
+    pub address: u64,
+    /// The known bytes, by their distance from there.
+    pub bytes: Vec<(i64, u8)>,
+}
+
+/// Where the assembly has the address of a local.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pointer {
+    /// As an input of the block.
+    InRegister,
+    /// The site of this event has stored it.
+    StoredBy(usize),
+    /// An ordinary store has put it at this address, as the write with this index.
+    InMemory(u64, usize),
+    /// At this distance in the event's sight with this index.
+    InLocal(usize, i64),
+    /// Nowhere for sure, since a later store may have replaced it.
+    Overwritten,
 }
 
 pub enum Kind {
     Access(Access),
     Call(Call),
-    Block(Vec<Input>),
+    Block(Block),
 }
 
 pub struct Call {
@@ -39,14 +76,10 @@ pub struct Call {
     pub in_memory: Option<(Register, Vec<(u64, u8)>)>,
 }
 
-/// What some register must hold when a block starts.
-pub enum Input {
-    Value {
-        pattern: u128,
-        bits: u8,
-    },
-    /// The address of a local, which has these bytes at these distances from it.
-    Local(Vec<(i64, u8)>),
+pub struct Block {
+    /// What some register must hold when it starts, with the width of that.
+    pub inputs: Vec<(u128, u8)>,
+    pub output: Option<u128>,
 }
 
 pub struct Access {
@@ -55,10 +88,36 @@ pub struct Access {
     /// What another thread or a device has just put there.
     pub found: Option<u128>,
     pub written: Option<Datum>,
+    pub setback: Option<Setback>,
+}
+
+/// The first attempt to store fails, wherever the instructions allow that.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Setback {
+    /// It has found this value, and the next attempt finds that of the access.
+    Retry(u128),
+    /// A weak compare-exchange then reports a failure.
+    Spurious,
 }
 
 impl Access {
     pub fn bytes(&self) -> Range<u64> {
         self.address..self.address + u64::from(self.bits / 8)
+    }
+}
+
+impl Script<'_, '_> {
+    pub fn accesses(&self) -> impl DoubleEndedIterator<Item = (usize, &Access)> {
+        self.events.iter().enumerate().filter_map(|(index, own)| Some((index, own.access()?)))
+    }
+
+    pub fn fails_spuriously(&self) -> bool {
+        self.accesses().any(|(_, own)| own.setback == Some(Setback::Spurious))
+    }
+}
+
+impl Event {
+    pub fn access(&self) -> Option<&Access> {
+        if let Kind::Access(access) = &self.kind { Some(access) } else { None }
     }
 }

@@ -1,13 +1,17 @@
 //! One function, ready to be run in both its forms.
 
 use crate::judge::sites::Translation;
-use crate::judge::sites::roles::{Duty, is_idempotent, is_library_function, selects};
+use crate::judge::sites::roles::{Duty, is_idempotent, is_library_function};
+use crate::listing::asm::LineKind;
 use crate::listing::ir::evaluate::Routine;
 use crate::listing::ir::{Action, AtomicKind, Call, Promised, Step};
 use crate::machine::run::Prototype;
 use crate::machine::{
-    self, Argument, ChunkId, Description, Function, Image, Register, Scalar, Signature, Slot,
+    self, Argument, ChunkId, Description, Function, Image, MicroOp, Register, Scalar, Signature,
+    Site, Slot,
 };
+use crate::model::execution::Flaw;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -42,8 +46,12 @@ pub enum Role {
     /// With what is promised of the value that it reads.
     Access(Option<Promised>),
     Call(Results),
-    /// With the width of each argument that one register must hold.
-    Block(Vec<Option<u8>>),
+    Block {
+        /// The width of each argument that one register must hold.
+        inputs: Vec<Option<u8>>,
+        /// That of its only result.
+        output: Option<u8>,
+    },
     /// The back end has more than one way with it, so the path ends here.
     EndsPath,
 }
@@ -68,20 +76,21 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
         let steps = &translation.steps.steps;
         (translation.has_threads() && description.pointer_bits >= 32).then_some(())?;
         (!translation.sites.is_empty() && !translation.calls_exclusives).then_some(())?;
-        let mut signature =
-            function.leading_signature(description.pointer_bits, description.word_bits)?;
+        let call_type = function.call_type(description.pointer_bits);
+        let mut signature = match &call_type {
+            Some(own) => own.signature.clone(),
+            None => function.leading_signature(description.pointer_bits, description.word_bits)?,
+        };
         let mut parameters = Vec::from_iter(function.promised_parameters());
         for (scalar, promised) in signature.parameters.iter_mut().zip(&parameters) {
             *scalar = promised.as_ref()?.scalar;
         }
-        let call_type = function.call_type(description.pointer_bits);
         let passing = image.processor().pass(&signature).filter(|own| !own.pushes_arguments)?;
         for (index, parameter) in parameters.iter_mut().enumerate() {
             // `fastcc` has more registers than C, so only C's own places on the stack are known.
             let is_placed = |own| register(own).is_some() || call_type.is_some();
             parameter.take_if(|_| !passing.arguments.get(index).is_some_and(is_placed));
         }
-        signature.results.extend(call_type.into_iter().flat_map(|own| own.signature.results));
         let mut prototype = Prototype::new(image, signature, RESULT_BYTES)?;
         prototype.frame_chain = None;
         image.start_afresh(graph.flow.symbols.iter().map(|(_, name)| &**name));
@@ -133,9 +142,10 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
                 let Description { pointer_bits, word_bits, .. } = *self.translation.description;
                 // A byte may be in the upper half of a register.
                 let fits = |bits: Option<u8>| bits.filter(|bits| (16..=word_bits).contains(bits));
-                Role::Block(block.register_inputs(pointer_bits).into_iter().map(fits).collect())
+                let inputs = block.register_inputs(pointer_bits).into_iter().map(fits).collect();
+                Role::Block { inputs, output: fits(block.lone_output(pointer_bits)) }
             }
-            _ if step.is_site() && step.memory.is_some() && !self.is_one_access(step) => {
+            _ if step.is_site() && step.memory.is_some() && !self.can_follow(step) => {
                 Role::EndsPath
             }
             _ => {
@@ -146,23 +156,49 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
         })
     }
 
-    /// Whether one instruction, or one attempt of a loop, is sure to end the site.
-    fn is_one_access(&self, site: &Step) -> bool {
+    /// The register that the block at `address` writes, if its instructions write just one word.
+    pub fn output_register(&self, address: u64) -> Option<Register> {
+        let Translation { graph, description, .. } = self.translation;
+        let is_block = |site: &&Site| site.instruction.operations.contains(&MicroOp::InlineAsm);
+        let number = self.code.sites.iter().filter(is_block).position(|own| own.address == address);
+        let start = graph.flow.sites.iter().positions(|own| is_block(&own)).nth(number?)? + 1;
+        let inside = graph.flow.sites.iter().zip(&graph.lines).skip(start);
+        let inside =
+            inside.take_while(|(_, line)| line.inline && line.kind != LineKind::InlineStart);
+        let mut written = Vec::new();
+        for (Site { instruction, .. }, _) in inside {
+            (instruction.flaw != Some(Flaw::Unknown)).then_some(())?;
+            written.extend(instruction.writes.iter().map(|(register, _)| *register));
+        }
+        let is_word = |own: &Register| {
+            description.bits(*own) == description.word_bits
+                && *own != description.convention.stack_pointer
+        };
+        written.into_iter().filter(is_word).all_equal_value().ok()
+    }
+
+    /// Whether a replay can tell when the site ends: with one instruction, with one attempt of a loop,
+    /// or with the last word of a volatile access.
+    fn can_follow(&self, site: &Step) -> bool {
         let Translation { rules, description, .. } = self.translation;
+        let word_bits = u32::from(description.word_bits);
+        let bits = site.memory.as_ref().and_then(|own| own.bits).unwrap_or(u32::MAX);
         let Some(atomic) = site.atomic() else {
+            let is_two_words = site.instruction.opcode != "call"
+                && bits == 2 * word_bits
+                && site.alignment().is_some_and(|bytes| bytes * 8 >= word_bits.into());
             return !self.translation.is_divisible(site)
+                || is_two_words
                 || self.translation.duty(site) == Duty::Floating;
         };
-        let bits = atomic.width.map_or(u32::MAX, |width| width.bits());
         // A loop of compare-and-swap on the word around it may give up after a plain load.
         let may_only_load = atomic.kind == AtomicKind::CompareExchange
             && bits < 32
             && rules.masks_words
             && rules.reservations.is_none();
-        bits <= description.word_bits.into()
-            && !may_only_load
-            && !selects(atomic)
-            && !is_idempotent(atomic)
+        // A wide load may store, and a wide store may load.
+        let updates = site.reads() && site.writes();
+        (bits <= word_bits || (bits == 64 && updates)) && !may_only_load && !is_idempotent(atomic)
     }
 
     /// `None` unless the model can play the callee.

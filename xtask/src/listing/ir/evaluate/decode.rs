@@ -4,7 +4,7 @@ use super::operation::{Operand, Operation, Promises, Step};
 use crate::listing::ir::call::CallParts;
 use crate::listing::ir::types::{array, is_type};
 use crate::listing::ir::{Atomic, Function, Instruction, Module, syntax};
-use crate::machine::{Binary, mask};
+use crate::machine::{Binary, Unary, mask};
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -314,7 +314,9 @@ impl<'a> Decoder<'a> {
             ("memset", [to, byte, bytes, _]) => {
                 Operation::Fill([self.operand(to)?, self.operand(byte)?, self.operand(bytes)?])
             }
-            ("uadd" | "sadd" | "usub" | "ssub", [a, b]) if rest.starts_with("with.overflow") => {
+            ("uadd" | "sadd" | "usub" | "ssub" | "umul" | "smul", [a, b])
+                if rest.starts_with("with.overflow") =>
+            {
                 let ((bits, operands), is_signed) = (self.pair(a, b)?, stem.starts_with('s'));
                 Operation::Overflowing {
                     operator: arithmetic(&stem[1..])?,
@@ -322,6 +324,17 @@ impl<'a> Decoder<'a> {
                     is_signed,
                     operands,
                 }
+            }
+            ("fshl" | "fshr", [a, b, amount]) => {
+                let (bits, [a, b]) = self.pair(a, b)?;
+                let operands = [a, b, self.operand(amount)?];
+                Operation::FunnelShift { is_left: stem == "fshl", bits, operands }
+            }
+            (_, [operand, flag @ ..]) if unary(stem).is_some() => {
+                let Typed { type_name, value: operand } = self.typed(operand)?;
+                let (operator, bits) = (unary(stem)?, self.bits(type_name)?);
+                let is_poison_at_zero = flag.iter().any(|own| own.ends_with("true"));
+                Operation::Unary { operator, bits, operand, is_poison_at_zero }
             }
             ("expect", [value, _]) => self.cast(value, value, false)?,
             (_, [a, b]) => {
@@ -454,6 +467,17 @@ fn type_in(field: &str) -> Option<&str> {
 }
 
 /// An instruction or an intrinsic whose result has the type of its two operands.
+fn unary(intrinsic: &str) -> Option<Unary> {
+    Some(match intrinsic {
+        "ctlz" => Unary::LeadingZeros,
+        "cttz" => Unary::TrailingZeros,
+        "ctpop" => Unary::CountOnes,
+        "bswap" => Unary::ReverseBytes,
+        "bitreverse" => Unary::ReverseBits,
+        _ => return None,
+    })
+}
+
 fn arithmetic(name: &str) -> Option<Binary> {
     Some(match name {
         "add" => Binary::Add,

@@ -1,7 +1,7 @@
 //! The instructions of the IR, with their operands resolved.
 
 use crate::listing::ir::{Atomic, Instruction};
-use crate::machine::Binary;
+use crate::machine::{Binary, Unary};
 
 pub struct Step<'a> {
     pub line: &'a str,
@@ -30,6 +30,18 @@ pub enum Operation<'a> {
         operands: [Operand; 2],
         promises: Promises,
     },
+    Unary {
+        operator: Unary,
+        bits: u8,
+        operand: Operand,
+        is_poison_at_zero: bool,
+    },
+    /// Shifts the first two operands as one value, and keeps the half that they move into.
+    FunnelShift {
+        is_left: bool,
+        bits: u8,
+        operands: [Operand; 3],
+    },
     Comparison {
         operator: Binary,
         bits: u8,
@@ -37,7 +49,7 @@ pub enum Operation<'a> {
         negates: bool,
         promises: Promises,
     },
-    /// An addition or a subtraction, and whether it overflows.
+    /// An addition, a subtraction or a multiplication, and whether it overflows.
     Overflowing {
         operator: Binary,
         bits: u8,

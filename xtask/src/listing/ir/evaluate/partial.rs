@@ -91,6 +91,10 @@ pub trait World<'a> {
 }
 
 impl Datum {
+    pub fn local(self) -> Option<u64> {
+        if let Self::Local(address) = self { Some(address) } else { None }
+    }
+
     pub fn known(self) -> Option<u128> {
         if let Self::Known(pattern) = self { Some(pattern) } else { None }
     }
@@ -234,6 +238,11 @@ impl Frame<'_> {
                 let into = self.data(into);
                 let each = |at| if at == *index { self.scalar(value) } else { field(&into, at) };
                 (0..*count).map(each).collect()
+            }
+            Operation::Cast { value, from_bits, to_bits, .. }
+                if from_bits == to_bits && matches!(self.scalar(value), Datum::Local(_)) =>
+            {
+                self.data(value)
             }
             Operation::Offset { is_exact: false, .. } => Data::new(),
             Operation::Offset { base, terms, .. } => {

@@ -24,6 +24,16 @@ pub fn compute(
             let [a, b] = pair(operands, bits);
             unless(breaks(promises, operator, a, b, bits), bits, operator.apply(a, b, bits))
         }
+        Operation::Unary { operator, bits, ref operand, is_poison_at_zero } => {
+            let a = scalar(operand) & mask(bits);
+            unless(is_poison_at_zero && a == 0, bits, operator.apply(a, bits))
+        }
+        Operation::FunnelShift { is_left, bits, ref operands } => {
+            let [high, low, amount] = operands.each_ref().map(|own| scalar(own) & mask(bits));
+            let (width, amount) = (u32::from(bits), (amount % u128::from(bits)) as u32);
+            let left = if is_left { amount } else { width - amount };
+            Ok(smallvec![(high.unbounded_shl(left) | low.unbounded_shr(width - left)) & mask(bits)])
+        }
         Operation::Comparison { operator, bits, ref operands, negates, promises } => {
             let [a, b] = pair(operands, bits);
             let signs_differ = promises.contains(Promises::SAME_SIGN) && (a ^ b) >> (bits - 1) != 0;

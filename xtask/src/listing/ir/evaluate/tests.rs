@@ -60,7 +60,12 @@ fn comparisons_and_overflows_agree_with_the_hosts() {
 
 #[test]
 fn memory_control_flow_and_calls_give_the_values_worked_out_on_paper() {
-    let rows: [(&str, &[u128]); 11] = [
+    let rows: [(&str, &[u128]); 16] = [
+        ("%c = call i8 @llvm.fshl.i8(i8 %a, i8 %b, i8 10) ; ret i8 %c", &[0x0f]),
+        ("%c = call i8 @llvm.fshr.i8(i8 %a, i8 %b, i8 1) ; ret i8 %c", &[0xf8]),
+        ("%c = call i8 @llvm.fshr.i8(i8 %a, i8 %b, i8 8) ; ret i8 %c", &[0xf0]),
+        ("%c = call i8 @llvm.ctlz.i8(i8 %a, i1 true) ; ret i8 %c", &[6]),
+        ("%c = call i16 @llvm.bswap.i16(i16 258) ; ret i16 %c", &[0x201]),
         ("%c = icmp samesign ult i8 %a, 4 ; ret i1 %c", &[1]),
         ("%c = or disjoint i8 %a, 1 ; ret i8 %c", &[JUNK & 0xff]),
         ("%c = mul nsw i8 %a, %b ; ret i8 %c", &[0xd0]),

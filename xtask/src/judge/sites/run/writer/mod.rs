@@ -1,15 +1,16 @@
 //! Follows one path of the IR on chosen values, and writes its script.
 
+mod atomic;
+mod exposure;
 mod ordinary;
 
 use super::draw::{Draw, OBJECT_BYTES};
 use super::memory::{self, Byte, Cell, Locals};
-use super::script::{Access, Call, Event, Input, Kind, Script};
+use super::script::{Block, Call, Event, Kind, Pointer, Script, Weak};
 use super::subject::{Results, Role, Subject};
+use crate::listing::ir::Promised;
 use crate::listing::ir::evaluate::partial::{Callee, Data, Datum, Effect, End, World};
-use crate::listing::ir::{AtomicKind, Promised};
-use crate::machine::library::operator_named;
-use crate::machine::{Extension, mask, sign_extend};
+use crate::machine::{Extension, Scalar, mask, sign_extend};
 use smallvec::smallvec;
 use std::ops::Range;
 
@@ -23,9 +24,20 @@ struct Writer<'s, 't, 'a> {
     script: Script<'s, 'a>,
     draw: Draw<'s, 'a>,
     locals: Locals,
+    weak: Weak,
+    has_failed_weakly: bool,
     /// The ordinary stores that no site has ordered yet, and those that a fence has.
-    unordered: Vec<(usize, Range<u64>)>,
-    fenced: Vec<(usize, Range<u64>)>,
+    unordered: Vec<Store>,
+    fenced: Vec<Store>,
+    /// Each address of a local that has been stored outside the function, with its place.
+    exposed: Vec<(Pointer, u64)>,
+}
+
+struct Store {
+    step: usize,
+    bytes: Range<u64>,
+    /// Whether its value is the result of an instruction that the evaluator does not follow.
+    is_computed: bool,
 }
 
 impl<'s, 'a> Script<'s, 'a> {
@@ -33,6 +45,7 @@ impl<'s, 'a> Script<'s, 'a> {
         subject: &'s Subject<'s, '_, 'a>,
         choices: Vec<u64>,
         fresh: fastrand::Rng,
+        weak: Weak,
     ) -> Self {
         let pointer_bits = subject.translation.description.pointer_bits;
         let (mut draw, mut locals) =
@@ -46,18 +59,31 @@ impl<'s, 'a> Script<'s, 'a> {
                     .map_or(Datum::Unknown, Datum::Known),
             };
         let arguments = Vec::from_iter(subject.parameters.iter().enumerate().map(argument));
-        let (events, memory, fills, choices, turns, unordered, fenced) = Default::default();
+        let (events, memory, fills, fences, choices, turns, unordered, fenced, exposed) =
+            Default::default();
         let script = Self {
             arguments: arguments.clone(),
             events,
             memory,
             fills,
+            fences,
             end: End::Lost,
             choices,
             turns,
         };
-        let mut writer = Writer { subject, script, draw, locals, unordered, fenced };
+        let mut writer = Writer {
+            subject,
+            script,
+            draw,
+            locals,
+            weak,
+            has_failed_weakly: false,
+            unordered,
+            fenced,
+            exposed,
+        };
         let end = subject.routine.follow(&arguments, MOST_STEPS, &mut writer);
+        writer.unsettle(0..u64::MAX, None);
         Self { end, choices: writer.draw.into_choices(), ..writer.script }
     }
 }
@@ -78,7 +104,7 @@ impl<'a> World<'a> for Writer<'_, '_, 'a> {
         let step = match effect {
             Effect::Allocate { bytes } => return Ok(smallvec![self.locals.allocate(bytes)]),
             Effect::Forget(Datum::Local(address)) => {
-                return self.locals.forget(address).map(|()| Data::new());
+                return self.forget(address);
             }
             _ => self.subject.step_of(line).ok_or(End::Lost)?,
         };
@@ -87,9 +113,9 @@ impl<'a> World<'a> for Writer<'_, '_, 'a> {
             (Role::Call(results), Effect::Call { callee, first_argument, is_result_used }) => {
                 self.call(step, callee, results, first_argument, is_result_used)
             }
-            (Role::Block(_), _) if !self.subject.counts_blocks => Ok(Data::new()),
-            (Role::Block(widths), Effect::Block { arguments }) => {
-                self.block(step, widths, &arguments)
+            (Role::Block { .. }, _) if !self.subject.counts_blocks => Ok(Data::new()),
+            (Role::Block { inputs, output }, Effect::Block { arguments }) => {
+                self.block(step, inputs, *output, &arguments)
             }
             (Role::Access(promised), Effect::Atomic { pointer, value, expected }) => {
                 self.atomic(step, promised.as_ref(), pointer, [value, expected])
@@ -98,13 +124,13 @@ impl<'a> World<'a> for Writer<'_, '_, 'a> {
                 if own.is_site() =>
             {
                 let found = self.find(from, promised.as_ref())?;
-                self.access(step, from, bits, Some(found), None)?;
+                self.access(step, from, bits, Some(found), None, None)?;
                 Ok(smallvec![Datum::Known(found)])
             }
             (Role::Access(_), Effect::Store { to: to @ Datum::Known(_), value, bits })
                 if own.is_site() =>
             {
-                self.access(step, to, bits, None, Some(value)).map(|()| Data::new())
+                self.access(step, to, bits, None, Some(value), None).map(|()| Data::new())
             }
             (
                 _,
@@ -147,15 +173,18 @@ impl<'s, 'a> Writer<'s, '_, 'a> {
         let releases =
             own.atomic().is_some() && matches!(&kind, Kind::Access(own) if own.written.is_some());
         let ordered =
-            self.unordered.extract_if(.., |(store, _)| own.keeps_above(subject.step(*store)));
-        let stores = ordered.chain(self.fenced.extract_if(.., |_| releases));
+            self.unordered.extract_if(.., |store| own.keeps_above(subject.step(store.step)));
+        let (mut published, mut computed) = (Vec::new(), Vec::new());
         let latest = |address| match &self.script.memory[&address] {
             Cell::Ordinary(cell) => Some((address, cell.written.len() - 1)),
             Cell::OfSite(_) => None,
         };
-        let published = stores.flat_map(|(_, bytes)| bytes).filter_map(latest).collect();
+        for store in ordered.chain(self.fenced.extract_if(.., |_| releases)) {
+            published.extend(store.bytes.clone().filter_map(latest));
+            computed.extend(store.is_computed.then_some(store.bytes));
+        }
         self.branch(step, usize::MAX);
-        self.script.events.push(Event { step, kind, published });
+        self.script.events.push(Event { step, kind, published, computed, sights: Vec::new() });
         Ok(())
     }
 
@@ -196,96 +225,24 @@ impl<'s, 'a> Writer<'s, '_, 'a> {
         if self.subject.step(step).diverges { Err(End::Diverges) } else { Ok(data) }
     }
 
+    /// Half the paths leave its output open, since a replay ends where it cannot place one.
     fn block(
         &mut self,
         step: usize,
         widths: &[Option<u8>],
+        output: Option<u8>,
         arguments: &[Datum],
     ) -> Result<Data, End> {
-        let mut inputs = Vec::new();
-        for (&bits, &argument) in widths.iter().zip(arguments) {
-            match (bits, argument) {
-                (Some(bits), Datum::Known(pattern)) => inputs.push(Input::Value { pattern, bits }),
-                (Some(_), Datum::Local(address)) if self.subject.step(step).reads() => {
-                    inputs.push(Input::Local(self.locals.contents(address)?));
-                }
-                _ => {}
-            }
+        let given =
+            || widths.iter().zip(arguments).filter_map(|(bits, own)| Some(((*bits)?, *own)));
+        let inputs = given().filter_map(|(bits, own)| Some((own.known()?, bits))).collect();
+        let output = output.filter(|_| self.draw.choice().bool());
+        let output = output.and_then(|bits| self.draw.value(&Promised::any(Scalar::integer(bits))));
+        self.add(step, Kind::Block(Block { inputs, output }))?;
+        if self.subject.step(step).reads() {
+            self.show_locals(given().filter_map(|(_, own)| own.local()), false);
         }
-        self.add(step, Kind::Block(inputs)).map(|()| Data::new())
-    }
-
-    fn atomic(
-        &mut self,
-        step: usize,
-        promised: Option<&Promised>,
-        pointer: Datum,
-        [value, expected]: [Datum; 2],
-    ) -> Result<Data, End> {
-        let (subject, own) = (self.subject, self.subject.step(step));
-        let atomic = own.atomic().ok_or(End::Lost)?;
-        let Some(bits) = atomic.width.map(|width| width.bits() as u8) else {
-            let ordered =
-                self.unordered.extract_if(.., |(store, _)| own.keeps_above(subject.step(*store)));
-            self.fenced.extend(ordered);
-            return Ok(Data::new());
-        };
-        if atomic.kind == AtomicKind::Store {
-            return self.access(step, pointer, bits, None, Some(value)).map(|()| Data::new());
-        }
-        let drawn = self.find(pointer, promised)?;
-        let (found, written) = match atomic.kind {
-            AtomicKind::CompareExchange => {
-                let expected = expected.known().ok_or(End::Lost)?;
-                let found = if self.draw.choice().bool() { expected } else { drawn };
-                (found, (found == expected).then_some(value))
-            }
-            AtomicKind::Rmw => {
-                let operator = operator_named(atomic.operation).ok_or(End::Lost)?;
-                let new =
-                    value.known().map(|operand| operator.apply(drawn, operand & mask(bits), bits));
-                (drawn, Some(new.map_or(Datum::Unknown, Datum::Known)))
-            }
-            _ => (drawn, None),
-        };
-        self.access(step, pointer, bits, Some(found), written)?;
-        self.branch(usize::MAX, written.is_some().into());
-        Ok(smallvec![Datum::Known(found), Datum::Known(written.is_some().into())])
-    }
-
-    /// What a site reads. It is often what the last one there has read, which keeps a loop spinning.
-    fn find(&mut self, pointer: Datum, promised: Option<&Promised>) -> Result<u128, End> {
-        let promised = promised.ok_or(End::Lost)?;
-        let earlier = self.script.events.iter().rev().find_map(|event| match &event.kind {
-            Kind::Access(own) if pointer == Datum::Known(own.address.into()) => own.found,
-            _ => None,
-        });
-        let (stays, fresh) = (self.draw.choice().u8(..3) == 0, self.draw.value(promised));
-        earlier.filter(|&own| stays && promised.allows(own)).or(fresh).ok_or(End::Lost)
-    }
-
-    /// A site shares no byte with an ordinary access or with a site of another size, or their
-    /// instructions could not be told apart.
-    fn access(
-        &mut self,
-        step: usize,
-        pointer: Datum,
-        bits: u8,
-        found: Option<u128>,
-        written: Option<Datum>,
-    ) -> Result<(), End> {
-        let address = pointer.known().map(|own| own as u64).filter(|&own| self.is_free(own, 0));
-        let access = Access { address: address.ok_or(End::Lost)?, bits, found, written };
-        if !access.address.is_multiple_of((bits / 8).into()) {
-            return Err(End::Undefined);
-        }
-        for address in access.bytes() {
-            match self.script.memory.entry(address).or_insert(Cell::OfSite(access.bytes())) {
-                Cell::OfSite(bytes) if *bytes == access.bytes() => {}
-                _ => return Err(End::Lost),
-            }
-        }
-        self.add(step, Kind::Access(access))
+        Ok(output.map(Datum::Known).into_iter().collect())
     }
 
     fn is_free(&self, address: u64, least: u64) -> bool {

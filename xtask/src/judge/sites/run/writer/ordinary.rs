@@ -1,9 +1,9 @@
 //! The loads, stores and copies of a path that are no sites.
 
-use super::{FIRST_PAGE, Writer};
+use super::{FIRST_PAGE, Store, Writer};
 use crate::judge::sites::run::draw::Draw;
 use crate::judge::sites::run::memory::{self, Byte, Bytes, Cell, Found, Ordinary};
-use crate::judge::sites::run::script::{Call, Event, Kind};
+use crate::judge::sites::run::script::{Call, Event, Kind, Pointer};
 use crate::listing::ir::Promised;
 use crate::listing::ir::evaluate::partial::{Data, Datum, End};
 use smallvec::smallvec;
@@ -81,13 +81,31 @@ impl Writer<'_, '_, '_> {
 
     pub(super) fn store(&mut self, step: usize, to: Datum, bytes: &[Byte]) -> Result<Data, End> {
         match to {
-            Datum::Local(address) => self.locals.write(address, bytes)?,
+            Datum::Local(address) => {
+                self.locals.write(address, bytes)?;
+                self.unsettle(address..address + bytes.len() as u64, Some(step));
+            }
             Datum::Known(address) => {
-                let (start, count, mut bytes) = (address as u64, bytes.len() as u64, bytes.iter());
+                let (start, count) = (address as u64, bytes.len() as u64);
+                let (mut rest, mut first_write) = (bytes.iter(), None);
                 self.touch(step, start, count, true, |cell| {
-                    cell.written.extend(bytes.next().copied())
+                    first_write.get_or_insert(cell.written.len());
+                    cell.written.extend(rest.next().copied())
                 })?;
-                self.unordered.push((step, start..start + count));
+                let description = self.subject.translation.description;
+                if let (Some(Byte::OfLocal(_)), Some(write)) = (bytes.first(), first_write) {
+                    let to =
+                        memory::from_bytes(bytes, description.pointer_bits, description.endian);
+                    self.exposed.extend(to.local().map(|to| (Pointer::InMemory(start, write), to)));
+                }
+                // The back end drops a store of `undef`, and may leave out a part of any other.
+                let is_computed = bytes.iter().all(|own| own.known().is_none())
+                    && self
+                        .subject
+                        .step(step)
+                        .stored_value()
+                        .is_some_and(|own| own.starts_with('%'));
+                self.unordered.push(Store { step, bytes: start..start + count, is_computed });
             }
             Datum::Unknown => return Err(End::Lost),
         }
@@ -105,7 +123,7 @@ impl Writer<'_, '_, '_> {
             (Some(count), _) => {
                 bytes(self, count as u64).and_then(|own| self.store(step, to, &own))
             }
-            (None, Datum::Local(address)) => self.locals.forget(address).map(|()| Data::new()),
+            (None, Datum::Local(address)) => self.forget(address),
             (None, _) => Err(End::Lost),
         }
     }

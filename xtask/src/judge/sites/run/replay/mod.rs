@@ -1,15 +1,18 @@
 //! The assembly on the machine model, with the values of a script and held to its events.
 //!
-//! A callee and a block do nothing, which is one of the things that they may do. Whatever the model
+//! A callee and a block only give their results, which is one of the things that they may do. Whatever the model
 //! cannot run ends the replay without a verdict on the rest.
 
+mod accesses;
+mod payload;
+
 use super::barriers::{Barriers, Passage};
-use super::memory::{self, Byte, Cell};
-use super::script::{Access, Input, Kind, Script};
+use super::memory::{self, Cell};
+use super::script::{Access, Kind, Script};
 use super::subject::Subject;
 use crate::judge::sites::roles::kind;
 use crate::listing::ir::Action;
-use crate::listing::ir::evaluate::partial::{Datum, End};
+use crate::listing::ir::evaluate::partial::End;
 use crate::machine::run::{Call, Effect, Environment, Observer, Reservation, State};
 use crate::machine::{MicroOp, Site, decode, encode, mask};
 use crate::model::Finding;
@@ -23,8 +26,8 @@ use smallvec::SmallVec;
 const OTHER_JUNK: [u64; 2] = [0x30, 0x50];
 
 pub struct Departed {
-    /// `Err` is a missing barrier, which has the rule of its architecture.
-    pub how: Result<Departure, Finding>,
+    /// `Err` is the step that lacks a barrier, with the finding of its architecture's rule.
+    pub how: Result<Departure, (usize, Finding)>,
     /// The index of the event that was due.
     pub event: usize,
     /// The IR's, and then the assembly's.
@@ -40,7 +43,7 @@ struct Replay<'r, 't, 'a> {
     passages: Vec<Passage>,
     open_events: usize,
     /// The event that the running micro-operation ends if it writes.
-    writing: Option<usize>,
+    writing: Option<(usize, &'r Access)>,
     barriers: Barriers,
     departed: Option<Departed>,
 }
@@ -98,7 +101,7 @@ fn replay<'a>(
     unordered().or(replay.departed)
 }
 
-impl Replay<'_, '_, '_> {
+impl<'r> Replay<'r, '_, '_> {
     /// The halt only ends the call.
     fn depart(&mut self, how: Departure, event: usize, values: Option<[u128; 2]>) -> Halt {
         self.departed = Some(Departed { how: Ok(how), event, values });
@@ -111,7 +114,7 @@ impl Replay<'_, '_, '_> {
         (self.open_events > 0 || returns).then_some(()).ok_or(Halt::Trap)
     }
 
-    fn open(&self) -> impl Iterator<Item = (usize, &Kind)> {
+    fn open(&self) -> impl Iterator<Item = (usize, &'r Kind)> {
         let events = self.script.events.iter().map(|event| &event.kind).enumerate();
         events.filter(|(index, _)| self.passages[*index].end.is_none())
     }
@@ -130,7 +133,7 @@ impl Replay<'_, '_, '_> {
         self.depart(Departure::Skips(site.map_or(Mover::Call, Mover::Site)), event, None)
     }
 
-    fn end(&mut self, index: usize) -> Result<(), Halt> {
+    fn end(&mut self, index: usize, state: &State) -> Result<(), Halt> {
         let step = |index: usize| self.subject.step(self.script.events[index].step);
         let precedes = |&earlier: &usize| {
             step(index).keeps_above(step(earlier))
@@ -140,19 +143,7 @@ impl Replay<'_, '_, '_> {
         if let Some(skipped) = skipped {
             return Err(self.skip(skipped));
         }
-        for &(address, write) in &self.script.events[index].published {
-            let (Cell::Ordinary(cell), own) = (&self.script.memory[&address], self.byte(address))
-            else {
-                continue;
-            };
-            // A later store may have moved up into the stretch that the site guards.
-            let mut allowed = cell.written[write..].iter();
-            if let Byte::Known(due) = cell.written[write]
-                && allowed.all(|byte| matches!(byte, Byte::Known(other) if *other != own))
-            {
-                return Err(self.depart(Departure::Payload, index, Some([due.into(), own.into()])));
-            }
-        }
+        self.check_payload(index, state)?;
         self.passages[index].end = Some(self.barriers.here());
         self.open_events -= 1;
         Ok(())
@@ -187,35 +178,6 @@ impl Replay<'_, '_, '_> {
         (0..count).map(move |offset| (address.wrapping_add(offset as u64), bytes[offset]))
     }
 
-    fn access(&self, event: usize) -> Option<&Access> {
-        if let Kind::Access(access) = &self.script.events[event].kind { Some(access) } else { None }
-    }
-
-    /// The first open event that an access may be of. An update of a narrow atomic may take its word.
-    fn event_at(&self, address: u64, bits: u8) -> Option<usize> {
-        let end = address.saturating_add((bits / 8).into());
-        self.open().map(|(index, _)| index).find(|&index| {
-            let step = self.subject.step(self.script.events[index].step);
-            self.access(index).is_some_and(|access| {
-                let is_word = bits == 32 && access.address & !3 == address && access.bits < 32;
-                (access.address <= address && end <= access.bytes().end)
-                    || (is_word && step.reads() && step.writes())
-            })
-        })
-    }
-
-    /// Which register an operand has is not followed, so any will do.
-    fn is_given(&self, input: &Input, state: &State) -> bool {
-        let pointer = mask(state.description.pointer_bits);
-        state.description.registers().map(|own| state.get(own)).any(|held| match input {
-            Input::Value { pattern, bits } => (held ^ pattern) & mask(*bits) == 0,
-            Input::Local(bytes) => bytes.iter().all(|&(distance, due)| {
-                let address = ((held & pointer) as u64).wrapping_add_signed(distance);
-                state.read(address, 8).map_or_else(|| self.byte(address), |own| own as u8) == due
-            }),
-        })
-    }
-
     /// `Err` unless the model leaves the address to its environment.
     fn reach(&mut self, address: u64) -> Result<(), Halt> {
         let (image, map) = (self.subject.image, self.subject.image.map());
@@ -236,107 +198,52 @@ impl<'a> Environment<'a> for Replay<'_, '_, 'a> {
         Reservation::Kept
     }
 
-    fn announce(&mut self, operation: &MicroOp, address: u64) -> Result<(), Halt> {
+    fn announce(
+        &mut self,
+        operation: &MicroOp,
+        address: u64,
+        state: &State,
+    ) -> Result<Reservation, Halt> {
         self.goes_on()?;
         self.writing = None;
-        let bits = operation.bits_read().or(operation.bits_written()).unwrap_or(8);
-        let is_of_site = |offset| {
-            matches!(self.script.memory.get(&address.wrapping_add(offset)), Some(Cell::OfSite(_)))
-        };
-        let event = (0..u64::from(bits / 8)).any(is_of_site).then(|| self.event_at(address, bits));
-        let Some(index) = event.flatten() else { return Ok(()) };
-        let Some(&Access { address, bits, found, written }) = self.access(index) else {
-            return Ok(());
-        };
-        let step = self.subject.step(self.script.events[index].step);
-        // A plain load may only fetch the first guess of a loop.
-        let counts = !matches!(operation, MicroOp::Load { .. }) || !step.writes();
-        if operation.bits_read().is_some() {
-            self.memory.extend(
-                found
-                    .into_iter()
-                    .flat_map(|own| self.bytes(address, bits, own))
-                    .collect::<SmallVec<[_; 16]>>(),
-            );
-            if counts {
-                self.passages[index].read(operation, &self.barriers);
-            }
+        match self.event_of(operation, address) {
+            Some((index, access)) => self.approach(index, access, operation, address, state),
+            None => Ok(Reservation::Kept),
         }
-        match (written, operation.bits_read(), operation.bits_written()) {
-            (None, Some(_), _) if counts => self.end(index)?,
-            (Some(_), _, Some(_)) if found.is_none() || self.passages[index].is_read() => {
-                self.passages[index].write(operation);
-                self.writing = Some(index);
-            }
-            _ => {}
-        }
-        Ok(())
     }
 
     fn load(&mut self, address: u64, bits: u8) -> Result<u128, Halt> {
         self.reach(address).map(|()| self.read(address, bits))
     }
 
-    fn store(&mut self, address: u64, bits: u8, pattern: u128) -> Result<(), Halt> {
-        let (bytes, writing) =
-            (Vec::from_iter(self.bytes(address, bits, pattern)), self.writing.take());
-        if writing.is_none() {
-            self.reach(address)?;
-        }
-        let changes = |&(address, byte): &(u64, u8)| self.byte(address) != byte;
-        let Some((index, access)) = writing.and_then(|index| Some((index, self.access(index)?)))
-        else {
-            let is_forbidden = |&&(address, _): &&(u64, u8)| match self.script.memory.get(&address)
-            {
-                Some(Cell::OfSite(_)) => true,
-                Some(Cell::Ordinary(cell)) if !cell.written.is_empty() => false,
-                _ => {
-                    self.script.end != End::Lost
-                        && memory::is_free(address, self.subject.image.map())
-                }
-            };
-            return match (bytes.iter().filter(is_forbidden).any(changes), &self.script.end) {
-                (false, _) => {
-                    self.memory.extend(bytes);
-                    Ok(())
-                }
-                // It may be a site from beyond the end of the script, which has moved up.
-                (true, End::Lost) if self.event_at(address, bits).is_none() => Err(Halt::Trap),
-                (true, _) => {
-                    let due = self.open().next().map_or(self.script.events.len(), |(own, _)| own);
-                    Err(self.depart(Departure::Writes, due, None))
-                }
-            };
-        };
-        let &Access { address, bits, written, .. } = access;
-        let (own, beside): (Vec<_>, Vec<_>) =
-            bytes.into_iter().partition(|own| access.bytes().contains(&own.0));
-        if beside.iter().any(changes) {
-            return Err(self.depart(Departure::Neighbours, index, None));
-        }
-        self.memory.extend(own);
-        match (written, self.read(address, bits)) {
-            (Some(Datum::Known(due)), stored) if due & mask(bits) != stored => {
-                Err(self.depart(Departure::Value, index, Some([due & mask(bits), stored])))
+    fn store(&mut self, address: u64, bits: u8, pattern: u128, state: &State) -> Result<(), Halt> {
+        match self.writing.take() {
+            Some((index, access)) => {
+                self.store_of_site(index, access, (address, bits), pattern, state)
             }
-            _ => self.end(index),
+            None => self.ordinary_store(address, bits, pattern, state),
         }
     }
 
-    fn inline_asm(&mut self, _: &Site<'a>, state: &mut State) -> Result<(), Halt> {
+    /// Which register an input has is not followed, so any will do.
+    fn inline_asm(&mut self, site: &Site<'a>, state: &mut State) -> Result<(), Halt> {
         self.goes_on()?;
-        let next = self.open().find(|(_, kind)| !matches!(kind, Kind::Access(_)));
-        match next {
-            _ if !self.subject.counts_blocks => Ok(()),
-            Some((index, Kind::Block(inputs))) => {
-                match inputs.iter().find(|own| !self.is_given(own, state)) {
-                    Some(Input::Value { .. }) => Err(self.depart(Departure::Operand, index, None)),
-                    Some(Input::Local(_)) => Err(self.depart(Departure::Payload, index, None)),
-                    None => self.end(index),
-                }
-            }
-            _ => Err(self.go_astray()),
+        if !self.subject.counts_blocks {
+            return Ok(());
         }
+        let next = self.open().find(|(_, kind)| !matches!(kind, Kind::Access(_)));
+        let Some((index, Kind::Block(block))) = next else { return Err(self.go_astray()) };
+        let is_given = |&(pattern, bits): &(u128, u8)| {
+            state.description.registers().any(|own| (state.get(own) ^ pattern) & mask(bits) == 0)
+        };
+        if !block.inputs.iter().all(is_given) {
+            return Err(self.depart(Departure::Operand, index, None));
+        }
+        self.end(index, state)?;
+        if let Some(output) = block.output {
+            state.set(self.subject.output_register(site.address).ok_or(Halt::Trap)?, output);
+        }
+        Ok(())
     }
 
     fn play_callee(&mut self, address: u64, state: &mut State) -> Result<bool, Halt> {
@@ -347,7 +254,7 @@ impl<'a> Environment<'a> for Replay<'_, '_, 'a> {
         let is_indirect = |index: usize| matches!(&self.subject.step(script.events[index].step).action, Action::Call(call) if call.callee.is_none());
         match next.map(|index| (index, &script.events[index].kind)) {
             Some((index, Kind::Call(call))) if call.address == address => {
-                self.end(index)?;
+                self.end(index, state)?;
                 if let Some((register, bytes)) = &call.in_memory {
                     let start = state.get(*register) as u64;
                     for &(offset, byte) in bytes {
