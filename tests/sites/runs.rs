@@ -201,6 +201,12 @@ fn a_weak_exchange_whose_store_fails_gives_up_or_tries_again() {
             (&with("cmp r1, r1; bne .L2"), "a run returns another value"),
         ],
     );
+    let with = |status| {
+        format!(
+            ".L0:; lr.w a2, (a0); bnez a2, .L1; sc.w {status}, a3, (a0); bnez {status}, .L0; .L1:; seqz a0, a2; ret"
+        )
+    };
+    holds("riscv", ir, &[(&with("a4"), ""), (&with("a3"), "a run writes")]);
 }
 
 #[test]

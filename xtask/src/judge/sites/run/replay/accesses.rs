@@ -143,8 +143,10 @@ impl<'r> Replay<'r, '_, '_> {
     ) -> Result<(), Halt> {
         self.reach(address)?;
         let image = self.subject.image;
-        let links_record =
-            image.processor().exception_chain().is_some_and(|own| state.get(own) == address.into());
+        let links_record = image.processor().exception_chain().is_some_and(|own| {
+            address.wrapping_sub(state.get(own) as u64)
+                < (state.description.pointer_bits / 8).into()
+        });
         let is_forbidden = |&(address, _): &(u64, u8)| match self.script.memory.get(&address) {
             Some(Cell::OfSite(_)) => true,
             Some(Cell::Ordinary(cell)) if !cell.written.is_empty() => false,

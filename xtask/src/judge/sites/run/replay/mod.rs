@@ -57,7 +57,12 @@ pub fn departure<'a>(
 ) -> Option<Departed> {
     let mut replay = |junk| replay(subject, script, state, number % 0x10 + junk);
     let departed = replay(0)?;
-    let is_alike = |own: Departed| (own.event, own.values) == (departed.event, departed.values);
+    // The status of a store that has failed may be such a value, and is never the one to store.
+    let access = script.events.get(departed.event).and_then(|own| own.access());
+    let is_retried = access.is_some_and(|own| own.setback.is_some());
+    let is_alike = |own: Departed| {
+        own.event == departed.event && (is_retried || own.values == departed.values)
+    };
     OTHER_JUNK.into_iter().all(|junk| replay(junk).is_some_and(is_alike)).then_some(departed)
 }
 

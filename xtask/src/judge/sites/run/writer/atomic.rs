@@ -80,7 +80,7 @@ impl Writer<'_, '_, '_> {
             |old| if selects(atomic) { new(old).map(|new| new != old) } else { Some(true) };
         let written = stores(found)?.then(|| new(found).map_or(Datum::Unknown, Datum::Known));
         let mut random = self.draw.choice();
-        let earlier = random.bool().then(|| random.u128(..) & mask(bits));
+        let earlier = (written.is_some() && random.bool()).then(|| random.u128(..) & mask(bits));
         Some((found, written, earlier.filter(|&own| stores(own) == Some(true)).map(Setback::Retry)))
     }
 
