@@ -24,6 +24,8 @@ use smallvec::SmallVec;
 
 /// Added to a seed, these keep the junk in registers and change what the model does not follow.
 const OTHER_JUNK: [u64; 2] = [0x30, 0x50];
+/// An access further beyond the listing's data may be through a register whose value was not chosen.
+const MOST_WORDS_PAST_A_TABLE: u64 = 0x100;
 
 pub struct Departed {
     /// `Err` is the step that lacks a barrier, with the finding of its architecture's rule.
@@ -187,9 +189,12 @@ impl<'r> Replay<'r, '_, '_> {
     fn reach(&mut self, address: u64) -> Result<(), Halt> {
         let (image, map) = (self.subject.image, self.subject.image.map());
         self.goes_on()?;
+        let is_past_a_table = || {
+            let is_held = |words: u64| image.holds(address - 4 * words);
+            !is_held(0) && (1..MOST_WORDS_PAST_A_TABLE).any(is_held)
+        };
         match address {
-            // Such as past the end of a jump table.
-            _ if (map.image..map.externals).contains(&address) && !image.holds(address) => {
+            _ if (map.image..map.externals).contains(&address) && is_past_a_table() => {
                 Err(self.go_astray())
             }
             _ if (map.caller..map.externals).contains(&address) => Err(Halt::StrayAccess),
