@@ -3,6 +3,7 @@
 use crate::table::holds;
 
 const RELEASE: &str = "store atomic i32 %v, ptr %q release, align 4";
+const S390X: &str = "s390x-unknown-linux-gnu";
 const BLOCK: &str = r#"call void asm sideeffect "cpsid i", "~{memory}"()"#;
 
 #[test]
@@ -101,15 +102,20 @@ fn a_value_is_not_kept_across_an_acquire() {
         ir,
         &[("ldr w8, [x0]; ldar w9, [x1]; ldr w9, [x0]; add w8, w8, w9; str w8, [x2]; ret", "")],
     );
-    let ir = ir.replace("%a = load i32, ptr %p", "store i32 %v, ptr %p").replace("%a,", "%v,");
-    holds(
-        "aarch64",
-        &ir,
-        &[(
-            "str w3, [x0]; ldar w9, [x1]; add w8, w3, w3; str w8, [x2]; ret",
-            "a load has moved above",
-        )],
-    );
+    let with = |between: &str| {
+        let stored = format!("store i32 %v, ptr %p{between}");
+        ir.replace("%a = load i32, ptr %p", &stored).replace("%a,", "%v,")
+    };
+    let forwarded = |between: &str| {
+        format!("str w3, [x0]{between}; ldar w9, [x1]; add w8, w3, w3; str w8, [x2]; ret")
+    };
+    let moved = "a load has moved above";
+    holds("aarch64", &with(&format!("; {RELEASE}")), &[(&forwarded("; stlr w3, [x1]"), moved)]);
+    holds("aarch64", &with("; fence release"), &[(&forwarded("; dmb ish"), moved)]);
+    let call = "; stp x1, x2, [sp, #-32]!; stp x3, x30, [sp, #16]; bl g; ldp x3, x30, [sp, #16]; ldp x1, x2, [sp], #32";
+    holds("aarch64", &with("; call void @g()"), &[(&forwarded(call), moved)]);
+    // With no release between them, a write of another thread would race with the store.
+    holds("aarch64", &with(""), &[(&forwarded(""), "")]);
 }
 
 #[test]
@@ -310,4 +316,288 @@ fn more_than_a_thousand_sites_that_look_alike_are_named_and_not_passed() {
     let ir = ["store volatile i32 %v, ptr %p, align 4"; 1025].join("; ");
     let asm = ["str r3, [r0]"; 1025].join("; ") + "; bx lr";
     holds("thumb", &ir, &[(&asm, "TooLarge")]);
+}
+
+/// Metadata in which `!N` is the line `N`.
+fn lines(count: u32) -> String {
+    let line = |number| format!("!{number} = !DILocation(line: {number}, column: 5, scope: !0)");
+    Vec::from_iter((1..=count).map(line)).join("; ")
+}
+
+#[test]
+fn a_store_to_a_local_may_be_merged_into_the_prologue() {
+    let ir = format!(
+        r#"%s = alloca i64; store ptr %p, ptr %s, !dbg !2; call void asm sideeffect "nop", "r,~{{memory}}"(ptr %s), !dbg !3 | {}"#,
+        lines(3)
+    );
+    let with = |prologue: &str| {
+        format!(
+            ".loc 1 1 5; {prologue}; mov x8, sp; .loc 1 3 5; //APP; nop; //NO_APP; add sp, sp, #16; ret"
+        )
+    };
+    let lost = "a store before an `asm!` block has no instruction";
+    holds(
+        "aarch64",
+        &ir,
+        &[
+            (&with("str x0, [sp, #-16]!"), ""),
+            (&with("stp x0, x30, [sp, #-16]!"), ""),
+            (&with("stp x29, x30, [sp, #-16]!"), lost),
+            (&with("sub sp, sp, #16"), lost),
+        ],
+    );
+}
+
+#[test]
+fn a_fill_may_be_any_routine_that_fills() {
+    let ir = format!("call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4096, i1 false); {RELEASE}");
+    let with = |before: &str, after: &str| {
+        format!(
+            "stp x20, x19, [sp, #-32]!; str x30, [sp, #16]; mov x19, x1; mov w20, w3; mov w1, #4096; {before}; \
+            stlr w20, [x19]; {after}; ldr x30, [sp, #16]; ldp x20, x19, [sp], #32; ret"
+        )
+    };
+    holds(
+        "aarch64",
+        &ir,
+        &[
+            (&with("bl bzero", "nop"), ""),
+            (&with("bl __bzero", "nop"), ""),
+            (&with("nop", "bl bzero"), "a store has moved below"),
+            (&with("bl strlen", "nop"), "a store before an atomic store has no instruction"),
+            (
+                &with("bl __memory_barrier", "nop"),
+                "a store before an atomic store has no instruction",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_clean_up_on_32_bit_windows_belongs_to_its_function() {
+    let ir = "invoke void @g() to label %done unwind label %pad; pad:; %c = cleanuppad within none []; \
+        store atomic i32 0, ptr %p release, align 4; cleanupret from %c unwind to caller; done:";
+    let with = |store: &str| {
+        format!(
+            r#"pushl %ebp; movl %esp, %ebp; calll _g; popl %ebp; retl; "?dtor$2@?0?f@4HA":; LBB0_2:; pushl %ebp; addl $12, %ebp; movl 8(%ebp), %eax; {store}; popl %ebp; retl"#
+        )
+    };
+    holds(
+        "i686-pc-windows-msvc",
+        ir,
+        &[(&with("movl $0, (%eax)"), ""), (&with("nop"), "no instruction for an atomic store")],
+    );
+}
+
+#[test]
+fn the_link_to_an_exception_handler_is_no_site() {
+    let ir = format!(
+        "call void @g(); store atomic i32 1, ptr %p release, align 4, !dbg !1 | {}",
+        lines(1)
+    );
+    let with = |store: &str| {
+        format!(
+            ".cv_loc 0 1 1 5; movl %eax, %fs:0; calll _g; movl 4(%esp), %edx; {store}; movl %eax, %fs:0; retl"
+        )
+    };
+    holds(
+        "i686-pc-windows-msvc",
+        &ir,
+        &[(&with("movl $1, (%edx)"), ""), (&with("nop"), "no instruction for an atomic store")],
+    );
+}
+
+#[test]
+fn a_site_may_lie_far_into_a_static() {
+    let with = |offset: i32, second: &str| {
+        format!(
+            "ldr r0, .LCPI0_0; ldr r1, .LCPI0_1; ldr r2, .LCPI0_2; adds r0, r0, r1; str r3, [r0]; {second}; bx lr; \
+            .LCPI0_0:; .long BUF; .LCPI0_1:; .long {offset}; .LCPI0_2:; .long N"
+        )
+    };
+    for (size, offset) in [(8192, 0x4000), (8192, 20000), (0, 0x8000), (0, 0xc000)] {
+        let ir = format!(
+            "store volatile i32 %v, ptr getelementptr (i8, ptr @BUF, i32 {offset}), align 4; \
+            store volatile i32 %v, ptr @N, align 4 | @BUF = external global [{size} x i32]; @N = external global i32"
+        );
+        let lost = "no instruction for a volatile store";
+        holds(
+            "thumb",
+            &ir,
+            &[
+                (&with(offset, "str r3, [r2]"), ""),
+                (&with(offset + 4, "str r3, [r2]"), lost),
+                (&with(offset, "str r3, [r0]"), lost),
+            ],
+        );
+    }
+}
+
+#[test]
+fn a_subtraction_on_s390x_may_have_the_location_of_its_neighbour() {
+    for (first, mnemonic) in [("xor", "lax"), ("add", "laa")] {
+        let ir = format!(
+            "%a = atomicrmw {first} ptr %p, i32 %v seq_cst, align 4, !dbg !1; \
+            %b = atomicrmw sub ptr %p, i32 %v seq_cst, align 4, !dbg !2 | {}",
+            lines(2)
+        );
+        let with = |second: &str| {
+            format!("lcr %r0, %r5; .loc 1 1 5; {mnemonic} %r1, %r5, 0(%r2); {second}; br %r14")
+        };
+        holds(
+            S390X,
+            &ir,
+            &[
+                (&with("laa %r1, %r0, 0(%r2)"), ""),
+                (&with("laa %r1, %r5, 0(%r2)"), "another oper"),
+                (&with("laa %r1, %r0, 4(%r2)"), "has no instruction"),
+                (&with("nopr %r0"), "has no instruction"),
+            ],
+        );
+    }
+}
+
+#[test]
+fn a_jump_table_may_go_through_the_register_of_the_return_address() {
+    let ir = "switch i32 %v, label %never [; i32 0, label %some; i32 1, label %done; ]; never:; unreachable; \
+        some:; store volatile i32 %v, ptr %p, align 4; br label %done; done:; store volatile i32 %v, ptr %q, align 4";
+    let with = |store: &str| {
+        format!(
+            "stmg %r14, %r15, 112(%r15); llgfr %r1, %r5; sllg %r1, %r1, 2; larl %r14, .LJTI0_0; agf %r14, 0(%r1,%r14); br %r14; \
+            .LBB0_1:; {store}; .LBB0_2:; st %r5, 0(%r3); lmg %r14, %r15, 112(%r15); br %r14; .Lfunc_end0:; \
+            .LJTI0_0:; .long .LBB0_1-.LJTI0_0; .long .LBB0_2-.LJTI0_0"
+        )
+    };
+    holds(
+        S390X,
+        ir,
+        &[
+            (&with("st %r5, 0(%r2)"), ""),
+            (&with("nopr %r0"), "no instruction for a volatile store"),
+        ],
+    );
+}
+
+#[test]
+fn a_short_fill_reaches_each_of_its_bytes() {
+    let ir = format!(
+        "call void @llvm.memset.p0.i64(ptr %p, i8 7, i64 37, i1 false), !dbg !1; {RELEASE}, !dbg !2 | {}",
+        lines(2)
+    );
+    let with = |length: u8| {
+        format!(
+            ".loc 1 1 5; mvi 0(%r2), 7; mvc 1({length},%r2), 0(%r2); .loc 1 2 5; st %r5, 0(%r3); br %r14"
+        )
+    };
+    let lost = "a store before an atomic store has no instruction";
+    holds(S390X, &ir, &[(&with(36), ""), (&with(35), lost)]);
+    let ir = ir.replace("i8 7, i64 37", "i8 0, i64 13");
+    let with = |at: u8| format!("str xzr, [x0]; stur xzr, [x0, #{at}]; stlr w3, [x1]; ret");
+    holds("aarch64", &ir, &[(&with(5), ""), (&with(4), lost)]);
+}
+
+#[test]
+fn no_branch_is_decided_by_where_the_symbols_lie() {
+    let ir = "%c = icmp ult ptr @A, @B; br i1 %c, label %some, label %other; some:; \
+        store volatile i32 %v, ptr %p, align 4; br label %done; other:; store volatile i32 %v, ptr %q, align 4; br label %done; done:";
+    let with = |store: &str| {
+        format!(
+            "larl %r0, A; larl %r1, B; clgrjhe %r0, %r1, .L1; st %r5, 0(%r2); br %r14; .L1:; {store}; br %r14"
+        )
+    };
+    let lost = "no instruction for a volatile store";
+    holds(S390X, ir, &[(&with("st %r5, 0(%r3)"), ""), (&with("nopr %r0"), lost)]);
+    let ir = ir.replace(
+        "%c = icmp ult ptr @A, @B",
+        "%a = and i64 ptrtoint (ptr @A to i64), 3; %c = icmp eq i64 %a, 0",
+    );
+    let asm = "leaq A(%rip), %rax; testb $3, %al; jne .L1; movl %ecx, (%rdi); retq; .L1:; movl %ecx, (%rsi); retq";
+    holds("x86_64", &ir, &[(asm, "")]);
+}
+
+#[test]
+fn a_width_that_is_only_estimated_makes_no_finding() {
+    holds(
+        "x86_64",
+        "%r = load volatile i32, ptr %p, align 4",
+        &[
+            ("vcvtusi2ssl (%rdi), %xmm0, %xmm0; retq", ""),
+            ("vcvtusi2sdl (%rdi), %xmm0, %xmm0; retq", ""),
+            ("vcvtusi2ssq (%rdi), %xmm0, %xmm0; retq", "UnknownInstruction"),
+            ("vcvtudq2ps (%rdi){1to4}, %xmm0; retq", "UnknownInstruction"),
+            ("vpmovzxbd (%rdi), %xmm0 {%k1}; retq", "UnknownInstruction"),
+            ("movq (%rdi), %rax; retq", "the access is 64-bit"),
+        ],
+    );
+}
+
+#[test]
+fn the_parts_of_a_volatile_access_reach_all_its_bytes() {
+    for pointer in ["%r = getelementptr i8, ptr %p, i32 0", "%r = getelementptr i8, ptr %p, i32 %v"]
+    {
+        let add = if pointer.ends_with('0') { "nop" } else { "add a0, a0, a3" };
+        let with = |at: u8| format!("{add}; sw zero, 0(a0); sw zero, {at}(a0); ret");
+        let ir = format!("{pointer}; store volatile i64 0, ptr %r, align 8");
+        holds("riscv", &ir, &[(&with(4), ""), (&with(0), "Ambiguous")]);
+    }
+}
+
+#[test]
+fn a_block_has_the_instructions_of_its_template_under_any_of_their_names() {
+    for (target, template, printed, expected) in [
+        ("thumb", "dsb sy|isb sy|cpsie i", "dsb sy; isb sy; cpsie i", ""),
+        ("thumb", "dsb sy|isb sy|cpsie i", "dsb sy; isb sy; cpsid i", "Text"),
+        ("thumb", "dsb sy|isb sy", "isb sy; dsb sy", "Text"),
+        ("thumb", "cpsid i /* off */", "cpsie i", "Text"),
+        ("thumb", "cpsid i", "cpsid i; cpsie i", "Text"),
+        (
+            "thumb",
+            "2: ADD r0, #1|hint #1 @ rest|bcc 2b",
+            ".Ltmp0:; add.w r0, r0, #1; yield; blo .Ltmp0",
+            "",
+        ),
+        ("thumb", "ldr r0, [r1]", "ldrb r0, [r1]", "Text"),
+        ("riscv", "fence|csrrsi zero, mstatus, 8", "fence; csrsi mstatus, 8", ""),
+        ("riscv", "fence|csrsi mstatus, 8", "nop; csrsi mstatus, 8", "Text"),
+        ("riscv", "fence|csrsi mstatus, 8", "fence; csrci mstatus, 8", "Text"),
+        (
+            "riscv",
+            ".option push|li a0, 0x12345|addi a1, a0, 0|.option pop",
+            "lui a0, 18; addi a0, a0, 837; mv a1, a0",
+            "",
+        ),
+        ("riscv", ".rept 2|nop|.endr", "nop; nop", ""),
+        ("aarch64", "subs xzr, x0, x1|hint #2", "cmp x0, x1; wfe", ""),
+        ("aarch64", "dsb sy|wfe", "dsb sy; wfi", "Text"),
+        (
+            "x86_64",
+            "pushf|pop rax|movzx eax, al|cdq",
+            "pushfq; popq %rax; movzbl %al, %eax; cltd",
+            "",
+        ),
+        ("x86_64", "lock;inc dword ptr [rdi]|setz al", "lock incl (%rdi); sete %al", ""),
+        ("x86_64", "lock inc dword ptr [rdi]", "incl (%rdi)", "Text"),
+        ("x86_64", "cli|setz al", "cli; setne %al", "Text"),
+        ("powerpc64", "sync 1|or 3, 4, 4|mfspr 3, 8", "lwsync; mr 3, 4; mflr 3", ""),
+    ] {
+        let template = template.replace('|', "\\0A");
+        let ir = format!(r#"call void asm sideeffect "{template}", "~{{memory}}"()"#);
+        let end = match target {
+            "thumb" => "bx lr",
+            "powerpc64" => "blr",
+            _ => "ret",
+        };
+        holds(target, &ir, &[(&format!("#APP; {printed}; #NO_APP; {end}"), expected)]);
+    }
+}
+
+#[test]
+fn a_block_may_go_to_a_label_that_only_its_comment_names() {
+    let ir = r#"callbr void asm sideeffect "nop /* ${0:l} */", "!i,~{memory}"(); to label %done [label %some]; some:; store volatile i32 %v, ptr %p, align 4; br label %done; done:"#;
+    let with = |store: &str| format!("#APP; nop # .LBB0_1; #NO_APP; retq; .LBB0_1:; {store}; retq");
+    holds(
+        "x86_64",
+        ir,
+        &[(&with("movl %ecx, (%rdi)"), ""), (&with("nop"), "no instruction for a volatile store")],
+    );
 }

@@ -3,21 +3,38 @@
 use crate::corpus::sample;
 use asmgate::judge::sites::Judge;
 use asmgate::listing::Listing;
+use asmgate::model::{Profile, Target};
 use itertools::Itertools;
 
-/// The headlines of the findings, and the doubts. Lines are parted by `; `.
+/// One of the corpus, or else a whole triple.
+fn target_named(name: &str) -> Target {
+    let Some((first, _)) = name.split_once('-') else { return sample(name).target.clone() };
+    let (arch, bits) = if first == "i686" { ("x86", 32) } else { (first, 64) };
+    let endian = if arch == "s390x" { "big" } else { "little" };
+    let [vendor, os] = [1, 2].map(|at| name.split('-').nth(at).unwrap());
+    let cfg = format!(
+        "target_arch={arch}\ntarget_pointer_width={bits}\ntarget_endian={endian}\ntarget_vendor={vendor}\ntarget_os={os}\ntarget_has_atomic=32"
+    );
+    Target::new(Profile::plain(name).into(), &cfg, &serde_json::json!({ "llvm-target": name }))
+}
+
+/// The headlines of the findings, and the doubts. Lines are parted by `; `. The IR's globals and
+/// metadata follow the function's body, after ` | `.
 fn verdict(target: &str, ir: &str, asm: &str) -> String {
     let indented = |text: &str| {
         let indent = |line: &str| if line.ends_with(':') { "" } else { "\t" };
         text.split("; ").map(|line| format!("{}{line}\n", indent(line))).collect::<String>()
     };
-    let bits = if target.contains("64") { 64 } else { 32 };
+    let target = &target_named(target);
+    let bits = target.pointer_width().bits();
+    let (ir, items) = ir.split_once(" | ").unwrap_or((ir, ""));
     let (result, end) = if ir.contains("ret i32") { ("i32", "") } else { ("void", "\tret void\n") };
     let ir = format!(
-        "target datalayout = \"e-p:{bits}:{bits}\"\ndefine {result} @f(ptr %p, ptr %q, ptr noalias %own, i32 %v) {{\nstart:\n{}{end}}}\n",
-        indented(ir)
+        "target datalayout = \"e-p:{bits}:{bits}\"\ndefine {result} @f(ptr %p, ptr %q, ptr noalias %own, i32 %v) {{\nstart:\n{}{end}}}\n{}\n",
+        indented(ir),
+        items.replace("; ", "\n")
     );
-    let (asm, target) = (format!("f:\n{}", indented(asm)), &sample(target).target);
+    let asm = format!("f:\n{}", indented(asm));
     let listing = Listing::parse(Some(&ir), Some(&asm), target);
     let judgement = Judge::new(&listing, target).judge("f");
     assert_eq!(judgement.skip.is_some(), !judgement.tally.untied.is_empty());

@@ -88,6 +88,43 @@ pub unsafe fn alone() { asm!("std 3, 32(1)") }"#;
 }
 
 #[test]
+fn a_block_with_a_label_is_hit_if_only_that_label_has_the_frame() {
+    let items = r#"pub unsafe fn patched(a: &AtomicU32) { asm!("lea rax, [rsp] /* {} */", label { return a.store(1, Relaxed) }, out("rax") _); a.store(2, Release) } // asm-without-its-frame
+pub unsafe fn jumps(a: &AtomicU32) { asm!("test rsp, rsp", "jz {}", label { return a.store(3, Relaxed) }); a.store(4, Release) } // asm-without-its-frame
+pub unsafe fn never_looks(a: &AtomicU32) { asm!("nop /* {} */", label { return a.store(5, Relaxed) }); a.store(6, Release) }"#;
+    hits_just_the_marked_lines(X86, "", items);
+}
+
+#[test]
+fn only_a_load_that_a_store_of_its_basic_block_feeds_is_the_forwarding_bug() {
+    const AARCH64: &str = "aarch64-unknown-linux-gnu";
+    let mailbox = "#[repr(C)] pub struct M(AtomicU32, core::cell::UnsafeCell<u32>);";
+    let with = |name: &str, between: &str, end: &str| {
+        format!(
+            "pub unsafe fn {name}(m: &M, o: &AtomicU32, x: u32) -> (u32, u32) {{ let _ = o; *m.1.get() = x; \
+            {between}; let s = m.0.load(Acquire); {end}; (s, *m.1.get()) }}"
+        )
+    };
+    let release = "m.0.store(1, Release)";
+    let items = [
+        mailbox.to_owned(),
+        with("hit", release, "()") + " // aarch64-store-forwarded",
+        with("still", "m.0.store(2, Release)", "compiler_fence(SeqCst)")
+            + " // aarch64-store-forwarded",
+        with("fenced", release, "fence(Acquire)"),
+        with("never_released", "()", "()"),
+    ];
+    hits_just_the_marked_lines(AARCH64, "", &items.join("\n"));
+    for out_of_reach in
+        [with("f", release, "fence(Acquire)"), with("f", "o.store(1, Release)", "()")]
+    {
+        let damage = r"s/ldr\s+(w[0-9]+), \[x[0-9]+, #4\]/mov \1, w2/";
+        let found = failures(AARCH64, &format!("{mailbox}\n{out_of_reach}"), damage);
+        assert_eq!(found, ["site-orders-accesses"], "{out_of_reach}");
+    }
+}
+
+#[test]
 fn another_fault_of_the_stack_is_not_that_bug() {
     let alone = r#"pub unsafe fn alone() { asm!("nop") }"#;
     for damage in

@@ -2,6 +2,7 @@
 //!
 //! A release is given by its minor number: 92 is rustc 1.92.
 
+use super::respellings::Table;
 use crate::machine::{Description, Register};
 use crate::model::Target;
 use std::ops::Range;
@@ -31,6 +32,7 @@ pub struct InlineAsm {
     pub abis: Vec<Abi>,
     /// Turns LLVM's name for a register into the one that these tables use.
     pub table_name: fn(&str) -> String,
+    pub respellings: Table,
     /// `None` for an architecture that the machine model does not have.
     pub in_model: Option<InModel>,
 }
@@ -103,6 +105,7 @@ impl InlineAsm {
             callee_saved: None,
             abis: Vec::new(),
             table_name: str::to_owned,
+            respellings: Table::default(),
             in_model: None,
         }
     }

@@ -5,6 +5,7 @@ pub mod inline_asm;
 #[cfg(test)]
 pub mod lifter_tests;
 mod profile;
+pub mod respellings;
 pub mod runtime;
 
 mod aarch64;

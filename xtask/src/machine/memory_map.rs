@@ -8,8 +8,10 @@ pub struct MemoryMap {
     pub caller: u64,
     /// Where the symbols start that the listing does not define.
     pub externals: u64,
-    /// The distance from one of them to the next.
+    /// The least distance from one of them to the next.
     pub external_spacing: u64,
+    /// The bytes that large statics may take up in all.
+    pub room_for_statics: u64,
     /// Where the global offset table starts.
     pub got: u64,
     /// Where the listing's functions and constants start.
@@ -35,13 +37,18 @@ impl MemoryMap {
         if pointer_bits <= 16 { 0x0ff0 } else { u64::MAX >> (64 - pointer_bits) & !0xf }
     }
 
-    /// For a function that is analysed alone, whose statics are external too. They lie far enough
-    /// apart that an address within one is seldom that of another.
+    /// For a function that is analysed alone, whose statics are external too. A small one needs no
+    /// room of its own, and all of them end below the memory of most microcontrollers.
     pub fn with_room_for_statics(pointer_bits: u8) -> Self {
         let map = Self::new(pointer_bits);
         match pointer_bits {
-            ..=16 => Self { external_spacing: 0x40, ..map },
-            _ => Self { externals: 0x1500_0000, external_spacing: 0x4000, ..map },
+            ..=16 => Self { external_spacing: 0x40, room_for_statics: 0x2000, ..map },
+            _ => Self {
+                externals: 0x1500_0000,
+                external_spacing: 0x4000,
+                room_for_statics: 0x800_0000,
+                ..map
+            },
         }
     }
 
@@ -50,6 +57,7 @@ impl MemoryMap {
             caller: 0x1100_0040,
             externals: 0x1200_0000,
             external_spacing: 4,
+            room_for_statics: 0,
             got: 0x1300_0000,
             image: 0x1340_0000,
             stack,
@@ -60,6 +68,7 @@ impl MemoryMap {
                 caller: 0x0140,
                 externals: 0x9000,
                 external_spacing: 4,
+                room_for_statics: 0,
                 got: 0x0200,
                 image: 0x0800,
                 stack: 0xc000,

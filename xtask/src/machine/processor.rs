@@ -57,6 +57,11 @@ pub trait Processor {
         false
     }
 
+    /// Whether the back end may give the instruction the source location of another.
+    fn may_be_mislocated(&self, _line: &str) -> bool {
+        false
+    }
+
     /// How a report names the instruction: with any prefix, and without a predicate.
     fn spelling(&self, text: &Text) -> String {
         text.mnemonic.to_owned()

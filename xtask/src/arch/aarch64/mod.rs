@@ -4,6 +4,7 @@ mod atomics;
 mod features;
 mod inline_asm;
 mod lift;
+mod respellings;
 mod runtime;
 
 use super::{Architecture, NamedProfile};

@@ -21,6 +21,7 @@ pub fn facts(_target: &Target) -> Option<InlineAsm> {
         table_name: |name| name.replace("lr", "r14"),
         callee_saved: Some("r4"),
         in_model: Some(InModel::new(locate)),
+        respellings: super::respellings::table(),
         ..InlineAsm::stable(InlineAsm::FIRST_STABLE, NamedRegister::new("r0"))
     })
 }

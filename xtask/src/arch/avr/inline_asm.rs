@@ -15,6 +15,7 @@ pub fn facts(_target: &Target) -> Option<InlineAsm> {
         abis: vec![Abi::new(&["C", "system"], "r[18-27] r[30-31]", "r[2-17] r[28-29]")],
         callee_saved: Some("r16"),
         in_model: Some(InModel::new(locate)),
+        respellings: super::respellings::table(),
         ..InlineAsm::unstable(Some(NamedRegister::new("r24")))
     })
 }

@@ -3,6 +3,7 @@
 mod atomics;
 mod inline_asm;
 mod lift;
+mod respellings;
 
 use super::{Architecture, NamedProfile};
 

@@ -17,6 +17,7 @@ pub fn facts(target: &Target) -> Option<InlineAsm> {
         abis: vec![Abi::new(&["C", "system"], "$r1 $r[4-20] $f[0-23]", "$r[22-31] $f[24-31]")],
         callee_saved: Some("$r23"),
         in_model: Some(InModel::new(locate)),
+        respellings: super::respellings::table(),
         ..InlineAsm::stable(since, NamedRegister::new("$a0").in_tables("$r4"))
     })
 }

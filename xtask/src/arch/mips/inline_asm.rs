@@ -10,6 +10,7 @@ pub fn facts(_target: &Target) -> Option<InlineAsm> {
     Some(InlineAsm {
         callee_saved: Some("$16"),
         in_model: Some(InModel::new(locate)),
+        respellings: super::respellings::table(),
         ..InlineAsm::unstable(Some(NamedRegister::new("$2")))
     })
 }

@@ -39,6 +39,7 @@ pub fn facts(target: &Target) -> Option<InlineAsm> {
         named_flags: NAMED_FLAGS,
         callee_saved: Some("r14"),
         in_model: Some(InModel { callee_save_area, ..InModel::new(locate) }),
+        respellings: super::respellings::table(),
         ..InlineAsm::unstable(Some(NamedRegister::new("r3").printed("3")))
     })
 }

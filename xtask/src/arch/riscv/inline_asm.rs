@@ -31,6 +31,7 @@ pub fn facts(target: &Target) -> Option<InlineAsm> {
         in_model: Some(InModel::new(locate)),
         // RV32E has only sixteen registers.
         abis: vec![abi.clobbering_if(!target.has_feature("e"), "x[16-17] x[28-31]")],
+        respellings: super::respellings::table(),
         ..InlineAsm::stable(InlineAsm::FIRST_STABLE, NamedRegister::new("a0").in_tables("x10"))
     })
 }

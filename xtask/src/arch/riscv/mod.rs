@@ -5,6 +5,7 @@ mod base_set;
 mod features;
 mod inline_asm;
 mod lift;
+mod respellings;
 mod runtime;
 
 use super::{Architecture, NamedProfile};

@@ -20,6 +20,7 @@ pub fn facts(target: &Target) -> Option<InlineAsm> {
         callee_saved: Some("r7"),
         // The register save area, but for the back chain and the reserved word after it.
         in_model: Some(InModel { callee_save_area: 16..160, ..in_model }),
+        respellings: super::respellings::table(),
         ..InlineAsm::stable(84, NamedRegister::new("r2").printed("%r2"))
     })
 }

@@ -16,6 +16,7 @@ pub fn facts(_target: &Target) -> Option<InlineAsm> {
     Some(InlineAsm {
         flags: FLAGS,
         in_model: Some(InModel::new(locate)),
+        respellings: super::respellings::table(),
         ..InlineAsm::unstable(Some(result))
     })
 }

@@ -3,6 +3,7 @@
 mod atomics;
 mod inline_asm;
 mod lift;
+mod respellings;
 mod runtime;
 
 use super::{Architecture, NamedProfile};

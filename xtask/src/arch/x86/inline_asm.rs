@@ -23,6 +23,7 @@ pub fn facts(target: &Target) -> Option<InlineAsm> {
         table_name: |name| if name == "st" { "st0".into() } else { name.replace(['(', ')'], "") },
         callee_saved: Some(if target.arch() == "x86" { "di" } else { "r12" }),
         in_model: Some(InModel::new(locate).lacking_if(!target.has_feature("sse"), "xmm[0-31]")),
+        respellings: super::respellings::table(),
         ..InlineAsm::stable(InlineAsm::FIRST_STABLE, NamedRegister::new(result).in_tables("ax"))
     })
 }

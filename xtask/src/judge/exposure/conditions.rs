@@ -1,5 +1,6 @@
 //! The `hits` tables of an entry: what must hold of a function for the bug to be in it.
 
+use super::forwarding;
 use super::subject::Subject;
 use crate::judge::known_bugs::{Pattern, is_at};
 use crate::judge::sites::is_idempotent;
@@ -21,6 +22,9 @@ pub struct Conditions {
     /// Whether nothing may use the atomic's result.
     #[serde(default)]
     unused: bool,
+    /// Whether the finding must be of loads that take their values from stores just before them.
+    #[serde(default)]
+    forwarded: bool,
     /// The findings of other rules that the entry explains.
     #[serde(default)]
     pub faults: Vec<Fault>,
@@ -122,7 +126,8 @@ impl Conditions {
         subject: &Subject<'_, 'a>,
     ) -> Option<Vec<Instruction<'a>>> {
         let is_described = self.faults.contains(&finding.fault)
-            && is_at(finding, &self.mnemonics, self.operands.as_ref());
+            && is_at(finding, &self.mnemonics, self.operands.as_ref())
+            && (!self.forwarded || forwarding::explains(finding, sites, subject));
         let is_tied = !sites.is_empty();
         let sites = is_described.then(|| subject.atomics_behind(sites))?;
         // LLVM lets the arms of one operation share their last instructions, whatever their orderings.

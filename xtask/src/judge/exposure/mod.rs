@@ -7,6 +7,7 @@ mod blocks;
 mod clobbers;
 mod conditions;
 mod dataflow;
+mod forwarding;
 mod frames;
 mod locals;
 mod loops;
@@ -106,10 +107,14 @@ impl<'a> Judge<'a> {
         else {
             return Vec::new();
         };
-        let code = verdict
-            .graph
-            .as_ref()
-            .and_then(|graph| Some(Code { machine: self.machine()?, graph, ties: &verdict.ties }));
+        let code = verdict.graph.as_ref().and_then(|graph| {
+            Some(Code {
+                machine: self.machine()?,
+                graph,
+                ties: &verdict.ties,
+                lost_loads: &verdict.lost_loads,
+            })
+        });
         let subject = Subject::new(function, code);
         let mut traced = Vec::new();
         for &(bug, conditions) in &self.expected {

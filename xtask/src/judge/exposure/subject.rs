@@ -35,6 +35,8 @@ pub struct Code<'s, 'a> {
     pub graph: &'s Graph<'a>,
     /// By node, the sites that it may stand for.
     pub ties: &'s FxHashMap<usize, Vec<ir::Instruction<'a>>>,
+    /// Each load that has no instruction, by its step, after the site that orders it.
+    pub lost_loads: &'s [(ir::Instruction<'a>, usize)],
 }
 
 /// Two instructions of a function can have the same text.

@@ -4,14 +4,18 @@
 //! at run time, but the back end cannot know that, and so never uses one for the other.
 
 use crate::listing::asm::{Module, is_literal};
-use crate::listing::ir::{self, Base, Function};
+use crate::listing::ir::{self, Base, Function, Steps};
 use crate::machine::analyse::{Access, Address, Analyser, Flow, Place, Root};
 use crate::machine::{Argument, Slot, mask, sign_extend};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
 use std::rc::Rc;
 
 /// How far the address that the code holds may lie before its symbol, as `ARRAY - 8` does.
 const LARGEST_BIAS: i64 = 0x20;
+/// No constant of the back end's own is read further from its start.
+const LONGEST_LITERAL: i64 = 0x100;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Agreement {
@@ -50,6 +54,8 @@ pub struct Shapes<'s> {
     symbols: FxHashMap<&'s str, i64>,
     /// The addresses of symbols that only the back end knows, such as its merged statics, in order.
     foreign: Vec<(&'s str, i64)>,
+    /// The register that leads to the thread's exception records.
+    exception_chain: Option<usize>,
     spacing: i64,
     pointer_bits: u8,
 }
@@ -61,6 +67,12 @@ impl Shape {
         let is_exact = from.offset.is_some()
             && !matches!(from.anchor, Anchor::Unknown | Anchor::Stack | Anchor::Literal);
         if is_exact { Anchor::Loaded(Rc::new(from)) } else { Anchor::Unknown }
+    }
+
+    /// How far it lies past `start`, if that is known.
+    pub fn distance_from(&self, start: &Self) -> Option<i64> {
+        let is_named = !matches!(self.anchor, Anchor::Unknown | Anchor::Stack | Anchor::Literal);
+        self.offset?.checked_sub(start.offset?).filter(|_| is_named && self.anchor == start.anchor)
     }
 
     /// `self` is of an instruction and `step` of the IR. A width of `None` reaches any distance.
@@ -142,6 +154,7 @@ impl<'s> Shapes<'s> {
                 .collect(),
             symbols: symbols.into_iter().collect(),
             foreign,
+            exception_chain: analyser.processor().exception_chain().map(|own| own.index()),
             spacing: analyser.symbol_spacing() as i64,
             pointer_bits: description.pointer_bits,
         }
@@ -205,7 +218,12 @@ impl<'s> Shapes<'s> {
             .foreign
             .partition_point(|(_, start)| start + self.spacing - LARGEST_BIAS <= offset);
         let foreign = self.foreign.get(next).filter(|(_, start)| start - LARGEST_BIAS <= offset);
-        if foreign.is_some_and(|(name, _)| is_literal(name)) {
+        let is_exception_chain = (offset, is_indexed) == (0, &false)
+            && matches!(roots[..], [Root::Entry(own)] if Some(own) == self.exception_chain);
+        if is_exception_chain
+            || foreign
+                .is_some_and(|(name, start)| is_literal(name) && offset - start < LONGEST_LITERAL)
+        {
             return Shape { anchor: Anchor::Literal, ..Shape::UNKNOWN };
         }
         let anchor = match &roots[..] {
@@ -231,6 +249,24 @@ impl<'s> Shapes<'s> {
         let is_exact = roots.len() <= 1 && !is_indexed;
         Shape { anchor, offset: is_exact.then_some(offset), is_indexed: *is_indexed }
     }
+}
+
+/// For each global of the function, the bytes that it has or that a step reaches from it, which are
+/// more for a symbol of a linker script. The smallest come first.
+pub fn statics<'a>(function: &Function<'a>, steps: &Steps<'a>) -> Vec<(&'a str, Range<i64>)> {
+    let declared = function
+        .globals()
+        .unique()
+        .filter_map(|name| Some((name, 0..i64::try_from(function.size_of_global(name)?).ok()?)));
+    let reached = steps.steps.iter().filter_map(|step| {
+        let memory = step.memory.as_ref()?;
+        let Base::Global(name) = memory.address.base else { return None };
+        let start = memory.address.offset?;
+        Some((name, start..start.saturating_add(memory.bits.map_or(1, |bits| bits / 8).into())))
+    });
+    let hull = |a: Range<i64>, _: &_, b: Range<i64>| a.start.min(b.start)..a.end.max(b.end);
+    let all = declared.chain(reached).into_grouping_map().reduce(hull).into_iter();
+    all.sorted_by_key(|(name, bytes)| (bytes.end.abs_diff(bytes.start), *name)).collect()
 }
 
 fn signed(pattern: u128, bits: u8) -> i64 {

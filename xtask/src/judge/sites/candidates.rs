@@ -2,13 +2,13 @@
 
 use super::Translation;
 use super::address::{Agreement, Shape};
-use super::roles::{Duty, Half, Passage, is_idempotent, is_library_function};
+use super::library::is_library_function;
+use super::roles::{Duty, Half, Passage, is_idempotent};
 use crate::arch::atomic_rules::Access as Operation;
 use crate::judge::atomics::provided::Provided;
 use crate::listing::ir::{Action, AtomicKind, Step};
 use crate::machine::Text;
 use crate::machine::analyse::{Access, Event, Place};
-use crate::model::execution::Flaw;
 use crate::model::ordering::Orders;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -136,8 +136,7 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
     }
 
     fn address(&self, node: usize, access: &Access, shape: &Shape, step: usize) -> Agreement {
-        let is_exact =
-            self.translation.instruction(node).is_none_or(|own| own.flaw != Some(Flaw::Inexact));
+        let is_exact = !self.translation.guesses_width(node);
         let bits = (is_exact && access.bits > 0).then_some(access.bits.into());
         let step_bits = self.translation.steps.steps[step].memory.as_ref().and_then(|own| own.bits);
         self.shapes[step]
@@ -347,11 +346,8 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
     }
 
     fn may_be_stale(&self, node: usize) -> bool {
-        self.translation
-            .graph
-            .line(node)
-            .and_then(|line| line.position)
-            .is_some_and(|at| at.may_be_stale)
+        let site = self.translation.graph.flow.nodes[node].site;
+        site.is_some_and(|site| self.translation.may_be_mislocated[site])
     }
 }
 

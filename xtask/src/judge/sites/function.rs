@@ -1,8 +1,9 @@
 //! Judges the functions of a listing about which no case makes a claim.
 
 use super::run::Machine;
-use super::{Translation, diverging, verdict};
+use super::{Translation, address, diverging, verdict};
 use crate::arch::{self, atomic_rules::AtomicRules, atomic_rules::locking_call};
+use crate::arch::{inline_asm::InlineAsm, respellings::Respellings};
 use crate::judge::atomics::report::Report;
 use crate::judge::atomics::reservations::{self, Context};
 use crate::judge::atomics::rules::OPERATION;
@@ -29,6 +30,7 @@ pub(super) struct Model<'a> {
     pub module: &'a asm::Module<'a>,
     pub analyser: Analyser<'a>,
     pub rules: AtomicRules,
+    pub respellings: Respellings,
     machine: Machine<'a>,
 }
 
@@ -45,6 +47,8 @@ pub struct Judgement<'a> {
     pub graph: Option<asm::Graph<'a>>,
     /// For a node of `graph`, the sites whose own access or block it may be.
     pub ties: FxHashMap<usize, Vec<Instruction<'a>>>,
+    /// Each load that has no instruction, by its step, after the site whose finding that is.
+    pub lost_loads: Vec<(Instruction<'a>, usize)>,
 }
 
 /// A finding and the site that it is about. There are several where one instruction may be any of
@@ -86,11 +90,15 @@ impl<'a> Judge<'a> {
     pub fn new(listing: &'a Listing<'a>, target: &'a Target) -> Self {
         let model = listing.asm.as_ref().and_then(|module| {
             let analyser = Analyser::new(module.symbols, arch::processor(target)?);
-            let image = Image::with_room_for_statics(
+            let mut image = Image::with_room_for_statics(
                 PrivateChunks(module.chunks()),
                 arch::processor(target)?,
             );
+            analyser.share_rooms_with(&mut image);
             Some(Model {
+                respellings: Respellings::new(
+                    InlineAsm::of(target).map(|own| own.respellings).unwrap_or_default(),
+                ),
                 module,
                 analyser,
                 rules: AtomicRules::of(target)?,
@@ -153,6 +161,8 @@ impl<'a> Model<'a> {
         found: &mut Vec<(Finding, Option<usize>)>,
         judgement: &mut Judgement<'a>,
     ) {
+        let statics = source.map(|(function, steps)| address::statics(function, steps));
+        self.analyser.make_room(statics.unwrap_or_default());
         let graph = match source {
             Some((_, steps)) => self.module.graph(
                 code,

@@ -4,9 +4,10 @@ use super::Tied;
 use super::candidates::Candidate;
 use super::operation::Written;
 use super::roles::{Passage, is_atomic, selects};
+use super::template;
 use super::verdict::{Shown, shown};
 use crate::judge::atomics::rules::{OPERATION, RETRY, STAYS_RMW, WIDTH};
-use crate::listing::ir::{Action, AtomicKind, Step};
+use crate::listing::ir::{Action, AtomicKind};
 use crate::machine::analyse::{AccessKind, Direction, Event};
 use crate::model::fault::AssemblyFault;
 use crate::model::meaning::is_outlined;
@@ -27,13 +28,24 @@ impl Tied<'_, '_, '_> {
                 return Err(Doubt::UnknownInstruction);
             }
             Event::InlineAsm
-                if !self.resembles(node, site) && self.ties.of_point[point].len() == 1 =>
+                if !self.ties.of_point[point]
+                    .iter()
+                    .any(|own| self.has_text_of(node, own.step)) =>
             {
                 return Err(Doubt::Text);
             }
             Event::Access(access) if !self.points.all[point].is_barrier => access,
             _ => return Ok(()),
         };
+        let is_misfit = site.memory.as_ref().is_some_and(|own| match own.bits {
+            Some(bits) if site.atomic().is_none() && self.translation.is_divisible(site) => {
+                bits < access.bits.into()
+            }
+            bits => bits != Some(access.bits.into()),
+        });
+        if is_misfit && !access.kind.is_atomic() && self.translation.guesses_width(node) {
+            return Err(Doubt::UnknownInstruction);
+        }
         if self.translation.is_in_nested_loop(node, site) || self.has_unsure_paths(point, step) {
             return Err(Doubt::ControlFlow);
         }
@@ -101,20 +113,11 @@ impl Tied<'_, '_, '_> {
         Ok(())
     }
 
-    /// The assembler prints its own aliases, but those of a whole block seldom all start otherwise.
-    fn resembles(&self, node: usize, site: &Step) -> bool {
-        let Action::Block(block) = &site.action else { return true };
-        let start =
-            |text: &str| text.chars().take(2).flat_map(char::to_lowercase).collect::<String>();
-        let emitted = self
-            .translation
-            .block_lines(node)
-            .into_iter()
-            .map(|line| start(line.text))
-            .collect_vec();
-        block.has_directives()
-            || block.mnemonics().next().is_none()
-            || block.mnemonics().any(|own| emitted.contains(&start(own)))
+    fn has_text_of(&self, node: usize, step: usize) -> bool {
+        let Action::Block(block) = &self.steps()[step].action else { return true };
+        let printed = self.translation.block_lines(node).into_iter().map(|line| line.text);
+        let printed = printed.collect_vec();
+        template::yields(block, &printed, self.translation.respellings)
     }
 
     /// Whether a path from the load-linked `link` goes on without meeting a store-conditional.

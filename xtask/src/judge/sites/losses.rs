@@ -1,6 +1,7 @@
 //! Finds the ordinary accesses that a site orders and that have no instruction on their side of it.
 
 use super::Tied;
+use super::forwarding::may_be_forwarded;
 use super::motion::Crossing;
 use super::points::Point;
 use super::roles::Half;
@@ -37,7 +38,7 @@ impl Tied<'_, '_, '_> {
 
     fn loss(&self, step: usize) -> Option<Loss> {
         let (own, points) = (&self.steps()[step], &self.points.of_step[step]);
-        if own.writes() && !self.covers(points, own) {
+        if own.writes() && !self.covers(points, step) {
             return Some(Loss::Store { store: step, site: self.publisher(step)? });
         } else if points.is_empty() {
             return Some(Loss::Load { load: step, site: self.forwarded_across(step)? });
@@ -69,24 +70,20 @@ impl Tied<'_, '_, '_> {
             .filter(|own| is_exact && own.bits > 0)
     }
 
-    /// Whether the instructions are enough for a store. Those of a short copy must add up.
-    fn covers(&self, points: &[usize], store: &Step) -> bool {
+    /// Whether the instructions are enough for a store. Those of a short copy must reach each byte.
+    fn covers(&self, points: &[usize], step: usize) -> bool {
         const LONGEST_WITHOUT_A_LOOP: u32 = 512;
+        let store = &self.steps()[step];
         let bits = store.memory.as_ref().and_then(|own| own.bits);
         let Some(bits) = bits
             .filter(|&bits| store.instruction.opcode == "call" && bits <= LONGEST_WITHOUT_A_LOOP)
         else {
             return !points.is_empty();
         };
-        let points = points.iter().map(|&point| &self.points.all[point]);
-        let instructions =
-            points.unique_by(|point| self.translation.graph.flow.nodes[point.node].site);
-        let width = |point| {
-            self.access_of(point)
-                .filter(|own| own.place != Place::Stack)
-                .map_or(bits, |own| own.bits.into())
+        let may_be_all = |&point: &usize| {
+            self.access_of(&self.points.all[point]).is_none_or(|own| own.place == Place::Stack)
         };
-        instructions.map(width).sum::<u32>() >= bits
+        points.iter().any(may_be_all) || self.bits_reached(step, points) >= bits
     }
 
     /// The back end leaves out a store of nothing, and one of an argument to the slot that it came
@@ -166,6 +163,7 @@ impl Tied<'_, '_, '_> {
             .result()
             .is_some_and(|name| self.translation.function.needs(name));
         (is_needed && !steps[load].memory.as_ref()?.may_be_local).then_some(())?;
+        (!may_be_forwarded(steps, load)).then_some(())?;
         let (mut pending, mut seen) = (
             steps[load].predecessors.iter().map(|&at| (at, None)).collect::<VecDeque<_>>(),
             FxHashSet::default(),

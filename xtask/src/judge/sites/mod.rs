@@ -10,8 +10,11 @@ mod alignment;
 mod automaton;
 mod candidates;
 mod census;
+mod extent;
+mod forwarding;
 mod function;
 mod instruction;
+mod library;
 mod loops;
 mod losses;
 mod motion;
@@ -23,13 +26,16 @@ mod roles;
 pub mod rules;
 mod run;
 mod succession;
+mod template;
 mod ties;
 mod verdict;
 
+pub use forwarding::feeding_store;
 pub use function::{Blame, Judge, Judgement};
 pub use roles::is_idempotent;
 
 use crate::arch::atomic_rules::AtomicRules;
+use crate::arch::respellings::Respellings;
 use crate::listing::asm::{Graph, Line, LineKind};
 use crate::listing::ir::{Action, Function, Step, Steps};
 use crate::machine::analyse::Event;
@@ -56,6 +62,9 @@ struct Translation<'t, 'a> {
     rules: &'t AtomicRules,
     description: &'t Description,
     shapes: Shapes<'t>,
+    respellings: &'t Respellings,
+    /// For each instruction, whether its location may be that of another.
+    may_be_mislocated: Vec<bool>,
     /// For each step, whether a path of the IR leads to it.
     is_reached: Vec<bool>,
     /// The steps that are sites and are reached.
@@ -107,6 +116,10 @@ impl<'t, 'a> Translation<'t, 'a> {
             !visited.contains(&site)
                 && operations.any(|own| own.bits_written().is_some() || *own == MicroOp::InlineAsm)
         };
+        let may_be_mislocated = |line: &Line| {
+            line.position.is_some_and(|at| at.may_be_stale)
+                || model.analyser.processor().may_be_mislocated(line.text)
+        };
         Some(Self {
             function,
             steps,
@@ -114,6 +127,8 @@ impl<'t, 'a> Translation<'t, 'a> {
             rules: &model.rules,
             description: model.analyser.description(),
             shapes: Shapes::new(function, flow, model.module, &model.analyser),
+            respellings: &model.respellings,
+            may_be_mislocated: graph.lines.iter().map(may_be_mislocated).collect(),
             sites: (0..steps.steps.len())
                 .filter(|&at| is_reached[at] && steps.steps[at].is_site())
                 .collect(),

@@ -4,7 +4,8 @@
 
 use super::Tied;
 use super::candidates::orders;
-use super::roles::{Half, Passage, is_idempotent, is_library_function};
+use super::library::{MemoryRoutine, is_library_function};
+use super::roles::{Half, Passage, is_idempotent};
 use crate::arch::atomic_rules::{Access, Requirement};
 use crate::judge::atomics::provided::{Provided, read_strength};
 use crate::judge::atomics::reservations::is_store_conditional;
@@ -336,12 +337,20 @@ impl Tied<'_, '_, '_> {
                     .iter()
                     .all(|own| orders(&steps[own.step]) && !is_from_beyond(own.step))
         };
+        let is_in_the_ir = |name: &str| {
+            let points = self.points.of_node(node);
+            points.flat_map(|point| &self.points.all[point].candidates).any(|own| {
+                matches!(&steps[own.step].action, Action::Call(call) if call.callee == Some(name))
+            })
+        };
         match graph.flow.event(node) {
             _ if node == Flow::ENTRY || node == Flow::EXIT => true,
             Event::InlineAsm => self.points.of_node(node).any(is_held),
             _ if graph.is_hand_written(node) => false,
             // The back end's routines for arithmetic touch no memory, so it moves them freely.
-            Event::Call(Some(name)) if is_library_function(name) => name.contains("mem") || name.contains("atomic") || self.points.of_node(node).any(|point| self.points.all[point].candidates.iter().any(|own| matches!(&steps[own.step].action, Action::Call(call) if call.callee == Some(name)))),
+            Event::Call(Some(name)) if is_library_function(name) => {
+                MemoryRoutine::of(name).is_some() || name.contains("atomic") || is_in_the_ir(name)
+            }
             Event::Call(name) => !name.as_deref().is_some_and(is_outlined),
             Event::Access(_) => self
                 .points

@@ -2,7 +2,8 @@
 
 use super::Translation;
 use super::candidates::{Candidate, Candidates, orders};
-use super::roles::{Duty, Half, is_library_function};
+use super::library::MemoryRoutine;
+use super::roles::{Duty, Half};
 use crate::machine::analyse::{AccessKind, Event, Flow, Place};
 use crate::model::meaning::is_outlined;
 use crate::model::ordering::Orders;
@@ -193,13 +194,13 @@ impl Points {
             Event::Call(name) => {
                 let (found, is_required) = candidates.of_call(node, name.as_deref());
                 self.push(node, Half::Both, found, !is_required);
-                if name
-                    .as_deref()
-                    .is_none_or(|name| is_library_function(name) && name.contains("mem"))
-                {
-                    for half in [Half::Read, Half::Write] {
-                        self.push(node, half, candidates.of_copy(node, half, name.is_some()), true);
-                    }
+                let halves: &[_] = match name.as_deref().map(MemoryRoutine::of) {
+                    None | Some(Some(MemoryRoutine::Copy)) => &[Half::Read, Half::Write],
+                    Some(Some(MemoryRoutine::Fill)) => &[Half::Write],
+                    Some(Some(MemoryRoutine::Scan) | None) => &[],
+                };
+                for &half in halves {
+                    self.push(node, half, candidates.of_copy(node, half, name.is_some()), true);
                 }
             }
             // It may be a tail call.

@@ -182,18 +182,10 @@ impl Tied<'_, '_, '_> {
                 || !own.candidates.iter().any(|other| is_rival(other.step))
         };
         let site = &self.steps()[step];
-        let bits = |point: usize| {
-            self.translation
-                .graph
-                .flow
-                .event(self.points.all[point].node)
-                .access()
-                .map_or(0, |own| u32::from(own.bits))
-        };
         let is_whole = || {
             site.atomic().is_some()
                 || site.memory.as_ref().is_none_or(|own| {
-                    Some(self.ties.of_step[step].iter().map(|&point| bits(point)).sum()) >= own.bits
+                    Some(self.bits_reached(step, &self.ties.of_step[step])) >= own.bits
                 })
         };
         if self.ties.of_step[step].iter().any(is_sure) && is_whole() {
@@ -222,12 +214,13 @@ impl Tied<'_, '_, '_> {
             });
         let remains = remains.collect_vec();
         let width = site.memory.as_ref().and_then(|own| Width::from_bits(own.bits?));
-        let is_misfit = |access: &Access| {
+        let is_misfit = |node: usize, access: &Access| {
             access.width() != width
+                && !self.translation.guesses_width(node)
                 && !site.atomic().is_some_and(|own| self.translation.is_masked(access, own))
         };
         if let Some((&(node, access), value)) =
-            remains.iter().find(|(_, access)| is_misfit(access)).zip(width)
+            remains.iter().find(|(node, access)| is_misfit(*node, access)).zip(width)
         {
             return vec![shown(
                 &WIDTH,

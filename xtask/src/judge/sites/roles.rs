@@ -1,12 +1,14 @@
 //! What each step of the IR asks of the assembly, and what part a machine access can play in it.
 
 use super::Translation;
+pub use super::library::is_library_function;
 use crate::arch::atomic_rules::{self, Requirement};
 use crate::judge::atomics::reservations::is_link;
 use crate::listing::ir::{Action, Atomic, AtomicKind, Step};
 use crate::machine::analyse::{Access, AccessKind, Direction, Event};
 use crate::machine::{Binary, Concurrency, MicroOp};
 use crate::model::atomic::Width;
+use crate::model::execution::Flaw;
 use crate::model::fault::SiteKind;
 use itertools::Itertools;
 
@@ -139,6 +141,11 @@ impl Translation<'_, '_> {
         }
     }
 
+    /// Whether the model has only an estimate of how much the instruction accesses.
+    pub fn guesses_width(&self, node: usize) -> bool {
+        self.instruction(node).is_some_and(|own| own.flaw == Some(Flaw::Inexact))
+    }
+
     /// `None` if the access of `node` has nothing to do with `step`, whatever its address.
     pub fn passage(
         &self,
@@ -155,7 +162,7 @@ impl Translation<'_, '_> {
             Half::Both => false,
         };
         let whole_if = |fits: bool| Some(if fits { Passage::WHOLE } else { Passage::empty() });
-        let is_as_wide = bits == Some(access.bits.into());
+        let is_as_wide = bits == Some(access.bits.into()) || (is_plain && self.guesses_width(node));
         let Some(atomic) = step.atomic().filter(|_| self.has_threads()) else {
             let is_placed = step.is_site() && self.duty(step) == Duty::Strict;
             return whole_if(is_placed && (is_as_wide || self.is_divisible(step)))
@@ -297,10 +304,4 @@ impl Translation<'_, '_> {
             && access.width() == Some(Width::W32)
             && atomic.width < access.width()
     }
-}
-
-/// The back end knows some C functions, and may expand a call of one or add one of its own.
-pub fn is_library_function(name: &str) -> bool {
-    name.starts_with("__")
-        || matches!(name, "memcpy" | "memmove" | "memset" | "memcmp" | "bcmp" | "memchr" | "strlen")
 }

@@ -12,7 +12,7 @@ use crate::machine::analyse::{AccessKind, Direction, Event};
 use crate::model::atomic::Ordering;
 use crate::model::fault::{AssemblyFault, Mover, Side};
 use crate::model::sites::Doubt;
-use crate::model::{Finding, Note, Rule};
+use crate::model::{Fault, Finding, Note, Rule};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -117,7 +117,12 @@ impl<'a> Tied<'_, '_, 'a> {
         for (point, crossing) in self.crossings().chain(moved_calls) {
             found.extend(self.crossed(point, crossing).map(|finding| (crossing.barrier, finding)));
         }
-        found.extend(self.losses().filter_map(|loss| self.lost(loss)));
+        for loss in self.losses() {
+            if let Loss::Load { load, site } = loss {
+                judgement.lost_loads.push((steps[site].instruction, load));
+            }
+            found.extend(self.lost(loss));
+        }
         let automaton = &self.ties.automaton;
         // Any repair has made its finding or its doubt already.
         let passed_by = (!self.ties.is_repaired).then(|| self.sites_passed_by(automaton));
@@ -136,9 +141,13 @@ impl<'a> Tied<'_, '_, 'a> {
         }
         let departure = run(&found.iter().map(|(step, _)| *step).collect());
         found.extend(departure.map(|(step, finding)| (step, (finding, None))));
-        for (step, (finding, node)) in
-            found.into_iter().unique_by(|(step, (finding, _))| (*step, finding.fault.clone()))
-        {
+        // A known bug may explain a load that is gone, and must not hide one that has moved.
+        let sameness = |(step, (finding, node)): &(usize, Shown)| {
+            let is_crossing =
+                matches!(finding.fault, Fault::Assembly(AssemblyFault::Crossed { .. }));
+            (*step, finding.fault.clone(), is_crossing && node.is_none())
+        };
+        for (step, (finding, node)) in found.into_iter().unique_by(sameness) {
             let line = node.and_then(|node| self.translation.graph.line(node));
             let instruction =
                 line.map(|line| Note::Instruction(line.text.split_whitespace().join(" ")));

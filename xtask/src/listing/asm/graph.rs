@@ -6,6 +6,7 @@ use crate::machine::analyse::{Analyser, Event, Flow, Hints, JumpTable, Node};
 use crate::model::meaning::is_outlined;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
+use std::ops::RangeInclusive;
 
 pub struct Graph<'a> {
     pub flow: Flow<'a>,
@@ -56,7 +57,10 @@ impl<'a> Module<'a> {
         let branches = function
             .instructions()
             .filter(|line| !line.text.starts_with("lea") && !line.text.starts_with("ad"));
-        let named: FxHashSet<_> = branches.flat_map(words).chain(in_tables).collect();
+        let block_labels = block_labels(function, &lines);
+        let of_blocks = block_labels.iter().map(|&(_, label)| label);
+        let named: FxHashSet<_> =
+            branches.flat_map(words).chain(in_tables).chain(of_blocks).collect();
         let labels =
             function.lines.iter().filter(|line| has_landing_pads && line.kind == LineKind::Label);
         let landing_pads = labels
@@ -70,6 +74,7 @@ impl<'a> Module<'a> {
             diverging,
             copied_calls,
             hand_written,
+            block_labels,
         };
         Graph { flow: analyser.flow(statements, syntax::is_block, &hints), lines }
     }
@@ -147,6 +152,30 @@ impl<'a> Module<'a> {
         }
         tables
     }
+}
+
+/// The `label` operands of each block, with its place among `sites`. A block may name one only in a
+/// comment or in data, as when it is patched at run time, and the compiler still takes it to go there.
+fn block_labels<'a>(
+    function: &Function<'a>,
+    sites: &[Line<'a>],
+) -> Vec<(RangeInclusive<usize>, &'a str)> {
+    let is_start = |line: &Line| line.kind == LineKind::InlineStart;
+    let length = |lines: &[Line], start: usize| {
+        lines[start + 1..].iter().take_while(|line| line.inline && !is_start(line)).count()
+    };
+    let is_operand = |word: &&str| {
+        let is_it =
+            |line: &Line| line.kind == LineKind::Label && !line.inline && line.text == *word;
+        syntax::is_block(word) && function.lines.iter().any(is_it)
+    };
+    let starts = function.lines.iter().positions(is_start).zip(sites.iter().positions(is_start));
+    let labels = starts.flat_map(|(line, site)| {
+        let own = &function.lines[line..=line + length(&function.lines, line)];
+        let words = own.iter().flat_map(|line| [line.text, line.comment]).flat_map(render::pieces);
+        words.filter(is_operand).map(move |label| (site..=site + length(sites, site), label))
+    });
+    labels.collect()
 }
 
 /// The names and numbers among the operands.

@@ -35,6 +35,8 @@ impl Symbols {
         match self {
             Self::Plain => symbol.trim_start_matches('#'),
             Self::Underscored => symbol.strip_prefix('_').unwrap_or(symbol),
+            // A C++ name, such as that of a clean-up, has `@` in it and no decoration.
+            Self::Decorated if symbol.starts_with('?') => symbol,
             Self::Decorated => {
                 let symbol = symbol.strip_prefix(['_', '@']).unwrap_or(symbol);
                 symbol.split('@').next().unwrap_or(symbol)

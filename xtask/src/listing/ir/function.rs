@@ -117,6 +117,11 @@ impl<'a> Function<'a> {
         self.body.lines().flat_map(of_line).map(|(name, _)| name)
     }
 
+    /// In bytes, as the module declares it.
+    pub fn size_of_global(&self, name: &str) -> Option<u64> {
+        self.module.size_of(self.module.variables.get(name)?)
+    }
+
     /// The value of each case of `switch`, which stand on the lines after it.
     pub fn switch_values(&self, switch: Instruction) -> impl Iterator<Item = &'a str> + use<'a> {
         let start = switch.line.as_ptr().addr().wrapping_sub(self.body.as_ptr().addr());

@@ -50,6 +50,8 @@ pub struct Module<'a> {
     symbols: FxHashMap<&'a str, Symbol<'a>>,
     /// The globals that nothing may write.
     constants: FxHashSet<&'a str>,
+    /// The type of each global variable.
+    variables: FxHashMap<&'a str, &'a str>,
     /// What `text` prints, in order.
     items: Vec<Item<'a>>,
     /// In today's spelling.
@@ -88,6 +90,7 @@ impl<'a> Module<'a> {
             aliases: Vec::new(),
             symbols: FxHashMap::default(),
             constants: FxHashSet::default(),
+            variables: FxHashMap::default(),
             items: Vec::new(),
             attribute_groups: FxHashMap::default(),
             metadata: FxHashMap::default(),
@@ -144,7 +147,10 @@ impl<'a> Module<'a> {
     /// From `name = [linkage] alias TYPE, ptr @target` and its like.
     fn add_global(&mut self, text: &'a str) {
         let (name, rest) = syntax::name(text);
-        match syntax::words(rest).find(|word| matches!(*word, "alias" | "global" | "constant")) {
+        let mut words = syntax::words(rest);
+        let kind = words.find(|word| matches!(*word, "alias" | "global" | "constant"));
+        self.variables.extend(words.next().map(|own| (name, own.trim_end_matches(','))));
+        match kind {
             Some("constant") => drop(self.constants.insert(name)),
             Some("alias") => {
                 if let Some((_, target, _)) = syntax::split_at_global(rest) {

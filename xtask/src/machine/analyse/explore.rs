@@ -103,7 +103,7 @@ fn explore<'e, 'a>(
         may_hide_tables,
         jumps,
         hints,
-        values: Values::new(),
+        values: Values::new(analyser.image.symbol_span()),
         states: Vec::with_capacity(2 * sites.len()),
         index: FxHashMap::default(),
         queue: BinaryHeap::new(),
@@ -255,7 +255,7 @@ impl Explorer<'_, '_> {
         let is_computed = instruction.branch.is_some_and(|branch| {
             matches!(branch.destination, Destination::Address(to) if !matches!(to.source, Source::Constant(_)))
         });
-        let ways = self.ways(state, site, instruction);
+        let (ways, jumps) = (self.ways(state, site, instruction), self.jumps);
         let node = |(index, way): (usize, Way)| {
             let target = self.target(site, way.end);
             let position = match (pending, target, delay) {
@@ -282,10 +282,14 @@ impl Explorer<'_, '_> {
                 Some(Target::Callee { .. }) => Event::None,
                 _ => way.event,
             };
-            let next = position.map(|position| {
-                self.arrive(position, way.context, way.knowledge, Some((state, index)))
-            });
-            Node::new(Some(site), event, next.into_iter().collect())
+            let (labels, source) = (jumps.labels_after(site), Some((state, index)));
+            let mut next: SmallVec<_> = labels
+                .map(|to| {
+                    self.arrive(Position::Site(to), way.context, way.knowledge.clone(), source)
+                })
+                .collect();
+            next.extend(position.map(|own| self.arrive(own, way.context, way.knowledge, source)));
+            Node::new(Some(site), event, next)
         };
         ways.into_iter().enumerate().map(node).collect()
     }
@@ -322,6 +326,15 @@ impl Explorer<'_, '_> {
             (_, End::Next | End::Skipped | End::Trap) => return None,
             _ if copy.is_some_and(|(call, _)| call == site) => Target::Site(site + 1),
             (Transfer::Return, _) if returns_here => Target::Site(site + 1),
+            // The register of the return address is free for other uses once it is saved.
+            (Transfer::Return, End::ToAddress(to)) => {
+                match self.jumps.table(site, to, &self.values) {
+                    None if !(self.may_hide_tables && self.values.is_sum_of_unknowns(to)) => {
+                        Target::Exit
+                    }
+                    table => Target::AnyBlock(table),
+                }
+            }
             (Transfer::Return, _) => Target::Exit,
             (Transfer::Jump, End::ToSite(to)) => Target::Site(to),
             // Position-independent code finds its own address by calling the next instruction.

@@ -1,10 +1,12 @@
-//! Where control may go that no branch names: the blocks of jump tables, and landing pads.
+//! Where control may go that no branch names: the blocks of jump tables, landing pads, and the
+//! labels of `asm!` blocks.
 
 use super::Hints;
 use super::value::{ValueId, Values};
 use crate::machine::{Destination, Image, Site};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::RangeInclusive;
 
 /// The index into a table may be biased, which moves the address that the code holds by so much.
 const LARGEST_BIAS: u64 = 0x1000;
@@ -19,6 +21,8 @@ pub struct Jumps {
     /// Where else code may start if no other path leads there. What stands after a call that does not
     /// return is left out, since it would seem to lead into the next block.
     pub side_entries: Vec<usize>,
+    /// From the last instruction of an `asm!` block to a label that no branch of it names.
+    to_labels: Vec<(usize, usize)>,
 }
 
 pub struct Table {
@@ -50,6 +54,7 @@ impl Jumps {
                 tables: Vec::new(),
                 landing_pads: Vec::new(),
                 side_entries,
+                to_labels: Vec::new(),
             };
         };
         let places: FxHashMap<_, _> = labels.iter().copied().collect();
@@ -71,13 +76,25 @@ impl Jumps {
             tables.iter().flat_map(|table| &table.blocks).copied().sorted().dedup().collect();
         let landing_pads =
             hints.landing_pads.iter().filter_map(|name| places.get(name).copied()).collect();
+        let to_label = |(block, label): &(RangeInclusive<usize>, &str)| {
+            let to = *places.get(label)?;
+            let mut branches = sites[block.clone()].iter().filter_map(|own| own.instruction.branch);
+            branches
+                .all(|own| own.destination != Destination::Local(to))
+                .then_some((*block.end(), to))
+        };
         Self {
+            to_labels: hints.block_labels.iter().filter_map(to_label).unique().collect(),
             any_block,
             knows_tables: true,
             tables,
             landing_pads,
             side_entries: hints.hand_written.clone(),
         }
+    }
+
+    pub fn labels_after(&self, site: usize) -> impl Iterator<Item = usize> {
+        self.to_labels.iter().filter(move |(from, _)| *from == site).map(|&(_, to)| to)
     }
 
     /// The index of the table through which the instruction `site` jumps to `destination`.

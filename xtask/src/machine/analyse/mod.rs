@@ -22,6 +22,7 @@ use super::{
 };
 use itertools::Itertools;
 use jumps::Jumps;
+use std::ops::{Range, RangeInclusive};
 
 /// What is known of a function beyond its own statements.
 #[derive(Default)]
@@ -39,6 +40,8 @@ pub struct Hints<'a> {
     pub copied_calls: Vec<(usize, usize)>,
     /// The instructions in `asm!` blocks and just after them, which may be reached in any way.
     pub hand_written: Vec<usize>,
+    /// The instructions of an `asm!` block, with a label of the compiler's that the block was given.
+    pub block_labels: Vec<(RangeInclusive<usize>, &'a str)>,
 }
 
 pub struct JumpTable<'a> {
@@ -71,9 +74,23 @@ impl<'a> Analyser<'a> {
         self.image.description()
     }
 
-    /// The distance between the addresses of a flow's symbols.
+    /// The least distance between the addresses of a flow's symbols.
     pub fn symbol_spacing(&self) -> u64 {
         self.image.map().external_spacing
+    }
+
+    /// Gives each of these symbols room for so many bytes around its address, in the flows to come.
+    pub fn make_room<'n>(&self, statics: impl IntoIterator<Item = (&'n str, Range<i64>)>) {
+        self.image.make_room(statics);
+    }
+
+    /// Makes `image` give a flow's symbols the same addresses, if it is told them in their order.
+    pub fn share_rooms_with(&self, image: &mut Image) {
+        image.take_rooms_of(&self.image);
+    }
+
+    pub fn processor(&self) -> &dyn Processor {
+        self.image.processor()
     }
 
     pub fn pass(&self, signature: &Signature) -> Option<Passing> {

@@ -39,6 +39,10 @@ pub enum Root {
     Other,
 }
 
+/// What an address adds a constant to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin(ValueId);
+
 /// A value that is not computed from others.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Input {
@@ -60,6 +64,19 @@ pub struct Formula<'f> {
 impl Flow<'_> {
     pub fn address(&self, access: &Access) -> Option<Address> {
         Some(self.sum(access.operands.address?, DEEPEST_LOAD))
+    }
+
+    /// Two accesses with one origin lie as far apart as their offsets.
+    pub fn origin_and_offset(&self, access: &Access) -> Option<(Origin, i64)> {
+        let address = access.operands.address?;
+        let (base, offset) = match self.values.as_constant(address) {
+            Some(constant) => (Values::FALSE, constant),
+            None => self.values.split(address),
+        };
+        Some((
+            Origin(base),
+            sign_extend(offset & mask(self.pointer_bits), self.pointer_bits) as i64,
+        ))
     }
 
     pub fn address_value(&self, access: &Access) -> Option<Formula<'_>> {

@@ -6,6 +6,7 @@
 use crate::machine::{Binary, Unary, mask};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use std::ops::Range;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ValueId(u32);
@@ -79,20 +80,25 @@ struct Traits {
     source: Option<ValueId>,
 }
 
-pub struct Values(IndexMap<Expression, Traits, FxBuildHasher>);
+pub struct Values {
+    all: IndexMap<Expression, Traits, FxBuildHasher>,
+    /// The addresses that the model has made up for symbols.
+    symbols: Range<u64>,
+}
 
 impl Values {
     pub const FALSE: ValueId = ValueId(0);
     pub const TRUE: ValueId = ValueId(1);
 
-    pub fn new() -> Self {
-        let mut values = Self(IndexMap::with_capacity_and_hasher(256, FxBuildHasher));
+    pub fn new(symbols: Range<u64>) -> Self {
+        let mut values =
+            Self { all: IndexMap::with_capacity_and_hasher(256, FxBuildHasher), symbols };
         assert_eq!([0, 1].map(|bit| values.constant(bit)), [Self::FALSE, Self::TRUE]);
         values
     }
 
     pub fn expression(&self, value: ValueId) -> Expression {
-        *self.0.get_index(value.0 as usize).expect("this table numbered it").0
+        *self.all.get_index(value.0 as usize).expect("this table numbered it").0
     }
 
     pub fn as_constant(&self, value: ValueId) -> Option<u128> {
@@ -104,16 +110,16 @@ impl Values {
     }
 
     pub fn provenance(&self, value: ValueId) -> Provenance {
-        self.0[value.0 as usize].provenance
+        self.all[value.0 as usize].provenance
     }
 
     pub fn source(&self, loaded: ValueId) -> Option<ValueId> {
-        self.0[loaded.0 as usize].source
+        self.all[loaded.0 as usize].source
     }
 
     /// The last call counts, since it is made with what holds on every path.
     pub fn set_source(&mut self, loaded: ValueId, address: ValueId) {
-        self.0[loaded.0 as usize].source = Some(address);
+        self.all[loaded.0 as usize].source = Some(address);
     }
 
     /// The constants that `value` is computed from or loaded through, the nearest first.
@@ -138,12 +144,12 @@ impl Values {
     pub fn unary(&mut self, operator: Unary, a: ValueId, bits: u8) -> ValueId {
         let ones = self.ones(a);
         let ones = match (operator, self.expression(a)) {
-            (_, Expression::Constant(pattern)) => {
-                return self.constant(operator.apply(pattern, bits));
-            }
             (Unary::Extract { from: 0, bits: kept }, _) => {
                 let low = self.constant(mask(kept));
                 return self.binary(Binary::And, a, low, bits);
+            }
+            (_, Expression::Constant(pattern)) => {
+                return self.constant(operator.apply(pattern, bits));
             }
             (Unary::SignExtend { .. }, _) if ones >> (bits - 1) == 0 => return a,
             (Unary::Extract { .. } | Unary::SignExtend { .. }, _) => operator.apply(ones, bits),
@@ -159,6 +165,21 @@ impl Values {
         let rank = |value| (self.as_constant(value).is_some(), value);
         let (a, b) = if commutes && rank(b) < rank(a) { (b, a) } else { (a, b) };
         let simpler = match (self.as_constant(a), self.as_constant(b)) {
+            (Some(first), Some(second))
+                if self.depends_on_linking(operator, first, second, bits) =>
+            {
+                let ones = match operator {
+                    And => first.min(second),
+                    _ => mask(if operator.is_comparison() { 1 } else { bits }),
+                };
+                let is_swapped = commutes && !self.is_symbol(first);
+                let (a, b) = if is_swapped { (b, a) } else { (a, b) };
+                return self.intern(
+                    Expression::Binary(operator, a, b, bits),
+                    ones,
+                    Provenance::Other,
+                );
+            }
             (Some(a), Some(b)) => Some(self.constant(operator.apply(a, b, bits))),
             (_, Some(constant)) => self.with_constant(operator, a, constant, bits),
             _ => match operator {
@@ -221,6 +242,29 @@ impl Values {
     /// Of a value of one bit.
     pub fn not(&mut self, condition: ValueId) -> ValueId {
         self.binary(Binary::Xor, condition, Self::TRUE, 1)
+    }
+
+    pub fn is_sum_of_unknowns(&self, value: ValueId) -> bool {
+        matches!(self.expression(value), Expression::Binary(Binary::Add, _, b, _) if self.as_constant(b).is_none())
+    }
+
+    fn is_symbol(&self, pattern: u128) -> bool {
+        u64::try_from(pattern).is_ok_and(|address| self.symbols.contains(&address))
+    }
+
+    /// Whether the result tells how a symbol is aligned, or where it lies from another. The made-up
+    /// addresses must not decide that, or a branch on it would seem to go only one way.
+    fn depends_on_linking(&self, operator: Binary, a: u128, b: u128, bits: u8) -> bool {
+        use Binary::*;
+        let is_of_a_symbol =
+            (self.is_symbol(a) || self.is_symbol(b)) && !self.is_symbol(operator.apply(a, b, bits));
+        is_of_a_symbol
+            && match operator {
+                Add => self.is_symbol(a) && self.is_symbol(b),
+                And => a.min(b) != 0 && a.min(b) < self.symbols.start.into(),
+                Sub | Xor => a != b,
+                _ => operator.is_comparison() && a != b,
+            }
     }
 
     fn with_constant(
@@ -319,11 +363,11 @@ impl Values {
     }
 
     fn ones(&self, value: ValueId) -> u128 {
-        self.0[value.0 as usize].ones
+        self.all[value.0 as usize].ones
     }
 
     fn intern(&mut self, expression: Expression, ones: u128, provenance: Provenance) -> ValueId {
-        let entry = self.0.entry(expression);
+        let entry = self.all.entry(expression);
         let index = entry.index();
         entry.or_insert(Traits { ones, provenance, source: None });
         ValueId(index as u32)
@@ -355,7 +399,7 @@ mod tests {
             [Add, Add, Sub, And, Or, Xor, Xor, Equal, UnsignedLess, ShiftLeft, ShiftRight];
         let mut random = fastrand::Rng::with_seed(5);
         for _ in 0..1500 {
-            let mut values = Values::new();
+            let mut values = Values::new(0..0);
             let inputs = [(); 3].map(|()| u128::from(random.u8(..) >> random.u8(..8)));
             let born = |index| Birth::Operation { state: 0, index };
             let mut pool: Vec<_> = (0..3)

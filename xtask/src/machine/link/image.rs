@@ -15,6 +15,7 @@ use crate::model::ordering::Strength;
 use rustc_hash::FxHashMap;
 use std::cell::{OnceCell, RefCell};
 use std::hash::Hash;
+use std::ops::Range;
 use std::rc::Rc;
 
 pub struct Image<'a> {
@@ -119,6 +120,30 @@ impl<'a> Image<'a> {
         for name in externals {
             self.layout.external(name);
         }
+    }
+
+    /// From now on no other symbol lies within these bytes around each static, as far as the map has
+    /// room. Earlier statics lose theirs.
+    pub fn make_room<'n>(&self, statics: impl IntoIterator<Item = (&'n str, Range<i64>)>) {
+        let (mut rooms, mut left) = (self.layout.rooms.borrow_mut(), self.map().room_for_statics);
+        rooms.clear();
+        for (name, bytes) in statics {
+            let bytes = bytes.start.min(0)..bytes.end.max(0);
+            if let Some(rest) = left.checked_sub(bytes.end.abs_diff(bytes.start)) {
+                left = rest;
+                rooms.insert(name.into(), bytes);
+            }
+        }
+    }
+
+    /// Whatever room `other` makes, this image makes too.
+    pub fn take_rooms_of(&mut self, other: &Image) {
+        self.layout.rooms = other.layout.rooms.clone();
+    }
+
+    /// The addresses that the symbols take up which the listing does not define.
+    pub fn symbol_span(&self) -> Range<u64> {
+        self.layout.external_span()
     }
 
     /// Whether the listing's code or data lies at `address`.

@@ -2,15 +2,19 @@
 
 use super::{Assembly, ChunkId, Statement};
 use crate::machine::{DataDirective, MemoryMap, Processor, Text};
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::cell::RefCell;
+use std::ops::Range;
 use std::rc::Rc;
 
 /// Every chunk starts at a multiple of this, with a gap before it that nothing can read.
 const CHUNK_ALIGNMENT: u64 = 16;
 
 type FxIndexSet<T> = IndexSet<T, FxBuildHasher>;
+
+/// For a static, the bytes around its address that code may reach. Two layouts may share the table.
+pub type Rooms = Rc<RefCell<FxHashMap<Box<str>, Range<i64>>>>;
 
 pub struct Layout<'a> {
     pub assembly: Box<dyn Assembly<'a> + 'a>,
@@ -19,7 +23,9 @@ pub struct Layout<'a> {
     /// In the order of their addresses.
     chunks: RefCell<Vec<Rc<Chunk<'a>>>>,
     positions: RefCell<FxHashMap<ChunkId, usize>>,
-    externals: RefCell<FxIndexSet<Rc<str>>>,
+    pub rooms: Rooms,
+    /// Each with its address and the end of its room, in that order.
+    externals: RefCell<IndexMap<Rc<str>, Range<u64>, FxBuildHasher>>,
     got: RefCell<FxIndexSet<i64>>,
 }
 
@@ -55,8 +61,8 @@ impl<'a> Layout<'a> {
         processor: Box<dyn Processor>,
         map: MemoryMap,
     ) -> Self {
-        let (chunks, positions, externals, got) = Default::default();
-        Self { assembly, processor, map, chunks, positions, externals, got }
+        let (chunks, positions, rooms, externals, got) = Default::default();
+        Self { assembly, processor, map, chunks, positions, rooms, externals, got }
     }
 
     pub fn chunk(&self, id: ChunkId) -> Rc<Chunk<'a>> {
@@ -83,19 +89,25 @@ impl<'a> Layout<'a> {
 
     pub fn external(&self, name: &str) -> u64 {
         let mut externals = self.externals.borrow_mut();
-        let index =
-            externals.get_index_of(name).unwrap_or_else(|| externals.insert_full(name.into()).0);
-        self.map.externals + index as u64 * self.map.external_spacing
+        if let Some(known) = externals.get(name) {
+            return known.start;
+        }
+        let room = self.rooms.borrow().get(name).cloned().unwrap_or_default();
+        let spacing = self.map.external_spacing;
+        let [before, after] =
+            [room.start, room.end].map(|own| own.unsigned_abs().next_multiple_of(spacing));
+        let address = externals.last().map_or(self.map.externals, |(_, last)| last.end) + before;
+        externals.insert(name.into(), address..address + after.max(spacing));
+        address
     }
 
     pub fn externals(&self) -> Vec<(u64, Rc<str>)> {
-        let address = |index| self.map.externals + index as u64 * self.map.external_spacing;
-        self.externals
-            .borrow()
-            .iter()
-            .enumerate()
-            .map(|(index, name)| (address(index), name.clone()))
-            .collect()
+        self.externals.borrow().iter().map(|(name, room)| (room.start, name.clone())).collect()
+    }
+
+    /// The addresses that the external symbols take up.
+    pub fn external_span(&self) -> Range<u64> {
+        self.map.externals..self.externals.borrow().last().map_or(0, |(_, last)| last.end)
     }
 
     pub fn clear(&self) {
@@ -106,7 +118,9 @@ impl<'a> Layout<'a> {
     }
 
     pub fn external_at(&self, address: u64) -> Option<Rc<str>> {
-        entry(&self.externals, address.checked_sub(self.map.externals)?, self.map.external_spacing)
+        let externals = self.externals.borrow();
+        let index = externals.binary_search_by_key(&address, |_, room| room.start).ok()?;
+        externals.get_index(index).map(|(name, _)| name.clone())
     }
 
     /// The address of the entry that holds `value`.
@@ -115,18 +129,14 @@ impl<'a> Layout<'a> {
     }
 
     pub fn got_value(&self, address: u64) -> Option<i64> {
-        entry(&self.got, address.checked_sub(self.map.got)?, self.pointer_bytes())
+        let offset = address.checked_sub(self.map.got)?;
+        offset.is_multiple_of(self.pointer_bytes()).then_some(())?;
+        self.got.borrow().get_index(usize::try_from(offset / self.pointer_bytes()).ok()?).copied()
     }
 
     pub fn pointer_bytes(&self) -> u64 {
         u64::from(self.processor.description().pointer_bits / 8)
     }
-}
-
-fn entry<T: Clone>(table: &RefCell<FxIndexSet<T>>, offset: u64, spacing: u64) -> Option<T> {
-    let index =
-        usize::try_from(offset / spacing).ok().filter(|_| offset.is_multiple_of(spacing))?;
-    table.borrow().get_index(index).cloned()
 }
 
 impl<'a> Chunk<'a> {

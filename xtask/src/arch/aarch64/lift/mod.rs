@@ -83,6 +83,21 @@ impl Processor for Aarch64 {
         &self.description
     }
 
+    /// A store to the bottom of the frame is merged with the prologue's subtraction, and takes its
+    /// location. One that only saves registers is the prologue's own.
+    fn may_be_mislocated(&self, line: &str) -> bool {
+        let is_saved = |name: &str| match (name.split_at_checked(1), name.get(1..).map(str::parse))
+        {
+            (Some(("x", _)), Some(Ok(19..=30u8))) | (Some(("d", _)), Some(Ok(8..=15))) => true,
+            _ => matches!(name, "fp" | "lr"),
+        };
+        line.starts_with("st")
+            && line.ends_with('!')
+            && line.split_once("[sp,").is_some_and(|(stored, _)| {
+                !stored.split([' ', '\t', ',']).skip(1).all(|own| own.is_empty() || is_saved(own))
+            })
+    }
+
     fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
         self.decode(cpu, text, lift)
     }

@@ -52,6 +52,11 @@ impl Processor for S390x {
         approximate::approximate(&Operands { cpu, text, target: &self.target })
     }
 
+    /// A subtraction becomes an addition, which has the location of its operand or none.
+    fn may_be_mislocated(&self, line: &str) -> bool {
+        matches!(line.split_whitespace().next(), Some("laa" | "laag"))
+    }
+
     fn pass(&self, signature: &Signature) -> Option<Passing> {
         Some(convention::pass(signature))
     }

@@ -189,7 +189,12 @@ fn vector(op: &Operands) -> Effects {
         Operand::Vector { lanes, .. } => 16 * lanes as u16,
         _ => 8,
     };
+    let by_letter = || Some(1 << "bwdq".find(name.chars().last()?)?);
     effects.bytes(match name {
+        _ if is_like(&["cvtsi2", "cvtusi2"]) => 4 << u16::from(name.ends_with('q')),
+        _ if is_like(&["cvtss2", "cvttss2", "insertps", "extractps"]) => 4,
+        _ if is_like(&["cvtsd2", "cvttsd2"]) => 8,
+        _ if is_like(&["pinsr", "pextr", "pbroadcast"]) => by_letter().unwrap_or(8),
         _ if name.ends_with("ss") || name == "movd" => 4,
         _ if (name.ends_with("sd") && !name.starts_with('p')) || name == "movq" => 8,
         _ => op.list.iter().map(width).max().unwrap_or(8),

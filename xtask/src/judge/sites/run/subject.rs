@@ -99,7 +99,8 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
             _ => None,
         };
         let fills = |(_, name): &&(u64, Rc<str>)| {
-            is_library_function(name) && (name.contains("memset") || name.contains("memclr"))
+            use crate::judge::sites::library::MemoryRoutine;
+            MemoryRoutine::of(name) == Some(MemoryRoutine::Fill)
         };
         let floats = |step: &Step| matches!(&step.action, Action::Block(own) if !own.side_effect);
         let lines =

@@ -1,0 +1,68 @@
+//! x86: the names under which LLVM prints the instructions of an `asm!` block.
+
+use crate::arch::respellings::Table;
+
+pub fn table() -> Table {
+    Table {
+        ends: &["b", "w", "l", "q"],
+        aliases: &[
+            ("(j|set|cmov)(z)", "(j|set|cmov)e"),
+            ("(j|set|cmov)(nz)", "(j|set|cmov)ne"),
+            ("(j|set|cmov)(c|nae)", "(j|set|cmov)b"),
+            ("(j|set|cmov)(nc|nb)", "(j|set|cmov)ae"),
+            ("(j|set|cmov)(na)", "(j|set|cmov)be"),
+            ("(j|set|cmov)(nbe)", "(j|set|cmov)a"),
+            ("(j|set|cmov)(nge)", "(j|set|cmov)l"),
+            ("(j|set|cmov)(nl)", "(j|set|cmov)ge"),
+            ("(j|set|cmov)(ng)", "(j|set|cmov)le"),
+            ("(j|set|cmov)(nle)", "(j|set|cmov)g"),
+            ("(j|set|cmov)(pe)", "(j|set|cmov)p"),
+            ("(j|set|cmov)(po)", "(j|set|cmov)np"),
+            ("mov", "movabs"),
+            ("sal", "shl"),
+            ("movzx", "movz[bw][wlq]"),
+            ("movsxd?", "movs[bwl][wlq]"),
+            ("movd", "movq"),
+            ("cbw", "cbtw"),
+            ("cwde", "cwtl"),
+            ("cdqe", "cltq"),
+            ("cwd", "cwtd"),
+            ("cdq", "cltd"),
+            ("cqo", "cqto"),
+            (
+                "(movs|stos|lods|cmps|scas|ins|outs|pushf|popf|pusha|popa|iret|lgdt|lidt|sgdt|sidt)d",
+                "(movs|stos|lods|cmps|scas|ins|outs|pushf|popf|pusha|popa|iret|lgdt|lidt|sgdt|sidt)l",
+            ),
+            ("retn", "ret"),
+            ("retfq?|ret", "lret"),
+            ("jmp", "ljmp"),
+            ("call", "lcall"),
+            ("int", "int3"),
+            ("ud2a", "ud2"),
+            ("ud2b", "ud1"),
+            ("xchg", "nop"),
+            ("rep", "repe|repz"),
+            ("repne", "repnz"),
+            ("loope", "loopz"),
+            ("loopne", "loopnz"),
+            ("wait", "fwait"),
+            ("f(x|xr)(save|stor)64|x(save|rstor)[a-z]*64", "f?x(save|rstor)[a-z]*q"),
+            ("v?cmp[ps][sdh]", "v?cmp[a-z_]+[ps][sdh]"),
+            ("vpcmpu?[bwdq]", "vpcmp[a-z]+"),
+            ("v?pclmulqdq", "v?pclmul[lh]q[lh]qdq"),
+            (r"vcvt\w+", r"vcvt\w+[xyz]"),
+            ("vfpclassp[sdh]", "vfpclassp[sdh][xyz]"),
+            ("f(ld|stp?|add|mul|comp?|i[a-z]+)", "f(ld|stp?|add|mul|comp?|i[a-z]+)(s|l|t|ll|p)"),
+            ("fsubr?p?", "fsubr?[psl]?"),
+            ("fdivr?p?", "fdivr?[psl]?"),
+            ("fu?comip", "fu?compi"),
+        ],
+        expansions: &[("f(init|save|stcw|stenv|stsw|clex)", "wait|fn[a-z]+")],
+        prefixes: &["lock", "rep", "repe", "repz", "repne", "repnz"],
+        hints: &[
+            "notrack", "xacquire", "xrelease", "rex64", "data16", "data32", "addr32", "cs", "ds",
+            "es", "fs", "gs", "ss",
+        ],
+        ..Table::default()
+    }
+}
