@@ -121,6 +121,23 @@ fn a_program_is_optimised_whole_and_never_linked() {
 }
 
 #[test]
+fn two_crates_that_call_one_function_of_core_go_into_one_lto() {
+    let manifest =
+        format!("{USES_DEPENDENCY}second.path = '../second'\n[profile.release]\nlto = true\n");
+    let project = Project::new(&manifest, "");
+    let unwraps = "#[inline(never)] pub fn get(r: Result<u32, u8>) -> u32 { r.unwrap() }";
+    project.library("dependency", "", unwraps);
+    project.library("second", "", unwraps);
+    let main = "#![no_std]\n#![no_main]
+        #[panic_handler] fn halt(_: &core::panic::PanicInfo) -> ! { loop {} }
+        #[no_mangle] unsafe fn _start(p: *mut u32, a: Result<u32, u8>, b: Result<u32, u8>) {
+            p.write_volatile(dependency::get(a) + second::get(b))
+        }";
+    project.write("own/src/main.rs", main);
+    assert_eq!(project.names(&["--target", RISCV]), ["bin:own/_start"]);
+}
+
+#[test]
 fn std_is_built_from_source_for_a_target_that_has_no_rust_std() {
     let project = Project::new("", &atomic("swap"));
     // The installer fetches rust-src for this, and may then be left out.

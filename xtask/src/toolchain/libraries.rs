@@ -18,15 +18,13 @@ use tempfile::TempDir;
 const FIRST_BUILDABLE_MINOR: u64 = 85;
 const BUILD_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 
+const RECIPE: &[&str] =
+    &["--crate-type=rlib", "-Zforce-unstable-if-unmarked", "-O", "--cap-lints=allow"];
 /// Emitting IR, assembly or an object needs only the MIR of `core`, so no code is generated for it.
-const RECIPE: &[&str] = &[
-    "--crate-type=rlib",
-    "--emit=metadata",
-    "-Zalways-encode-mir",
-    "-Zforce-unstable-if-unmarked",
-    "-O",
-    "--cap-lints=allow",
-];
+const AS_METADATA: &[&str] = &["--emit=metadata", "-Zalways-encode-mir"];
+/// Against metadata each crate compiles the functions of `core` that it calls, and LTO refuses a
+/// symbol that two crates define. So it gets the bitcode and line tables that a rust-std has.
+const AS_BITCODE: &[&str] = &["--emit=metadata,link", "-Clinker-plugin-lto", "-Cdebuginfo=1"];
 
 /// rustc adds this crate to every program; its functions matter only to a linker.
 const COMPILER_BUILTINS: &str = "#![feature(compiler_builtins)] #![compiler_builtins] #![no_std]";
@@ -75,7 +73,7 @@ impl Toolchain {
             Component::Source => Digest::of((
                 self.digest,
                 contents,
-                RECIPE,
+                (RECIPE, AS_METADATA),
                 library,
                 self.target_digest(target.triple())?,
             )),
@@ -111,12 +109,30 @@ impl Toolchain {
         })
     }
 
+    /// Whether `core` and `alloc` are built from rust-src for `triple`.
+    pub fn builds_core_for(&self, triple: &str) -> bool {
+        self.origin(triple, Library::Core) == Component::Source
+    }
+
+    /// Identifies what `libraries_for_lto` gives, without building it.
+    pub fn digest_for_lto(&self, target: &Target) -> Result<Digest> {
+        Ok(Digest::of((self.library_digest(target, Library::Alloc)?, AS_BITCODE)))
+    }
+
+    /// The folder of a `core` and an `alloc` that LTO can take in. Builds them on first use.
+    pub fn libraries_for_lto(&self, target: &Target) -> Result<PathBuf> {
+        self.kept_library(self.digest_for_lto(target)?, |folder| {
+            let mut parts = [Library::Core, Library::Alloc].into_iter();
+            parts
+                .try_for_each(|part| self.compile_library(target, part, AS_BITCODE, folder, folder))
+        })
+    }
+
     /// Whether compiling for `target` would first have to build `core`. Fetches nothing.
     pub fn lacks_core(&self, target: &Target) -> bool {
         let is_built =
             || self.library_digest(target, Library::Core).is_ok_and(|core| self.has_library(core));
-        self.origin(target.triple(), Library::Core) == Component::Source
-            && !(self.has(&Component::Source) && is_built())
+        self.builds_core_for(target.triple()) && !(self.has(&Component::Source) && is_built())
     }
 
     pub fn can_build_core(&self) -> bool {
@@ -252,6 +268,22 @@ impl Toolchain {
 
     /// Builds `core` or `alloc` into `folder`, whatever the cache holds.
     pub fn build_library(&self, target: &Target, library: Library, folder: &Path) -> Result<()> {
+        let dependencies = if library == Library::Alloc {
+            self.built(target, Library::Core)?
+        } else {
+            folder.to_owned()
+        };
+        self.compile_library(target, library, AS_METADATA, &dependencies, folder)
+    }
+
+    fn compile_library(
+        &self,
+        target: &Target,
+        library: Library,
+        form: &[&str],
+        dependencies: &Path,
+        folder: &Path,
+    ) -> Result<()> {
         let (source, _) = self.component(&Component::Source)?;
         let name = if library == Library::Alloc { "alloc" } else { "core" };
         let manifest: toml::Table =
@@ -259,21 +291,20 @@ impl Toolchain {
         let edition = manifest.get("package").and_then(|package| package.get("edition")?.as_str());
         let edition =
             edition.with_context(|| format!("the manifest of {name} states no edition"))?;
-        let dependencies = if library == Library::Alloc {
-            self.built(target, Library::Core)?
-        } else {
-            folder.to_owned()
-        };
         let compile = |name: &str, root: &Path| -> Result<()> {
             // A wrapper is bypassed: the library is shared with the compiler behind it.
             let mut rustc = self.command(&self.installation.plain_program());
-            rustc.arg(root).args(["--crate-name", name, "--edition", edition]).args(RECIPE);
+            rustc
+                .arg(root)
+                .args(["--crate-name", name, "--edition", edition])
+                .args(RECIPE)
+                .args(form);
             rustc
                 .args(arch::base_profile(target.triple()).flags())
                 .arg("--out-dir")
                 .arg(folder)
                 .arg("-L")
-                .arg(&dependencies);
+                .arg(dependencies);
             rustc.arg(format!("--remap-path-prefix={}=/library", source.display()));
             let finished = process::run(rustc.current_dir(folder), BUILD_TIMEOUT)?;
             if !finished.end.success() {

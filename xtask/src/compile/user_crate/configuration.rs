@@ -31,6 +31,7 @@ pub struct Configuration {
     pub rustflags: Vec<String>,
     /// The profile's, as `NAME=VALUE` or `NAME`; then its overrides for single packages, and `build-std`.
     pub settings: Vec<String>,
+    pub runs_lto: bool,
 }
 
 struct Survey {
@@ -69,7 +70,8 @@ impl Configuration {
         });
         let overrides = overrides(job)?;
         let build_std = build_std(job.toolchain, job.workspace)?;
-        Ok(Self { rustflags, settings: settings.chain(overrides).chain(build_std).collect() })
+        let settings = settings.chain(overrides).chain(build_std).collect();
+        Ok(Self { rustflags, settings, runs_lto: compilation.runs_lto() })
     }
 }
 

@@ -21,8 +21,8 @@ struct Node<'a> {
     features: Vec<&'a str>,
 }
 
-pub fn record(job: &Job, output: &Output) -> Result<Built> {
-    let Configuration { rustflags, settings } = Configuration::of(job)?;
+pub fn record(job: &Job, configuration: &Configuration, output: &Output) -> Result<Built> {
+    let Configuration { rustflags, settings, .. } = configuration;
     let root = job.workspace.root();
     let mut built = Built {
         profile: format!("{} ({})", job.request.cargo_profile(), settings.join(", ")),

@@ -30,6 +30,7 @@ use crate::toolchain::digest::Digest;
 use crate::toolchain::{Toolchain, files};
 use anyhow::{Context, Result, bail, ensure};
 use cargo::{Job, Output, Purpose};
+use configuration::Configuration;
 pub use configuration::default_targets;
 use itertools::Itertools;
 pub use libraries::build_libraries;
@@ -44,6 +45,7 @@ pub struct Build<'a> {
     /// The crates for the target, or why the compiler would not build them.
     pub units: Result<Vec<Unit>, Refusal>,
     job: Job<'a>,
+    configuration: Configuration,
     /// Holds the units' files.
     output: Output,
 }
@@ -61,9 +63,14 @@ impl<'a> Build<'a> {
         let choose = |needs_std| StandardLibrary::choose(toolchain, workspace, target, needs_std);
         let (library, purpose) = (choose(workspace.links_std(request))?, Purpose::Listings);
         let mut job = Job { toolchain, workspace, request, target, library, purpose };
+        let configuration = Configuration::of(&job).with_context(|| job.cannot_build())?;
+        let suited = |library: StandardLibrary| {
+            if configuration.runs_lto { library.for_lto(toolchain, target) } else { library }
+        };
+        job.library = suited(library);
         let mut output = job.run()?;
         if output.lacks_std {
-            let library = choose(true).context("the crate needs `std`")?;
+            let library = suited(choose(true).context("the crate needs `std`")?);
             if library != job.library {
                 // With `std` installed, the second job has the same folder.
                 drop(output);
@@ -80,7 +87,7 @@ impl<'a> Build<'a> {
             Some(refusal) => Err(refusal),
             None => Ok(units(&output, target)?),
         };
-        Ok(Self { units, job, output })
+        Ok(Self { units, job, configuration, output })
     }
 
     pub fn cannot_build(&self) -> String {
@@ -88,8 +95,8 @@ impl<'a> Build<'a> {
     }
 
     pub fn inputs(&self) -> Result<Built> {
-        let mut built =
-            inputs::record(&self.job, &self.output).context("cannot tell what was built")?;
+        let mut built = inputs::record(&self.job, &self.configuration, &self.output)
+            .context("cannot tell what was built")?;
         for unit in self.units.iter().flatten() {
             built
                 .cfgs

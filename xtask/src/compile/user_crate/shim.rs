@@ -173,7 +173,7 @@ fn plain_compiler(toolchain: &Toolchain) -> PathBuf {
     toolchain.tool("rustc").unwrap_or_else(|| toolchain.program().to_owned())
 }
 
-/// rustc compiles a program, and runs LTO, only against rlibs. Our `core` has no code of its own,
+/// rustc compiles a program only against rlibs. Our `core` has no code of its own,
 /// so an archive of its metadata alone serves.
 fn linkable(toolchain: &Toolchain, folder: &Path) -> Result<PathBuf> {
     let libraries = files_starting_with(folder, &["lib"]);

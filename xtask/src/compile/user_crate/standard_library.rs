@@ -32,6 +32,8 @@ const CARGO_OPTIONS: [&str; 7] = [
 pub enum StandardLibrary {
     /// What cases get: the installed one, a fetched rust-std, or our own `core` and `alloc`.
     Provided(Library),
+    /// Our own `core` and `alloc` with their code, for a profile with LTO.
+    ForLto,
     /// `std` and `test`, which we build from rust-src.
     FromSource,
     /// Cargo builds it along with the crate, since its configuration has `build-std`.
@@ -75,10 +77,18 @@ impl StandardLibrary {
         }
     }
 
+    /// Our own `core` is otherwise only metadata.
+    pub(super) fn for_lto(self, toolchain: &Toolchain, target: &Target) -> Self {
+        let is_own =
+            self == Self::Provided(Library::Alloc) && toolchain.builds_core_for(target.triple());
+        if is_own { Self::ForLto } else { self }
+    }
+
     /// Identifies the library without building it.
     pub(super) fn digest(self, toolchain: &Toolchain, target: &Target) -> Result<Digest> {
         let recipe = match self {
             Self::Provided(library) => return toolchain.library_digest(target, library),
+            Self::ForLto => return toolchain.digest_for_lto(target),
             Self::FromSource => Some((RUSTFLAGS, CARGO_OPTIONS)),
             Self::ByCargo => None,
         };
@@ -93,6 +103,7 @@ impl StandardLibrary {
     pub(super) fn folders(self, toolchain: &Toolchain, target: &Target) -> Result<Vec<PathBuf>> {
         match self {
             Self::Provided(library) => toolchain.library_folders(target, library),
+            Self::ForLto => Ok(vec![toolchain.libraries_for_lto(target)?]),
             Self::FromSource => {
                 let build = |folder: &Path| build_std(toolchain, target, folder);
                 Ok(vec![toolchain.kept_library(self.digest(toolchain, target)?, build)?])
