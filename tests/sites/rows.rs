@@ -601,3 +601,28 @@ fn a_block_may_go_to_a_label_that_only_its_comment_names() {
         &[(&with("movl %ecx, (%rdi)"), ""), (&with("nop"), "no instruction for a volatile store")],
     );
 }
+
+#[test]
+fn equal_stores_of_two_branches_may_become_one() {
+    let arm = |name: &str, device: &str| {
+        format!(
+            "{name}:; %{name}1 = load volatile i32, ptr @{device}, align 4; %{name}2 = inttoptr i32 %{name}1 to ptr; \
+            store i8 3, ptr %{name}2, align 1; br label %done"
+        )
+    };
+    let ir = format!(
+        "br label %top; top:; %c = icmp eq i32 %v, 0; br i1 %c, label %a, label %b; {}; {}; \
+        done:; %r = load atomic i32, ptr %p acquire, align 4; store atomic i32 0, ptr %q release, align 4; \
+        %d = icmp eq i32 %r, 0; br i1 %d, label %end, label %top; end:",
+        arm("a", "A"),
+        arm("b", "B")
+    );
+    let with = |early: &str, late: &str| {
+        format!(
+            "li a5, 3; .L0:; bnez a3, .L1; lui a4, %hi(A); lw a4, %lo(A)(a4); j .L2; .L1:; lui a4, %hi(B); lw a4, %lo(B)(a4); \
+            .L2:; {early}; lw a2, 0(a0); fence r, rw; fence rw, w; sw zero, 0(a1); {late}; bnez a2, .L0; ret"
+        )
+    };
+    let store = "sb a5, 0(a4)";
+    holds("riscv", &ir, &[(&with(store, "nop"), ""), (&with("nop", store), "store")]);
+}

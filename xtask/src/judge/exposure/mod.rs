@@ -45,22 +45,34 @@ struct Mark<'a> {
     breaks: Option<&'static Rule>,
     /// Whether the value stored is shown to be exactly the wrong one that the bug gives.
     explains_value: bool,
+    /// Whether the site may store its operand where it should not, or fail to.
+    selects_wrongly: bool,
 }
 
 impl<'a> Mark<'a> {
     fn new(fault: impl Into<Fault>, site: Instruction<'a>, instruction: Option<Note>) -> Self {
-        Self { fault: fault.into(), site, instruction, breaks: None, explains_value: false }
+        Self {
+            fault: fault.into(),
+            site,
+            instruction,
+            breaks: None,
+            explains_value: false,
+            selects_wrongly: false,
+        }
     }
 }
 
-/// A wrong selection may also store where the IR does not, or fail to.
 fn is_of_the_value(finding: &Finding) -> bool {
-    use AssemblyFault::{Departs, WrongOperand, WrongOperator};
+    use AssemblyFault::{WrongOperand, WrongOperator};
+    matches!(finding.fault, Fault::Assembly(WrongOperator | WrongOperand))
+}
+
+/// Whether a run has only shown what a mark at `site` says. The rule for the operation still holds
+/// the site to operands that need no extension.
+fn shows_selection(finding: &Finding, marks: &[Mark], site: Instruction) -> bool {
     use Departure::{Skips, Value, Writes};
-    matches!(
-        finding.fault,
-        Fault::Assembly(WrongOperator | WrongOperand | Departs(Value | Writes | Skips(_)))
-    )
+    matches!(finding.fault, Fault::Assembly(AssemblyFault::Departs(Value | Writes | Skips(_))))
+        && marks.iter().any(|mark| mark.selects_wrongly && is_among(&[mark.site], site))
 }
 
 /// Whether `site` is marked, and each of its copies stores only the bug's own wrong value.
@@ -121,7 +133,9 @@ impl<'a> Judge<'a> {
             let known_bug = Some(bug.name.clone());
             let marks = trace(bug, conditions, &subject);
             verdict.findings.retain(|Blame { finding, sites }| {
-                if matches!(sites[..], [site] if is_of_the_value(finding) && explain_value(&marks, site))
+                if let [site] = sites[..]
+                    && ((is_of_the_value(finding) && explain_value(&marks, site))
+                        || shows_selection(finding, &marks, site))
                 {
                     return false;
                 }

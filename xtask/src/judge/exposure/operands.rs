@@ -124,6 +124,7 @@ pub fn trace<'a>(subject: &Subject<'_, 'a>, site: &Site, bug: &Arc<str>) -> Opti
                 let fault = Fault::Exposure { operation, width, bug: bug.clone() };
                 marks.push(Mark {
                     explains_value: selects_unextended(code.flow(), link, atomic) == Some(true),
+                    selects_wrongly: true,
                     ..Mark::new(fault, atomic.instruction, code.quote_node(node))
                 });
             }

@@ -51,9 +51,15 @@ impl Tied<'_, '_, '_> {
         let mut crossings =
             points.iter().map(|&point| Some((point, self.crossing(point, &[step])?)));
         let (point, crossing) = crossings.next()??;
+        let is_explained = |point: usize| {
+            let all = self.points.all[point].candidates.iter().map(|own| own.step).collect_vec();
+            self.crossing(point, &all).is_none()
+        };
+        let is_merged = |&own: &usize| self.may_be_merged_into(own, step) && is_explained(own);
         // A load that is folded into another instruction has no clue either, and may be in its place.
-        let all = self.points.all[point].candidates.iter().map(|own| own.step).collect_vec();
-        (own.writes() || self.crossing(point, &all).is_some()).then_some(())?;
+        let may_be_in_place =
+            if own.writes() { points.iter().any(is_merged) } else { is_explained(point) };
+        (!may_be_in_place).then_some(())?;
         crossings.all(|own| own.is_some()).then_some(Loss::Moved { point, crossing })
     }
 

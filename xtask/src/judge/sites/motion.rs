@@ -53,12 +53,31 @@ impl Tied<'_, '_, '_> {
     /// `None` if one of `movers` may stand at `point`, on every path. A path is looked at from both
     /// ends, since in a loop the place after a site is also one before it.
     pub fn crossing(&self, point: usize, movers: &[usize]) -> Option<Crossing> {
-        [Direction::Backward, Direction::Forward].into_iter().find_map(|direction| {
-            let neighbours = |at: usize| match direction {
-                Direction::Backward => &self.points.all[at].predecessors,
-                Direction::Forward => &self.points.all[at].successors,
-            };
-            let (mut pending, mut seen) = (neighbours(point).to_vec(), FxHashSet::default());
+        let of = |direction| self.paths(point, movers, direction).flatten().next();
+        of(Direction::Backward).or_else(|| of(Direction::Forward))
+    }
+
+    /// Whether `mover` may stand at `point` on some path. Equal stores of two branches become one
+    /// after they join, which is then each of them on its own path.
+    pub fn may_be_merged_into(&self, point: usize, mover: usize) -> bool {
+        let movers = [mover];
+        let is_free = |direction| self.paths(point, &movers, direction).any(|own| own.is_none());
+        is_free(Direction::Backward) && is_free(Direction::Forward)
+    }
+
+    /// For each way from `point` to a tied instruction, what `movers` would have had to cross.
+    fn paths(
+        &self,
+        point: usize,
+        movers: &[usize],
+        direction: Direction,
+    ) -> impl Iterator<Item = Option<Crossing>> {
+        let neighbours = move |at: usize| match direction {
+            Direction::Backward => &self.points.all[at].predecessors,
+            Direction::Forward => &self.points.all[at].successors,
+        };
+        let (mut pending, mut seen) = (neighbours(point).to_vec(), FxHashSet::default());
+        std::iter::from_fn(move || {
             while let Some(at) = pending.pop() {
                 let node = &self.translation.graph.flow.nodes[self.points.all[at].node];
                 let may_never_run = node.site.is_none() && node.event == Event::IndirectJump;
@@ -86,10 +105,11 @@ impl Tied<'_, '_, '_> {
                     })
                 });
                 if is_in_place {
+                    return Some(None);
                 } else if at != Points::ENTRY && (anchors.is_empty() || self.is_dispensable(at)) {
                     pending.extend(neighbours(at));
                 } else if let Some((_, crossing)) = nearest {
-                    return Some(crossing);
+                    return Some(Some(crossing));
                 }
             }
             None

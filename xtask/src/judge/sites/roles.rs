@@ -1,7 +1,7 @@
 //! What each step of the IR asks of the assembly, and what part a machine access can play in it.
 
 use super::Translation;
-pub use super::library::is_library_function;
+use super::library::is_library_function;
 use crate::arch::atomic_rules::{self, Requirement};
 use crate::judge::atomics::reservations::is_link;
 use crate::listing::ir::{Action, Atomic, AtomicKind, Step};

@@ -1,7 +1,8 @@
 //! One function, ready to be run in both its forms.
 
 use crate::judge::sites::Translation;
-use crate::judge::sites::roles::{Duty, is_idempotent, is_library_function};
+use crate::judge::sites::library::{MemoryRoutine, is_library_function};
+use crate::judge::sites::roles::{Duty, is_idempotent};
 use crate::listing::asm::LineKind;
 use crate::listing::ir::evaluate::Routine;
 use crate::listing::ir::{Action, AtomicKind, Call, Promised, Step};
@@ -98,10 +99,8 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
             Action::Call(call) if is_opaque(call) => translation.shapes.address_of(call.callee?),
             _ => None,
         };
-        let fills = |(_, name): &&(u64, Rc<str>)| {
-            use crate::judge::sites::library::MemoryRoutine;
-            MemoryRoutine::of(name) == Some(MemoryRoutine::Fill)
-        };
+        let fills =
+            |(_, name): &&(u64, Rc<str>)| MemoryRoutine::of(name) == Some(MemoryRoutine::Fill);
         let floats = |step: &Step| matches!(&step.action, Action::Block(own) if !own.side_effect);
         let lines =
             steps.iter().enumerate().filter(|(_, own)| !matches!(own.action, Action::Start));

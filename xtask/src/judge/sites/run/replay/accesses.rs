@@ -78,10 +78,10 @@ impl<'r> Replay<'r, '_, '_> {
             }
         }
         match (access.written, operation.bits_read(), operation.bits_written()) {
-            (None, Some(bits), _) if counts && is_last_attempt => {
-                if self.completes(index, access, address, bits) {
-                    self.end(index, state)?;
-                }
+            (None, Some(bits), _)
+                if counts && is_last_attempt && self.completes(index, access, address, bits) =>
+            {
+                self.end(index, state)?
             }
             (Some(_), _, Some(_)) if access.found.is_none() || self.passages[index].is_read() => {
                 self.passages[index].write(operation);
