@@ -38,6 +38,7 @@ pub fn run(version: &str, outcomes: impl IntoIterator<Item = Outcome>) -> Run {
         problems: Vec::new(),
         built: Default::default(),
         plain_functions: Default::default(),
+        spares: Vec::new(),
     };
     run.sort();
     run

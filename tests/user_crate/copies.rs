@@ -4,7 +4,7 @@ use crate::upgrading::{causes, gate, project, within};
 use serde_json::Value;
 
 /// Only NEW inlines `branch`, and only NEW sees through `rounds` and unrolls the loop.
-const HELPERS: &str = "
+pub const HELPERS: &str = "
     #[cfg_attr(new, inline(always))] #[cfg_attr(not(new), inline(never))]
     fn branch(n: u32, p: &mut u32) { if n == 5 { *p = 1 } }
     #[cfg_attr(new, inline)] #[cfg_attr(not(new), inline(never))]
@@ -100,7 +100,49 @@ fn a_deleted_or_weakened_copy_is_a_regression_or_is_named() {
         // Nothing stands between the copies, so nothing tells how many rounds the loop has.
         ("for i in 0..3 { a.store(i, Release) }", &[], delete, UNDECIDED),
         ("for i in 0..rounds(0b111) { a.store(i, Release) }", &[UNDECIDED], delete, UNDECIDED),
+        // That holds even if NEW is left with as many copies as OLD.
+        (
+            "let (end, mut i) = (rounds(0b11), 0); loop { a.store(i, Release); i += 1; if i >= end { break } }",
+            &[UNDECIDED],
+            delete,
+            UNDECIDED,
+        ),
+        // A loop that gets twice as far in each round needs two copies.
+        (
+            "let mut i = 0; loop { a.store(i, Release); i += 1; if i >= n { break } }",
+            &[],
+            "s/(= add .*), 1(,|$)/\\1, 2\\2/",
+            UNDECIDED,
+        ),
+        // An ordinary store in the place of a copy needs no neighbours to tell of it.
+        (
+            "for i in 0..rounds(0b111) { a.store(i, Release) }",
+            &[UNDECIDED],
+            "s/store atomic (i32 1, .*) release/store \\1/",
+            "regression: An atomic store is no longer atomic",
+        ),
+        // The site has moved to the start of one way of the next branch.
+        (
+            "a.store(1, Relaxed); if n > 9 { b.store(2, Relaxed) }",
+            &[],
+            "/store atomic i32/ { h; d; }\n/store atomic i16/ { x; G; }",
+            GONE,
+        ),
+        // It has moved to just before its loop.
+        (
+            "while a.load(Relaxed) == 0 {}",
+            &[],
+            "/xchg/,/load atomic/ { /xchg/ { x; s/.*//; x; b; }; /load atomic/! { H; d; }; G; }",
+            "regression: An atomic load is gone",
+        ),
     ]);
+}
+
+#[test]
+fn a_loop_that_only_one_side_unrolls_gives_no_cause() {
+    let items = "#[no_mangle] pub fn f(a: &AtomicU32) { a.swap(9, Relaxed);
+        for i in 0..rounds(0b111) { a.store(i, Release) } a.swap(8, Relaxed); }";
+    gate(&project(&format!("{HELPERS}{items}")), "--cfg=new", &[], &["--deny=review"]).exits(0);
 }
 
 #[test]

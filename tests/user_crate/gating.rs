@@ -108,8 +108,9 @@ fn a_private_function_that_loses_its_only_atomic_is_not_taken_for_inlined() {
         }
         #[inline(never)] pub fn leave(a: &AtomicU8, n: &mut u8) { unlock(a); *n = 1 }";
     let [live, saved, _] = gates(items);
-    live.exits(1).says("own::unlock");
-    saved.exits(2).says("own::unlock");
+    for gate in [live, saved] {
+        gate.exits(1).says("own::unlock");
+    }
 }
 
 #[test]

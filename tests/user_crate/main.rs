@@ -16,6 +16,8 @@ mod known_bugs;
 #[cfg(unix)]
 mod listings;
 mod naming;
+#[cfg(unix)]
+mod ordering;
 mod selecting;
 #[cfg(unix)]
 mod tracers;

@@ -7,15 +7,18 @@ use serde_json::Value;
 use std::sync::Arc;
 
 /// Writes a compiler that passes `flags` to rustc, then runs the `sed` commands on the IR.
-fn compiler(project: &Project, name: &str, flags: &str, commands: &[String]) {
+pub fn compiler(project: &Project, name: &str, flags: &str, commands: &[String]) {
     project.write(&format!("{name}.sed"), &commands.join("\n"));
     let body = format!(
         r#"rustc "$@" {flags} || exit
 for argument; do
-  [ "$previous" = --out-dir ] && for file in "$argument"/*.ll; do
-    [ -f "$file" ] && sed -E -f "$0.sed" "$file" > "$file.new" && mv "$file.new" "$file"
-  done
+  [ "$previous" = --crate-name ] && name=$argument
+  [ "$previous" = --out-dir ] && folder=$argument
   previous=$argument
+done
+# Another crate may be writing its own files to the same folder.
+[ "$folder" ] && for file in "$folder/$name"*.ll; do
+  [ -f "$file" ] && sed -E -f "$0.sed" "$file" > "$file.new" && mv "$file.new" "$file"
 done
 exit 0"#
     );
@@ -28,7 +31,7 @@ pub fn within(function: &str, commands: &str) -> String {
 }
 
 /// The commands that move the line with `what` below the one with `past`.
-fn sink(what: &str, past: &str) -> String {
+pub fn sink(what: &str, past: &str) -> String {
     format!("/{what}/ {{ h; d; }}\n/{past}/ G")
 }
 
@@ -113,6 +116,11 @@ fn a_site_that_promises_less_is_a_regression_beside_any_others() {
             "An atomic store is weakened",
         ),
         (exchange, "s/acq_rel acquire/acq_rel monotonic/", "A compare-exchange is weakened"),
+        (
+            "a.swap(3, SeqCst)",
+            "s/%[^ ]+ = atomicrmw xchg ptr %a, i32 3/store atomic i32 3, ptr %a/",
+            "A read-modify-write is no longer atomic",
+        ),
         (exchange, "s/cmpxchg/cmpxchg weak/", "A strong compare-exchange may now fail"),
         (
             "fence(SeqCst); b.store(1, Relaxed); fence(SeqCst)",
@@ -248,6 +256,52 @@ fn inlining_is_no_change_and_leaves_nothing_uncompared() {
 }
 
 #[test]
+fn an_atomic_in_a_field_of_a_static_keeps_its_width_when_it_is_inlined() {
+    let items = "#[repr(C)] pub struct Pair(AtomicU32, AtomicU8);
+        #[no_mangle] pub static PAIR: Pair = Pair(AtomicU32::new(0), AtomicU8::new(0));
+        #[cfg_attr(new, inline(always))] #[cfg_attr(not(new), inline(never))]
+        pub fn set(pair: &Pair) { pair.1.store(1, Release) }
+        #[no_mangle] pub fn f(a: &AtomicU32) { a.swap(1, Acquire); set(&PAIR) }";
+    gate(&project(items), "--cfg=new", &[], &["--deny=review"]).exits(0);
+}
+
+#[test]
+fn saved_runs_give_the_verdict_of_their_compilers_whatever_those_inline() {
+    let items = "#[cfg_attr(not(new), inline(always))] #[cfg_attr(new, inline(never))]
+        fn unlock(a: &AtomicU32) { a.store(0, Release) }
+        #[no_mangle] pub fn leave(a: &AtomicU32, n: &mut u8) { unlock(a); *n = 1 }
+        #[no_mangle] pub fn enter(a: &AtomicU32) { dependency::lock(a); fence(SeqCst) }";
+    let project = Project::new(USES_DEPENDENCY, items);
+    let lock = "#[cfg_attr(new, inline(always))] #[cfg_attr(not(new), inline(never))]
+        pub fn lock(a: &AtomicU32) { a.swap(1, Acquire); }
+        #[cfg_attr(new, inline(always))] #[cfg_attr(not(new), inline(never))]
+        pub fn unused(a: &AtomicU32) { a.swap(2, Acquire); }";
+    project.library("dependency", "", lock);
+    let save = |name: &str, arguments: &[&str]| {
+        let (toolchain, file) = (format!("--toolchain=./{name}"), format!("--save={name}.run"));
+        project.run(&[&["test", &toolchain, &file, "--target", RISCV], arguments].concat());
+    };
+    let saved = || project.run(&["gate", "old.run", "new.run", "--format=json"]);
+    for (commands, status) in [(vec![], 0), (vec![within("leave", "/ call /d")], 1)] {
+        let direct = gate(&project, "--cfg=new", &commands, &["--format=json"]);
+        save("old", &[]);
+        save("new", &[]);
+        let [direct, saved] = [direct, saved()].map(|report| report.exits(status).json());
+        for field in ["verdict", "compared", "not_compared"] {
+            assert_eq!(saved[field], direct[field]);
+        }
+    }
+    compiler(&project, "new", "--cfg=new", &[]);
+    for narrower in ["enter", "--skip=leave", "--skip=unused", "--partition=1/2"] {
+        save("new", &[narrower]);
+        saved().exits(2);
+    }
+    save("old", &["-p", "own", "-p", "dependency"]);
+    save("new", &[]);
+    saved().exits(2).says("dependency::unused");
+}
+
+#[test]
 fn a_change_counts_at_its_source_site_whichever_side_inlines_it() {
     let project = project(INLINED);
     let commands = [
@@ -360,7 +414,13 @@ fn a_copy_in_a_branch_that_new_finds_dead_is_named_and_is_no_regression() {
     let project = project(items);
     gate(&project, "--cfg=new", &[], &["--deny=review"])
         .exits(0)
-        .says("a branch which NEW leaves out");
+        .says("a branch which NEW leaves out")
+        .says("1 site: own/src/lib.rs:3:");
+    let report = gate(&project, "--cfg=new", &[], &["--format=json"]).json();
+    assert_eq!(report["not_compared"][0]["sites"][0]["line"], 3);
+    for format in ["--format=markdown", "--format=junit"] {
+        gate(&project, "--cfg=new", &[], &[format]).says("1 site: own/src/lib.rs:3:");
+    }
     gate(&project, "--cfg=new", &[], &["--strict"]).exits(2);
 }
 

@@ -124,6 +124,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let (mut new_run, new_compiler) = new
         .run(&selection.after(&old_run), is_whole)
         .with_context(|| format!("NEW ({new_name})"))?;
+    gate::add_partners(&mut new_run, &old_run);
     new_run.problems.extend(pipeline::unmatched_in_crate(&selection, &[&old_run, &new_run]));
     let compilers =
         [&new_compiler, &old_compiler].into_iter().filter_map(Option::as_deref).collect_vec();

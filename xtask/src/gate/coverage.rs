@@ -4,7 +4,9 @@ use super::gap::{self, Absence, GapReason};
 use super::profile::Part;
 use super::{Pair, Side, State};
 use crate::arch::{self, Coverage};
-use crate::model::{Built, Finding, Origin, Outcome, Problem, Profile, Run, Scope, SkipKind};
+use crate::model::{
+    Built, Finding, Origin, Outcome, Problem, Profile, Run, Scope, SkipKind, without_ordinal,
+};
 use crate::plan;
 use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
@@ -80,6 +82,23 @@ pub fn narrow(run: &mut Run, scope: &Scope) {
     run.scope.skips.extend(scope.skips.iter().cloned());
 }
 
+/// Gives a saved run the functions without a site that its compiler would have been asked for as NEW.
+pub fn add_partners(new: &mut Run, old: &Run) {
+    if new.spares.is_empty() {
+        return;
+    }
+    let id = |own: &Outcome| format!("{}@{}", without_ordinal(&own.name), own.profile.name);
+    let wanted: BTreeSet<_> = old.outcomes.iter().map(id).collect();
+    for spare in std::mem::take(&mut new.spares) {
+        if wanted.contains(&id(&spare)) {
+            new.plain_functions.remove(&id(&spare));
+            new.outcomes.push(spare);
+        }
+    }
+    new.sort();
+    new.outcomes.dedup_by(|a, b| a.name == b.name && a.profile.name == b.profile.name);
+}
+
 pub(super) fn shortfalls<'a>(
     old: &'a Run,
     new: &'a Run,
@@ -90,7 +109,7 @@ pub(super) fn shortfalls<'a>(
     let mut found = of_runs(old, new);
     found.extend(filtered_out(Side::Old, old, pairs().filter(|pair| pair.old.is_none())));
     found.extend(filtered_out(Side::New, new, pairs().filter(|pair| pair.new.is_none())));
-    found.extend(not_saved(new, parts).filter(|_| is_new_saved));
+    found.extend(not_saved(old, new, parts).filter(|_| is_new_saved));
     found.extend(no_code(parts));
     found.extend(old_starved(parts));
     found.extend(parts.iter().filter_map(hidden));
@@ -161,7 +180,7 @@ fn filtered_out<'a>(
 
 /// A compiler is asked for every check that the suite has. A saved run may come from another suite
 /// or selection, so nothing says that its compiler would pass those that it lacks.
-fn not_saved<'a>(new: &Run, parts: &[Part<'a>]) -> Option<Shortfall<'a>> {
+fn not_saved<'a>(old: &Run, new: &Run, parts: &[Part<'a>]) -> Option<Shortfall<'a>> {
     let may_lack_target = |part: &&Part| {
         part.pairs.iter().all(|(pair, _)| pair.new.is_none())
             && profile_of(part).is_some_and(|profile| leaves_no_trace(&new.scope, profile))
@@ -172,21 +191,25 @@ fn not_saved<'a>(new: &Run, parts: &[Part<'a>]) -> Option<Shortfall<'a>> {
     });
     let checks = absent.flat_map(|(_, checks)| checks).copied();
     let checks = checks.filter(|check| {
-        new.scope.selects(&check.name, &check.profile.name) && !may_be_inlined(check, new)
+        new.scope.selects(&check.name, &check.profile.name) && !may_be_inlined(check, old, new)
     });
     let checks = checks.collect_vec();
     (!checks.is_empty()).then_some(Shortfall::NotSaved(checks))
 }
 
-/// Whether it is a function of a crate that no other crate can call, and `run` has no code for it.
-/// If there is code, the function has lost its atomics.
-fn may_be_inlined(check: &Outcome, run: &Run) -> bool {
+/// Whether it is a function of a crate that NEW has no code for, although NEW selected the same packages
+/// or no other crate can call it. If there is code that was not saved, it may have lost its atomics.
+fn may_be_inlined(check: &Outcome, old: &Run, new: &Run) -> bool {
     const LOCAL: [&str; 5] =
         ["internal", "private", "hidden", "linkonce_odr", "available_externally"];
     let header = check.observation().and_then(|seen| seen.ir.split('@').next()).unwrap_or_default();
+    let builds = old.built.get(&check.profile.name).zip(new.built.get(&check.profile.name));
+    let has_same_packages = builds.is_some_and(|(old, new)| {
+        !old.selected.is_empty() && old.selected.is_subset(&new.selected)
+    });
     check.origin == Origin::CrateFunction
-        && header.split(' ').any(|word| LOCAL.contains(&word))
-        && !run.has_plain_function(check)
+        && (has_same_packages || header.split(' ').any(|word| LOCAL.contains(&word)))
+        && !new.has_plain_function(check)
 }
 
 /// Whether a run has no outcome at all for `profile` if its compiler does not have the target.

@@ -14,7 +14,7 @@ mod shift;
 mod sites;
 
 pub use cause::Level;
-pub use coverage::{Shortfall, narrow};
+pub use coverage::{Shortfall, add_partners, narrow};
 pub use fingerprint::Fingerprint;
 pub use gap::{Absence, GapReason, Limit};
 pub use paths::Witness;
@@ -132,6 +132,8 @@ pub struct Member<'a> {
 pub struct Gap<'a> {
     pub reason: GapReason<'a>,
     pub checks: Vec<&'a Outcome>,
+    /// In a crate, those that could not be compared.
+    pub sites: BTreeSet<Written>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -175,7 +177,11 @@ impl<'a> Comparison<'a> {
 
         let (mut pairs, mut members, mut still_failing) = (Vec::new(), Vec::new(), Vec::new());
         let mut gaps = BTreeMap::<_, Vec<_>>::new();
+        let mut untraced = BTreeMap::<_, BTreeSet<_>>::new();
         for part in parts {
+            for (reason, sites) in part.untraced {
+                untraced.entry(reason).or_default().extend(sites);
+            }
             pairs.extend(part.pairs);
             members.extend(part.members);
             still_failing.extend(part.still_failing);
@@ -183,7 +189,11 @@ impl<'a> Comparison<'a> {
                 .into_iter()
                 .for_each(|(reason, checks)| gaps.entry(reason).or_default().extend(checks));
         }
-        let gaps = gaps.into_iter().map(|(reason, checks)| Gap { reason, checks });
+        let gaps = gaps.into_iter().map(|(reason, checks)| Gap {
+            sites: untraced.remove(&reason).unwrap_or_default(),
+            reason,
+            checks,
+        });
         let gaps = gaps.sorted_by_key(|gap| std::cmp::Reverse(gap.checks.len())).collect();
         let unused = policy
             .accepted

@@ -5,6 +5,7 @@ use super::gap::{self, Absence, GapReason, Limit};
 use super::shift::Shift;
 use super::sites::{self, Crates, Modules, NEW, OLD};
 use super::{Class, Fingerprint, Member, Pair, Reason, Side, State, check};
+use crate::model::cause::Written;
 use crate::model::meaning::Observation;
 use crate::model::{Finding, Origin, Outcome, Run, SkipKind, Target};
 use itertools::Itertools;
@@ -18,6 +19,8 @@ pub struct Part<'a> {
     pub pairs: Vec<(Pair<'a>, State)>,
     pub members: Vec<Member<'a>>,
     pub gaps: BTreeMap<GapReason<'a>, Vec<&'a Outcome>>,
+    /// The sites that a gap is about.
+    pub untraced: BTreeMap<GapReason<'a>, BTreeSet<Written>>,
     pub still_failing: Vec<&'a Outcome>,
 }
 
@@ -74,6 +77,7 @@ struct Comparer<'a, 'm> {
 struct Analysed {
     code: Vec<(Difference, Arc<Reason>)>,
     limit: Option<Limit>,
+    untraced: BTreeSet<Written>,
     /// If sites were compared, the fingerprints of the differences that the flows alone give.
     of_flows: Option<Vec<Fingerprint>>,
 }
@@ -85,7 +89,7 @@ impl Analysed {
             (difference, reason.into())
         };
         let code = analysis.differences.into_iter().map(with_reason).collect();
-        Self { code, limit: analysis.gap, of_flows: None }
+        Self { code, limit: analysis.gap, untraced: analysis.untraced, of_flows: None }
     }
 
     fn reasons(&self) -> impl Iterator<Item = Arc<Reason>> {
@@ -174,7 +178,7 @@ impl<'a: 'm, 'm> Comparer<'a, 'm> {
     /// `None` if they show no change and do not hold all its sites.
     fn through_parts(&mut self, side: usize, function: &'a Outcome) -> Option<State> {
         let parts = self.crates.parts(side, function)?;
-        let (mut has_changed, mut limit) = (false, None);
+        let (mut has_changed, mut limit, mut untraced) = (false, None, BTreeSet::new());
         for name in parts.partners {
             let mut outcomes = [*self.functions[1 - side].get(name)?; 2];
             outcomes[side] = function;
@@ -186,11 +190,12 @@ impl<'a: 'm, 'm> Comparer<'a, 'm> {
             self.part.members.extend(analysed.reasons().map(|reason| Member { pair, reason }));
             has_changed |= !analysed.code.is_empty();
             limit = limit.or(analysed.limit);
+            untraced.extend(analysed.untraced);
         }
         let is_whole = parts.are_whole && limit.is_none();
         match has_changed {
             true => {
-                self.partly_compared(function, limit.map(GapReason::PartlyRead));
+                self.partly_compared(function, limit.map(GapReason::PartlyRead), untraced);
                 Some(State::Changed)
             }
             false => (is_whole && self.may_lack(side, function)).then_some(State::Cosmetic),
@@ -215,7 +220,8 @@ impl<'a: 'm, 'm> Comparer<'a, 'm> {
             let Some(side) = is_unpaired(reason) else { return true };
             functions.retain(|&function| {
                 let differences = self.crates.left_out_by_cfgs(side, function);
-                let analysed = Analysed::new(Analysis { differences, gap: None }, Grain::Found);
+                let analysed =
+                    Analysed::new(Analysis { differences, ..Analysis::default() }, Grain::Found);
                 let is_covered =
                     self.crates.is_covered(side, function) && self.may_lack(side, function);
                 let is_settled = is_covered || !analysed.code.is_empty();
@@ -296,7 +302,7 @@ impl<'a: 'm, 'm> Comparer<'a, 'm> {
             match is_generated && dispatches(old) != dispatches(new) {
                 true => {
                     let gap = Some(Limit::OneSideDispatches);
-                    Analysed::new(Analysis { differences: Vec::new(), gap }, grain).into()
+                    Analysed::new(Analysis { gap, ..Analysis::default() }, grain).into()
                 }
                 false => self.analyse(old, new, grain),
             }
@@ -304,7 +310,8 @@ impl<'a: 'm, 'm> Comparer<'a, 'm> {
         let (code, limit) =
             analysed.as_deref().map_or((&[][..], None), |found| (&found.code, found.limit));
 
-        let (of_copies, limit_of_copies) = self.in_other_copies(old, new);
+        let (of_copies, limit_of_copies, mut untraced) = self.in_other_copies(old, new);
+        untraced.extend(analysed.iter().flat_map(|own| &own.untraced).cloned());
         // Version 1 holds no IR for unoptimised code, so there the assembly has to do.
         let is_read = seen.is_some_and(|(old, new)| match limit {
             Some(Limit::OneSided) => !old.asm.is_empty() && !new.asm.is_empty(),
@@ -344,11 +351,17 @@ impl<'a: 'm, 'm> Comparer<'a, 'm> {
         let is_equal = seen.is_some() && analysed.is_none();
         let skip = gap::skip(new).or(gap::skip(old)).filter(|_| !is_equal);
         let limit = limit.or(limit_of_copies).map(GapReason::PartlyRead);
-        self.partly_compared(new, limit.or(skip.map(GapReason::PartlySkipped)));
+        self.partly_compared(new, limit.or(skip.map(GapReason::PartlySkipped)), untraced);
     }
 
-    fn partly_compared(&mut self, check: &'a Outcome, reason: Option<GapReason<'a>>) {
+    fn partly_compared(
+        &mut self,
+        check: &'a Outcome,
+        reason: Option<GapReason<'a>>,
+        sites: BTreeSet<Written>,
+    ) {
         if let Some(reason) = reason {
+            self.part.untraced.entry(reason.clone()).or_default().extend(sites);
             self.part.gaps.entry(reason).or_default().push(check);
         }
     }
@@ -358,13 +371,13 @@ impl<'a: 'm, 'm> Comparer<'a, 'm> {
         &mut self,
         old: &'a Outcome,
         new: &'a Outcome,
-    ) -> (Vec<Arc<Reason>>, Option<Limit>) {
+    ) -> (Vec<Arc<Reason>>, Option<Limit>, BTreeSet<Written>) {
         let distance = |analysed: &Arc<Analysed>| {
             let classes = analysed.code.iter().map(|(_, reason)| reason.class);
             let regressions = classes.filter(|&class| class == Class::Regression).count();
             (regressions, analysed.code.len(), analysed.limit)
         };
-        let (mut reasons, mut limit) = (Vec::new(), None);
+        let (mut reasons, mut limit, mut untraced) = (Vec::new(), None, BTreeSet::new());
         for copy in
             new.copies().skip(1).filter(|copy| !old.copies().any(|own| own.has_code_of(copy)))
         {
@@ -372,8 +385,9 @@ impl<'a: 'm, 'm> Comparer<'a, 'm> {
             let Some(nearest) = analyses.min_by_key(distance) else { continue };
             reasons.extend(nearest.reasons());
             limit = limit.or(nearest.limit);
+            untraced.extend(nearest.untraced.iter().cloned());
         }
-        (reasons, limit)
+        (reasons, limit, untraced)
     }
 
     fn analyse(

@@ -21,11 +21,14 @@ pub struct Built {
     /// The `cfg`s that each package was compiled with, its features aside. They are no input, since
     /// a build script may choose them by the compiler.
     pub cfgs: BTreeMap<String, BTreeSet<String>>,
+    /// The names of the selected packages, whose inline functions are judged too. Empty in a saved run
+    /// that does not record them.
+    pub selected: BTreeSet<String>,
 }
 
 impl Built {
     pub fn has_inputs_of(&self, other: &Self) -> bool {
-        let Self { packages, features, crates, profile, rustflags, cfgs: _ } = self;
+        let Self { packages, features, crates, profile, rustflags, cfgs: _, selected: _ } = self;
         (packages, features, crates, profile, rustflags)
             == (&other.packages, &other.features, &other.crates, &other.profile, &other.rustflags)
     }

@@ -28,6 +28,9 @@ pub struct Run {
     /// atomic or `asm!`, less the numbers of namesakes. They tell a function that has lost its
     /// atomics from one that was inlined.
     pub plain_functions: BTreeSet<String>,
+    /// In a saved run, the outcomes of those functions, in the order of `outcomes`. They are no checks,
+    /// but a gate needs each one in which the other compiler has inlined a site.
+    pub spares: Vec<Outcome>,
 }
 
 /// What reached the verdicts of a run. Two judges can find different faults in the same code.
@@ -56,7 +59,9 @@ pub enum Unjudged<'a> {
 
 impl Run {
     pub fn sort(&mut self) {
-        self.outcomes.sort_by(|a, b| (&a.profile.name, &a.name).cmp(&(&b.profile.name, &b.name)));
+        for outcomes in [&mut self.outcomes, &mut self.spares] {
+            outcomes.sort_by(|a, b| (&a.profile.name, &a.name).cmp(&(&b.profile.name, &b.name)));
+        }
     }
 
     pub fn summary(&self) -> Summary {

@@ -109,6 +109,7 @@ pub fn run(toolchain: &Toolchain, selection: &Selection, detail: Detail) -> Resu
         bugs: Vec::new(),
         built: Default::default(),
         plain_functions: Default::default(),
+        spares: Vec::new(),
         targets: Vec::new(),
     };
     let is_empty = parts.iter().all(|part| part.outcomes.is_empty() || part.target.is_none());

@@ -55,7 +55,7 @@ fn unread(limit: Limit) -> &'static str {
             "only one compiler inlines `core`'s choice among the orderings; only the findings were compared"
         }
         Limit::UntracedSites => {
-            "nothing shows that NEW keeps every copy of a site: it is in a branch which NEW leaves out, in code that the two copy or merge differently, or in library code that NEW replaces"
+            "nothing shows that NEW keeps every copy of a site, and the stores before it: it is in a branch which NEW leaves out, in code that the two copy or merge differently, or in library code that NEW replaces"
         }
         Limit::TooLarge => {
             "the function has too many paths to follow; only its sets of instructions were compared"

@@ -106,10 +106,10 @@ pub fn write(out: &mut dyn Write, report: &impl Serialize) -> io::Result<()> {
 }
 
 pub fn gate(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
-    let gaps = comparison
-        .gaps
-        .iter()
-        .map(|gap| with_checks(json!({ "reason": gap.reason.to_string() }), &gap.checks));
+    let gaps = comparison.gaps.iter().map(|gap| {
+        let sites = gap.sites.iter().map(site).collect_vec();
+        with_checks(json!({ "reason": gap.reason.to_string(), "sites": sites }), &gap.checks)
+    });
     let unused = comparison.unused.iter().map(|unused| {
         let entry = unused.entry;
         let Location { file, line, .. } = &entry.location;

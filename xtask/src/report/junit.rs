@@ -117,7 +117,8 @@ pub fn gate(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
     for gap in &comparison.gaps {
         let status = if comparison.policy.strict { error() } else { TestCaseStatus::skipped() };
         let extent = Checks(gap.checks.clone()).extent(8);
-        add("not compared", &gap.reason.to_string(), with_message(status, &extent), &extent);
+        let details = [extent.clone()].into_iter().chain(gap.listed_sites()).join("\n");
+        add("not compared", &gap.reason.to_string(), with_message(status, &extent), &details);
     }
     for outdated in accepted::outdated(comparison) {
         let status = with_message(TestCaseStatus::skipped(), &accepted::place(outdated.entry));

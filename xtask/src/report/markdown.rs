@@ -114,10 +114,8 @@ pub fn gate(out: &mut dyn Write, comparison: &Comparison, repeat: &[String]) -> 
         Some(Checks(comparison.still_failing.clone())).filter(|checks| checks.count() > 0);
     let failing = failing.map(|checks| [words::some_of(checks.topics(), 8), checks.extent(3)]);
     table(out, "Failing on both sides", ["In", "Extent"], failing.into_iter())?;
-    let gaps = comparison
-        .gaps
-        .iter()
-        .map(|gap| [gap.reason.to_string(), Checks(gap.checks.clone()).extent(3)]);
+    let gaps =
+        comparison.gaps.iter().map(|gap| [gap.describe(), Checks(gap.checks.clone()).extent(3)]);
     table(out, "Not compared", ["Reason", "Extent"], gaps)
 }
 

@@ -103,6 +103,7 @@ impl<'a> Build<'a> {
                 .entry(unit.package.clone())
                 .or_default()
                 .extend(unit.cfgs().map(str::to_owned));
+            built.selected.extend(unit.is_selected.then(|| unit.package.clone()));
         }
         Ok(built)
     }

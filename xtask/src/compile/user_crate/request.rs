@@ -24,6 +24,8 @@ pub struct Request {
     pub allowed: Vec<String>,
     /// The ids that another compiler gave. These functions are wanted even if they hold no atomic now.
     pub partners: BTreeSet<String>,
+    /// Whether every function is kept, since the run is saved before the other compiler is known.
+    pub keeps_spares: bool,
 }
 
 /// Some crates of each selected package: what cargo calls targets.

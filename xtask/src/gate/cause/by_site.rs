@@ -15,7 +15,8 @@ pub fn join(mut by_site: Analysis, by_flow: &Analysis) -> Analysis {
     // Where the IR has other events, as after inlining, other instructions are only their effect.
     let of_ir = || of_ir().filter_map(flow_change);
     let has_same_events = by_flow.gap.is_none() && !of_ir().any(is_replacement);
-    let has_same_paths = has_same_events && of_ir().next().is_none();
+    // Where only one side unrolls a loop, its barriers are on other paths for that alone.
+    let has_same_paths = has_same_events && of_ir().next().is_none() && !by_site.has_other_copies;
     let is_of_back_end = |difference: &&Difference| match flow_change(difference) {
         _ if difference.level == Level::Ir => false,
         Some(FlowChange::BarriersReplaced { gone, come })

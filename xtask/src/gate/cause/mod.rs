@@ -69,6 +69,10 @@ pub struct Analysis {
     pub differences: Vec<Difference>,
     /// The part that could not be compared: of the assembly, or else of the IR.
     pub gap: Option<Limit>,
+    /// In a crate's IR, the sites that could not be compared.
+    pub untraced: BTreeSet<Written>,
+    /// Whether a site that both sides have has more copies on one of them.
+    pub has_other_copies: bool,
 }
 
 /// How closely two functions are compared.
@@ -169,7 +173,7 @@ impl<'a, 'm> Analyst<'a, 'm> {
             analysis
         });
         let differences = ir.analysis.differences.iter().cloned().chain(asm.differences).collect();
-        Analysis { differences, gap: asm.gap.or(ir.analysis.gap) }
+        Analysis { differences, gap: asm.gap.or(ir.analysis.gap), ..Analysis::default() }
     }
 
     fn compare_asm(

@@ -1,26 +1,30 @@
 //! One function's steps, each with the place where it was written.
 
 use super::site::Site;
-use crate::listing::ir::{self, Action, Base, Function, Instruction, Step};
+use crate::listing::ir::{self, Action, Address, Base, Function, Instruction, Pointers, Step};
 use crate::listing::meaning::has_row;
 use crate::model::line_table::LineTable;
 use rustc_hash::FxHashMap;
 
 pub struct Body<'p> {
+    pub function: Function<'p>,
     pub lines: &'p LineTable,
     pub steps: Vec<Step<'p>>,
     /// One for each of `steps`.
-    pub details: Vec<Detail>,
+    pub details: Vec<Detail<'p>>,
     pub parameters: usize,
 }
 
 #[derive(Default)]
-pub struct Detail {
+pub struct Detail<'p> {
     /// Among the frames of the line table.
     pub frame: Option<usize>,
     pub site: Option<Site>,
     /// Of a direct call.
     pub callee: Option<Callee>,
+    /// Where each argument of a call or a block points, or the value that an atomic stores. `None` for
+    /// one that is no pointer.
+    pub operands: Vec<Option<Address<'p>>>,
     /// Of the last step of a basic block.
     pub exit: Exit,
 }
@@ -62,15 +66,17 @@ impl<'p> Body<'p> {
         let operand = |text: &str| operand(text, &function);
 
         let steps = function.steps().steps;
-        let detail = |step: &Step| {
+        let pointers = Pointers::of(&function);
+        let detail = |step: &Step<'p>| {
+            let operands = operands(step, &pointers);
             let Action::Call(call) = &step.action else {
                 let frame = frame(step.instruction);
-                return Detail { frame, site: Site::of(step), ..Detail::default() };
+                return Detail { frame, site: Site::of(step), operands, ..Detail::default() };
             };
             let arguments = call.arguments().map(operand).collect();
             let callee = call.callee.map(|name| Callee { name: ir::stable_path(name), arguments });
             let (frame, site) = (frame(step.instruction), Site::of(step));
-            Detail { frame, site, callee, exit: Exit::Straight }
+            Detail { frame, site, callee, operands, exit: Exit::Straight }
         };
         let mut details: Vec<_> = steps.iter().map(detail).collect();
 
@@ -94,6 +100,7 @@ impl<'p> Body<'p> {
             };
         }
         (!steps.is_empty()).then_some(Self {
+            function,
             lines,
             steps,
             details,
@@ -116,6 +123,16 @@ impl<'p> Body<'p> {
             }
             _ => memory.is_private,
         })
+    }
+}
+
+fn operands<'p>(step: &Step<'p>, pointers: &Pointers<'p>) -> Vec<Option<Address<'p>>> {
+    let address = |text: &'p str| text.starts_with("ptr ").then(|| pointers.address(text));
+    match &step.action {
+        Action::Call(call) => call.arguments().map(address).collect(),
+        Action::Block(block) => block.arguments().map(address).collect(),
+        Action::Atomic(_) => vec![step.stored_value().map(|value| pointers.address(value))],
+        _ => Vec::new(),
     }
 }
 

@@ -4,10 +4,10 @@
 //! call that leads to a site is replaced by the callee's steps.
 
 use super::body::{Body, Detail, Exit, Operand};
-use super::place::{Chain, Chains, Place, has_same_source};
+use super::place::{Chain, Chains, Place, has_same_source, is_glue};
 use super::program::Program;
 use super::site::Site;
-use crate::listing::ir::{Action, Step};
+use crate::listing::ir::{Action, Address, Step};
 use crate::model::meaning::Observation;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -45,7 +45,8 @@ pub struct Node<'p> {
     pub unwinds_to: Option<usize>,
     /// The node that starts its basic block.
     pub block: usize,
-    activation: usize,
+    /// Tells the copies of bodies in a graph apart.
+    pub activation: usize,
     /// Whether it is a call whose callee's steps follow.
     pub is_followed: bool,
 }
@@ -70,7 +71,7 @@ impl<'p> Node<'p> {
         (!self.is_branch).then(|| &self.body.steps[self.at])
     }
 
-    fn site_and_callee(&self) -> Option<&'p Detail> {
+    fn site_and_callee(&self) -> Option<&'p Detail<'p>> {
         (!self.is_branch).then(|| &self.body.details[self.at])
     }
 
@@ -80,6 +81,15 @@ impl<'p> Node<'p> {
 
     pub fn site(&self) -> Option<&'p Site> {
         self.site_and_callee()?.site.as_ref()
+    }
+
+    /// Of a direct call.
+    pub fn callee(&self) -> Option<&'p str> {
+        Some(&self.site_and_callee()?.callee.as_ref()?.name)
+    }
+
+    pub fn operands(&self) -> &'p [Option<Address<'p>>] {
+        self.site_and_callee().map_or(&[], |own| &own.operands)
     }
 
     /// The step, if it is an ordinary load or store.
@@ -164,9 +174,24 @@ impl<'p> Graph<'p> {
         nodes.filter_map(|(at, node)| Some((at, node.place?, node.site()?)))
     }
 
+    /// The call that `node` was put in the place of.
+    pub fn caller(&self, node: &Node) -> Option<usize> {
+        self.activations[node.activation].caller
+    }
+
     fn callers(&self, node: &Node) -> impl Iterator<Item = &Node<'p>> {
-        let caller = |node: &Node| Some(&self.nodes[self.activations[node.activation].caller?]);
+        let caller = |node: &Node| Some(&self.nodes[self.caller(node)?]);
         std::iter::successors(caller(node), move |node| caller(node))
+    }
+
+    /// Whether drop glue leads to the node. Glue has one line for all its fields, so that a place there
+    /// can stand for the steps of several.
+    pub fn is_in_glue(&self, at: usize) -> bool {
+        let node = &self.nodes[at];
+        [node].into_iter().chain(self.callers(node)).any(|node| {
+            let frames = node.body.lines.chain(node.frame()).map(|frame| &frame.function);
+            frames.chain([&node.body.lines.function]).any(|function| is_glue(function))
+        })
     }
 
     /// How many calls lead to a node, inlined or not.
@@ -183,7 +208,7 @@ impl<'p> Graph<'p> {
     /// `None` if the call cannot be followed.
     fn callee(&self, at: usize) -> Option<&'p Body<'p>> {
         let node = &self.nodes[at];
-        let name = &node.site_and_callee()?.callee.as_ref()?.name;
+        let name = node.callee()?;
         let body = self.root.program.callee(name, self.root.seen)?;
         let mut active = [node].into_iter().chain(self.callers(node));
         let is_recursive = active.any(|own| own.body.lines.function == body.lines.function);
@@ -203,8 +228,7 @@ impl<'p> Graph<'p> {
         }
         let call = &mut self.nodes[at];
         call.is_followed = true;
-        let name =
-            call.site_and_callee().and_then(|own| own.callee.as_ref()).map_or("", |own| &own.name);
+        let name = call.callee().unwrap_or_default();
         let activation = Activation {
             name,
             caller: Some(at),

@@ -5,15 +5,21 @@
 
 mod body;
 mod crossing;
+mod dropping;
 mod findings;
 mod graph;
+mod groups;
+mod holding;
 mod liveness;
 mod outline;
 mod pairing;
+mod paths;
 mod place;
 mod program;
 mod reach;
 mod readonly;
+mod reference;
+mod rounds;
 mod site;
 
 pub use findings::Findings;
@@ -33,6 +39,7 @@ use liveness::Liveness;
 use outline::Outlines;
 use place::{Chains, Place, short_name};
 use program::Program;
+use reach::Order;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -56,8 +63,19 @@ struct Sides<'g, 'p> {
     chains: &'g Chains<'p>,
     liveness: Liveness,
     outlines: Outlines,
+    orders: [Order; 2],
+    /// Another number of parameters means that the optimiser has dropped or split some.
+    has_same_arguments: bool,
     calls: [FxHashMap<CallKey<'p>, Vec<usize>>; 2],
     has_same_library: bool,
+}
+
+/// What the comparison of one function finds.
+#[derive(Default)]
+struct Verdicts<'p> {
+    spotted: Vec<Spotted<'p>>,
+    /// The sites of which it cannot be told if NEW keeps every copy, and all that it orders.
+    untraced: Vec<Place<'p>>,
 }
 
 /// One change at one site.
@@ -124,12 +142,16 @@ impl<'p> Crates<'p> {
             chains: &chains,
             liveness: Liveness::new(&graphs),
             outlines: Outlines::new(&graphs),
+            orders: graphs.each_ref().map(Order::new),
+            has_same_arguments: graphs.iter().all(|graph| graph.root.part.is_none())
+                && graphs.iter().map(|graph| graph.root.body.parameters).all_equal(),
             calls: graphs.each_ref().map(Graph::calls),
             has_same_library: self.has_same_library,
         };
-        let pairing = sides.pair_sites();
+        let mut verdicts = sides.pair_sites();
+        sides.compare_order(&mut verdicts);
         let mut sites = BTreeMap::<_, BTreeSet<_>>::new();
-        for spotted in pairing.spotted.into_iter().chain(sides.crossings()) {
+        for spotted in verdicts.spotted {
             let written = written(spotted.place, &chains);
             if let Some(change) = self.cause(spotted, &sides) {
                 sites.entry(change).or_default().insert(written);
@@ -141,8 +163,13 @@ impl<'p> Crates<'p> {
             self.covered[side].extend(names.filter_map(|name| self.programs[side].function(name)));
         }
         let differences = sites.into_iter().map(|(change, sites)| difference(change, sites));
-        let gap = pairing.has_untraced.then_some(Limit::UntracedSites);
-        Some(Analysis { differences: differences.collect(), gap })
+        let gap = (!verdicts.untraced.is_empty()).then_some(Limit::UntracedSites);
+        let untraced = verdicts.untraced.into_iter().map(|place| written(place, &chains));
+        let [old, new] = graphs.each_ref().map(|graph| graph.sites().counts_by(|site| site.1));
+        let has_other_copies =
+            old.iter().any(|(place, count)| new.get(place).is_some_and(|other| other != count));
+        let (differences, untraced) = (differences.collect(), untraced.collect());
+        Some(Analysis { differences, gap, untraced, has_other_copies })
     }
 
     /// `None` if the change cannot matter on this target.

@@ -152,12 +152,17 @@ impl Outlines {
         };
         let shortcuts = site.shortcuts();
         let is_as_many = copies[OLD].len() == copies[NEW].len();
-        if shortcuts.iter().any(|&(from, to)| site.is_bypass(from, to)) {
+        let is_bypass = |&(from, to): &(&Mark, &Mark)| {
+            site.is_bypass(from, to) || site.has_left_loop(from, to) || site.is_on_one_way(from, to)
+        };
+        if shortcuts.iter().any(is_bypass) {
             Keeping::Bypassed
         } else if copies[NEW].is_empty() {
             Keeping::Undecided
         } else if site.is_anchored()
-            || (shortcuts.is_empty() && is_as_many && (have_one_place || site.stands_alike()))
+            || (shortcuts.is_empty()
+                && is_as_many
+                && ((have_one_place && !site.has_lost_loop()) || site.stands_alike()))
         {
             Keeping::Kept
         } else {
@@ -196,6 +201,49 @@ impl<'o> Surroundings<'o> {
                 && new.ways.get(&pair) > old.ways.get(&pair)
         };
         pairs.filter(is_shortcut).collect()
+    }
+
+    /// Whether a copy is all that a loop holds.
+    fn is_alone_in_loop(&self, side: usize) -> bool {
+        let outline = &self.outlines[side];
+        let is_alone =
+            |&at: &usize| outline.after[at].iter().any(|to| outline.before[at].contains(to));
+        self.copies[side].iter().any(is_alone)
+    }
+
+    /// Then NEW has unrolled the loop, and no neighbour tells how many rounds it had.
+    fn has_lost_loop(&self) -> bool {
+        self.is_alone_in_loop(OLD) && !self.is_alone_in_loop(NEW)
+    }
+
+    /// Whether the branch that repeats the site in OLD goes round without it in NEW.
+    fn has_left_loop(&self, from: &Mark, to: &Mark) -> bool {
+        let new = &self.outlines[NEW];
+        from == to
+            && from.is_sharp()
+            && self.has_lost_loop()
+            && new.copies(from).iter().any(|at| new.after[*at].contains(at))
+            && self.is_always_between(from, to)
+    }
+
+    /// Whether the site stands before the branch `to` in OLD, and in NEW on only some of its ways.
+    fn is_on_one_way(&self, from: &Mark, to: &Mark) -> bool {
+        let [old, new] = self.outlines;
+        let ([before], [after]) = (old.copies(to), new.copies(to)) else { return false };
+        let is_copy = |side: usize, at: &usize| self.copies[side].contains(at);
+        let is_bare = |at: &usize| {
+            let end = &new.marks[at];
+            !is_copy(NEW, at)
+                && end.is_sharp()
+                && !matches!(end, Mark::Branch(_))
+                && old.marks_of(&old.after[*before]).contains(end)
+                && !new.after[*at].iter().any(|next| is_copy(NEW, next))
+                && self.is_always_between(from, end)
+        };
+        matches!(to, Mark::Branch(Some(_)))
+            && from.is_sharp()
+            && old.before[*before].iter().all(|at| is_copy(OLD, at))
+            && new.after[*after].iter().any(is_bare)
     }
 
     fn stands_alike(&self) -> bool {
@@ -239,15 +287,17 @@ impl<'o> Surroundings<'o> {
                 || (own.iter().all(|at| !self.copies[NEW].contains(at))
                     && new.marks_of(own).is_subset(&of_old))
         };
-        let is_straight = new.copies(from).iter().any(|&start| {
-            let mut ends = new.after[start].iter().filter(|end| new.marks[end] == *to);
-            stays(start, |own| &own.before) && ends.any(|&end| stays(end, |own| &own.after))
-        });
+        let is_straight = || {
+            new.copies(from).iter().any(|&start| {
+                let mut ends = new.after[start].iter().filter(|end| new.marks[end] == *to);
+                stays(start, |own| &own.before) && ends.any(|&end| stays(end, |own| &own.after))
+            })
+        };
         from.is_sharp()
             && to.is_sharp()
-            && is_straight
             && !is_blurred(from.blurred(), Some(to.clone()))
             && !is_blurred(Some(from.clone()), to.blurred())
+            && is_straight()
             && self.is_always_between(from, to)
     }
 

@@ -4,14 +4,14 @@ use super::graph::CallKey;
 use super::outline::Keeping;
 use super::place::{Place, short_name};
 use super::site::Site;
-use super::{NEW, OLD, Sides, Spotted};
+use super::{NEW, OLD, Sides, Spotted, Verdicts};
 use crate::listing::ir::Base;
 use crate::model::cause::{CodeChange, SiteChange};
 use crate::model::event::{Kind, Role};
 use crate::model::line_table::Position;
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::hash::Hash;
 
@@ -24,13 +24,6 @@ struct Copies<'p> {
     nodes: Vec<usize>,
 }
 
-#[derive(Default)]
-pub struct Pairing<'p> {
-    pub spotted: Vec<Spotted<'p>>,
-    /// Whether OLD has a site of which it cannot be told if NEW keeps every copy that it needs.
-    pub has_untraced: bool,
-}
-
 enum Fate {
     Lost,
     /// The optimiser may remove it.
@@ -40,8 +33,8 @@ enum Fate {
 }
 
 impl<'p> Sides<'_, 'p> {
-    pub fn pair_sites(&self) -> Pairing<'p> {
-        let mut pairing = Pairing::default();
+    pub fn pair_sites(&self) -> Verdicts<'p> {
+        let mut verdicts = Verdicts::default();
         let all = self.graphs.each_ref().map(|graph| {
             let mut places = IndexMap::<_, BTreeMap<_, Vec<_>>>::new();
             for (at, place, site) in graph.sites() {
@@ -52,14 +45,14 @@ impl<'p> Sides<'_, 'p> {
             });
             copies.collect_vec()
         });
-        let rest = self.pair_by(all.clone(), |place| *place, &mut pairing);
+        let rest = self.pair_by(all.clone(), |place| *place, &mut verdicts);
         let renamed = |place: &Place| (place.chain, place.library.map(short_name));
-        let [missing, mut extra] = self.pair_by(rest, renamed, &mut pairing);
+        let [missing, mut extra] = self.pair_by(rest, renamed, &mut verdicts);
 
         for old in missing {
             match self.stand_in(&old, &mut extra, &all[NEW]) {
                 Some(new) => {
-                    pairing.spotted.extend(self.changes(&old, &new));
+                    verdicts.spotted.extend(self.changes(&old, &new));
                     let others = all[NEW].iter().filter(|own| self.may_be_one(&old, own));
                     // One that has a partner of its own may have taken on this work too, or not.
                     let is_free = |own: &&Copies| {
@@ -67,23 +60,23 @@ impl<'p> Sides<'_, 'p> {
                     };
                     let free = others.chain([&new]).filter(is_free);
                     let nodes = free.flat_map(|own| &own.nodes).copied().unique();
-                    self.account(&old, &nodes.collect_vec(), false, &mut pairing);
+                    self.account(&old, &nodes.collect_vec(), false, &mut verdicts);
                 }
-                None => self.settle(&old, &mut pairing),
+                None => self.settle(&old, &mut verdicts),
             }
         }
         for new in extra {
-            pairing.has_untraced |= self.may_be_weakened(&new, &all);
+            verdicts.untraced.extend(self.may_be_weakened(&new, &all).then_some(new.place));
             let is_merged_in_old = all[OLD].iter().any(|old| self.may_be_one(old, &new));
             if new.place.library.is_none()
                 && !is_merged_in_old
                 && self.is_only_in(NEW, new.place)
                 && matches!(self.fate(NEW, &new), Fate::Lost)
             {
-                pairing.spotted.push(Spotted::at(SiteChange::New(new.site.kind()), new.place));
+                verdicts.spotted.push(Spotted::at(SiteChange::New(new.site.kind()), new.place));
             }
         }
-        pairing
+        verdicts
     }
 
     /// Compares the sites whose places have the same key, and returns those that found no partner.
@@ -91,7 +84,7 @@ impl<'p> Sides<'_, 'p> {
         &self,
         sides: [Vec<Copies<'p>>; 2],
         key: impl Fn(&Place<'p>) -> K,
-        pairing: &mut Pairing<'p>,
+        verdicts: &mut Verdicts<'p>,
     ) -> [Vec<Copies<'p>>; 2] {
         let mut groups = IndexMap::<K, [Vec<Copies>; 2]>::new();
         for (side, all) in sides.into_iter().enumerate() {
@@ -105,7 +98,7 @@ impl<'p> Sides<'_, 'p> {
             for own in self.surplus(NEW, &new, &old) {
                 match self.predecessor(own, [&old, &new], &missing) {
                     Some(before) => {
-                        pairing.spotted.extend(self.changes(before, own));
+                        verdicts.spotted.extend(self.changes(before, own));
                         explained.push((before.site, own));
                     }
                     None => rest[NEW].push(own.clone()),
@@ -121,7 +114,7 @@ impl<'p> Sides<'_, 'p> {
                 let changed = explained.iter().filter(|(site, _)| *site == first.site);
                 let changed = changed.flat_map(|(_, own)| &own.nodes).copied();
                 let after = nodes(&new).into_iter().chain(changed).collect_vec();
-                self.account(&Copies { nodes: nodes(&old), ..*first }, &after, true, pairing);
+                self.account(&Copies { nodes: nodes(&old), ..*first }, &after, true, verdicts);
             }
             rest[OLD].extend(missing.into_iter().cloned());
         }
@@ -227,16 +220,32 @@ impl<'p> Sides<'_, 'p> {
     }
 
     /// Holds the nodes `new`, which were paired with `old`, to be on every path that needs the site.
-    fn account(&self, old: &Copies<'p>, new: &[usize], has_place: bool, pairing: &mut Pairing<'p>) {
+    fn account(
+        &self,
+        old: &Copies<'p>,
+        new: &[usize],
+        has_place: bool,
+        verdicts: &mut Verdicts<'p>,
+    ) {
         if old.nodes.iter().all(|&at| self.is_needless(OLD, at)) {
             return;
         }
+        // The neighbours of a copy in drop glue may be those of another field.
+        let may_be_mistaken =
+            || new.len() >= old.nodes.len() && self.graphs[OLD].is_in_glue(old.nodes[0]);
         match self.outlines.keeping([&old.nodes, new], has_place) {
-            Keeping::Kept => {}
-            Keeping::Bypassed if !self.may_be_elsewhere(OLD, old) => {
-                pairing.spotted.push(Spotted::at(self.loss(old), old.place));
+            Keeping::Kept if !self.has_longer_rounds([&old.nodes, new]) => {}
+            Keeping::Bypassed if !self.may_be_elsewhere(OLD, old) && !may_be_mistaken() => {
+                verdicts.spotted.push(Spotted::at(self.loss(old), old.place));
             }
-            _ => pairing.has_untraced = true,
+            // Only the site was written there, so an ordinary access in its place is a copy of it.
+            _ if old.place.library.is_none()
+                && self.ordinary_accesses(OLD, old.place) == 0
+                && self.has_become_ordinary(old) =>
+            {
+                verdicts.spotted.push(Spotted::at(self.loss(old), old.place));
+            }
+            _ => verdicts.untraced.push(old.place),
         }
     }
 
@@ -259,13 +268,13 @@ impl<'p> Sides<'_, 'p> {
             && !is_further_arm()
     }
 
-    fn settle(&self, old: &Copies<'p>, pairing: &mut Pairing<'p>) {
+    fn settle(&self, old: &Copies<'p>, verdicts: &mut Verdicts<'p>) {
         match self.fate(OLD, old) {
             Fate::Needless => {}
             Fate::Untraced if !self.has_become_ordinary(old) => {
-                self.account(old, &[], false, pairing);
+                self.account(old, &[], false, verdicts);
             }
-            _ => pairing.spotted.push(Spotted::at(self.loss(old), old.place)),
+            _ => verdicts.spotted.push(Spotted::at(self.loss(old), old.place)),
         }
     }
 
@@ -278,11 +287,13 @@ impl<'p> Sides<'_, 'p> {
         }
     }
 
+    fn ordinary_accesses(&self, side: usize, place: Place) -> usize {
+        let nodes = self.graphs[side].nodes.iter().filter(|node| node.place == Some(place));
+        nodes.filter(|node| node.access().is_some_and(|own| !node.body.is_private(own))).count()
+    }
+
     fn has_become_ordinary(&self, old: &Copies) -> bool {
-        let [before, after] = self.graphs.each_ref().map(|graph| {
-            let nodes = graph.nodes.iter().filter(|node| node.place == Some(old.place));
-            nodes.filter(|node| node.access().is_some_and(|own| !node.body.is_private(own))).count()
-        });
+        let [before, after] = [OLD, NEW].map(|side| self.ordinary_accesses(side, old.place));
         let is_access =
             self.graphs[OLD].nodes[old.nodes[0]].step().is_some_and(|s| s.memory.is_some());
         let is_located = old.place.merged_after.is_none() || self.liveness.has_same_shape;
@@ -317,10 +328,14 @@ impl<'p> Sides<'_, 'p> {
         let is_merged_outside = other.root.part.is_some()
             && other.nodes.iter().any(|node| {
                 let mut chain = node.body.lines.chain(node.frame());
+                let leads_to_it = |name| {
+                    let sites = other.root.program.sites_behind(name, other.root.seen);
+                    sites.into_iter().any(|step| Site::of(step).as_ref() == Some(copies.site))
+                };
                 node.place.is_none()
-                    && node.site() == Some(copies.site)
                     && (node.frame().is_none()
                         || chain.any(|frame| frame.position == Position::Merged))
+                    && (node.site() == Some(copies.site) || node.callee().is_some_and(leads_to_it))
             });
         is_merged_outside
             || self.may_be_in_callee(side, copies.place)
@@ -367,10 +382,15 @@ impl<'p> Sides<'_, 'p> {
             (*chain, name.replace(['<', '>'], ""), orderings.clone())
         };
         let is_on_way = |(chain, ..): &&CallKey| self.chains.starts_with(place.chain, *chain);
-        let shared: FxHashSet<_> = own.keys().filter(is_on_way).map(plain).collect();
-        let nodes = &self.graphs[1 - side].nodes;
+        let shared: FxHashMap<_, _> =
+            own.keys().filter(is_on_way).map(|key| (plain(key), own[key].len())).collect();
+        let (nodes, program) = (&self.graphs[1 - side].nodes, self.graphs[1 - side].root.program);
         let only_others =
-            others.keys().filter(is_on_way).filter(|key| !shared.contains(&plain(key)));
+            others.keys().filter(is_on_way).filter(|key| match shared.get(&plain(key)) {
+                // Such a call is followed, unless it recurses or the graph is too large.
+                Some(&count) => count < others[*key].len() && program.has_body(key.1),
+                None => true,
+            });
         let mut calls = only_others.flat_map(|key| &others[key]);
         calls.any(|&at| nodes[at].step().is_some_and(|call| !call.diverges))
     }

@@ -80,6 +80,10 @@ pub fn is_primitive(function: &str) -> bool {
     path.starts_with("core::sync::atomic::") || path.contains("_volatile")
 }
 
+pub fn is_glue(function: &str) -> bool {
+    ["core::ptr::drop_in_place", "core::ptr::drop_glue"].iter().any(|own| function.starts_with(own))
+}
+
 /// Whether the two are instances of one function. The lines of a function that LLVM merged are those
 /// of its twin, and say something only then.
 pub fn has_same_source(function: &str, other: &str) -> bool {

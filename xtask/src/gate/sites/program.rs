@@ -9,7 +9,7 @@ use crate::model::{Outcome, without_ordinal};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 /// Texts and tables are shared, so their addresses stand for a function's code.
@@ -102,6 +102,25 @@ impl<'p> Program<'p> {
         let any = *self.by_name.get(name)?;
         let own = caller.callees.iter().find(|callee| *callee.name == *name);
         self.bodies.get(&own.and_then(|own| addresses(&own.ir, &own.lines)).unwrap_or(any))
+    }
+
+    pub fn has_body(&self, name: &str) -> bool {
+        self.by_name.contains_key(name)
+    }
+
+    /// One of each kind of site in the function `name` and in those that it leads to.
+    pub fn sites_behind(&self, name: &str, caller: &Observation) -> Vec<&ir::Step<'p>> {
+        let (mut pending, mut seen) = (vec![name], FxHashSet::from_iter([name]));
+        let mut sites = BTreeMap::new();
+        while let Some(name) = pending.pop() {
+            let Some(body) = self.callee(name, caller) else { continue };
+            for (step, detail) in body.steps.iter().zip(&body.details) {
+                sites.extend(detail.site.as_ref().map(|site| (site, step)));
+                let callee = detail.callee.as_ref().map(|own| &*own.name);
+                pending.extend(callee.filter(|name| seen.insert(name)));
+            }
+        }
+        sites.into_values().collect()
     }
 
     /// `name`, if that function has an outcome.

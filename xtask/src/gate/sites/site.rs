@@ -7,7 +7,7 @@ use crate::model::atomic::{AtomicKind, Ordering, Width};
 use crate::model::cause::{BlockChange, CodeChange, SiteChange};
 use crate::model::event::{Event, Form, IrOrder, Kind, Order, Role};
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site {
     pub event: Event,
     pub block: Option<Block>,
@@ -81,9 +81,12 @@ impl Site {
 
     fn other_kind(&self, new: &Self) -> SiteChange {
         let is_swap = matches!(&self.event.form, Form::Ir { operation, .. } if operation == "xchg");
+        let acquires = self.order().and_then(|own| own.ordering).is_some_and(Ordering::acquires);
         match (self.kind(), new.kind()) {
-            // A swap whose result is not used is a store.
-            (old @ Kind::Ir(AtomicKind::Rmw), new @ Kind::Ir(AtomicKind::Store)) if is_swap => {
+            // A swap whose result is not used is a store, unless it acquires.
+            (old @ Kind::Ir(AtomicKind::Rmw), new @ Kind::Ir(AtomicKind::Store))
+                if is_swap && !acquires =>
+            {
                 SiteChange::Replaced { old, new }
             }
             (

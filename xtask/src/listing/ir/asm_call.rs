@@ -21,7 +21,12 @@ pub struct AsmCall<'a> {
     pub instruction: Instruction<'a>,
 }
 
-impl AsmCall<'_> {
+impl<'a> AsmCall<'a> {
+    /// Each with its type and attributes.
+    pub fn arguments(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        syntax::fields(AsmParts::parse(self.instruction).map_or("", |parts| parts.call.arguments))
+    }
+
     /// The names in `~{..}`, `memory` among them.
     pub fn clobbers(&self) -> impl Iterator<Item = &str> {
         self.constraints.iter().filter_map(|text| text.strip_prefix("~{")?.strip_suffix('}'))
@@ -35,7 +40,6 @@ impl AsmCall<'_> {
 
     /// For each argument, its width if it is an integer or a pointer that arrives in a register.
     pub fn register_inputs(&self, pointer_bits: u8) -> Vec<Option<u8>> {
-        let arguments = AsmParts::parse(self.instruction).map_or("", |parts| parts.call.arguments);
         let inputs = self.constraints.iter().filter(|own| !own.starts_with(['=', '~', '!']));
         let is_direct = !self.constraints.iter().any(|own| own.contains('*'));
         let bits = |(argument, constraint): (&str, &String)| {
@@ -46,7 +50,7 @@ impl AsmCall<'_> {
                 name => syntax::integer_bits(name)?.try_into().ok(),
             }
         };
-        syntax::fields(arguments).zip(inputs).map(bits).collect()
+        self.arguments().zip(inputs).map(bits).collect()
     }
 
     /// The width of its result, if that is one integer or pointer which the block must write to a

@@ -11,6 +11,8 @@ pub struct Atomic<'a> {
     pub operation: &'a str,
     /// `None` for a fence. A pointer has the width that the module's data layout gives it.
     pub width: Option<Width>,
+    /// Whether the value is of the type `ptr`.
+    pub is_of_pointer: bool,
     /// `None` for `unordered`, which is weaker than any ordering of Rust.
     pub ordering: Option<Ordering>,
     /// The failure ordering of a `cmpxchg`.
@@ -82,6 +84,7 @@ impl<'a> Atomic<'a> {
             kind,
             operation,
             width: Width::ALL.into_iter().find(|width| Some(width.bits()) == bits),
+            is_of_pointer: syntax::words(typed).next() == Some("ptr"),
             ordering: ordering_named(ordering),
             failure: ordering_named(failure),
             weak,

@@ -20,7 +20,7 @@ mod syntax;
 mod tests;
 mod types;
 
-pub use address::{Address, Base};
+pub use address::{Address, Base, Pointers};
 pub use asm_call::AsmCall;
 pub use atomic::{Atomic, AtomicKind};
 pub use call::{Call, Memcpy};

@@ -223,6 +223,7 @@ fn a_printed_atomic_reads_back() {
             kind,
             operation: if kind == Rmw { "umax" } else { "" },
             width: accesses.then_some(width),
+            is_of_pointer: accesses && ty == "ptr",
             ordering: Some(ordering),
             failure: exchanges.then_some(failure),
             weak: exchanges && !weak.is_empty(),

@@ -24,7 +24,7 @@ pub struct IrMeaning {
 }
 
 /// An `asm!` block as LLVM is told about it.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Block {
     pub template: String,
     /// Keywords such as `sideeffect`, and the call's attributes.
@@ -173,9 +173,7 @@ pub fn atomic_event(atomic: &Atomic) -> Event {
         return Event { promises, ..Event::new(Role::Barrier, Kind::Fence(order)) };
     }
     // The cleaned text has no data layout, but a pointer's alignment is its size.
-    let is_pointer = atomic.instruction.operands.matches("ptr ").count() > 1
-        || atomic.instruction.operands.contains("ptr,");
-    let bits = if is_pointer {
+    let bits = if atomic.is_of_pointer {
         atomic.align.map(|bytes| bytes.saturating_mul(8))
     } else {
         atomic.width.map(Width::bits)

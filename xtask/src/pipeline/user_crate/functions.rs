@@ -51,6 +51,8 @@ pub struct Function {
     source: Option<SourceLine>,
     /// Empty if the function is of no interest.
     pub copies: Vec<Copy>,
+    /// Whether it has no site, and is judged only for a later gate.
+    pub is_spare: bool,
 }
 
 #[derive(Default)]
@@ -73,6 +75,7 @@ impl Functions {
                 stage,
                 source: source(),
                 copies: Vec::new(),
+                is_spare: false,
             });
             self.all.len() - 1
         });
@@ -80,11 +83,12 @@ impl Functions {
     }
 
     /// Namesakes are numbered in the order of the source, which no split into codegen units changes.
-    pub fn outcomes(mut self, label: &str) -> Vec<Outcome> {
+    /// The spares come second.
+    pub fn outcomes(mut self, label: &str) -> [Vec<Outcome>; 2] {
         self.all.sort_by_cached_key(|Function { path, stage, source, .. }| {
             (path.clone(), *stage, source.clone().map(|source| (source.file, source.line)))
         });
-        let mut outcomes = Vec::new();
+        let mut outcomes = [Vec::new(), Vec::new()];
         for namesakes in self.all.chunk_by_mut(|a, b| a.path == b.path) {
             for (function, ordinal) in namesakes.iter_mut().zip(1..) {
                 let mut name = format!("{label}/{}", function.path);
@@ -92,7 +96,8 @@ impl Functions {
                     name += &format!("#{ordinal}");
                 }
                 let outcome = join(std::mem::take(&mut function.copies));
-                outcomes.extend(outcome.map(|outcome| Outcome { name: name.into(), ..outcome }));
+                outcomes[usize::from(function.is_spare)]
+                    .extend(outcome.map(|outcome| Outcome { name: name.into(), ..outcome }));
             }
         }
         outcomes

@@ -50,7 +50,8 @@ pub fn run(toolchain: &Toolchain, scope: &Scope, request: &Request, detail: Deta
             continue;
         }
         match job.profile(&profile) {
-            Ok(Judged { target, outcomes, built, plain_functions }) => {
+            Ok(Judged { target, outcomes, built, plain_functions, spares }) => {
+                run.spares.extend(spares);
                 run.plain_functions.extend(plain_functions);
                 run.built.extend(built.map(|built| (profile.name.clone(), built)));
                 run.bugs.extend(known_bugs::in_crate(&outcomes, &target, &toolchain.info));
@@ -137,6 +138,14 @@ struct Judged {
     built: Option<Built>,
     /// Likewise.
     plain_functions: Vec<String>,
+    /// Only for a run that is saved.
+    spares: Vec<Outcome>,
+}
+
+impl Judged {
+    fn new(target: Arc<Target>, outcomes: Vec<Outcome>, built: Option<Built>) -> Self {
+        Self { target, outcomes, built, plain_functions: Vec::new(), spares: Vec::new() }
+    }
 }
 
 impl Job<'_> {
@@ -151,6 +160,7 @@ impl Job<'_> {
             bugs: Vec::new(),
             built: Default::default(),
             plain_functions: Default::default(),
+            spares: Vec::new(),
         }
     }
 
@@ -188,8 +198,7 @@ impl Job<'_> {
             }
             Err(refusal) => {
                 let outcomes = vec![Outcome::refused_build(&target.profile, refusal.finding())];
-                let plain_functions = Vec::new();
-                return Ok(Judged { target: target.clone(), outcomes, built, plain_functions });
+                return Ok(Judged::new(target.clone(), outcomes, built));
             }
         };
         let selected = || units.iter().filter(|unit| unit.is_selected);
@@ -198,7 +207,7 @@ impl Job<'_> {
         let target = toolchain.target(&actual)?;
         let kept = Kept::new(self, &build, &target)?;
         if let Some(outcomes) = kept.recall() {
-            return Ok(Judged { target, outcomes, built, plain_functions: Vec::new() });
+            return Ok(Judged::new(target, outcomes, built));
         }
         let id = |name: &str| format!("{name}@{}", asked.name);
         let partners =
@@ -211,6 +220,7 @@ impl Job<'_> {
             detail: self.detail,
             is_selected: &|name| scope.selects(name, &asked.name) && share.holds(name),
             partners: partners.map(without_ordinal).collect(),
+            keeps_spares: request.keeps_spares,
             original: &|path| build.original(path),
             packages: Packages {
                 selected: selected().map(|unit| &*unit.package_folder).collect(),
@@ -239,9 +249,10 @@ impl Job<'_> {
             .flat_map(|survey| &survey.plain_functions)
             .map(|name| id(name))
             .collect();
+        let spares = surveys.iter_mut().flat_map(|survey| survey.spares.drain(..)).collect();
         let outcomes =
             surveys.into_iter().flat_map(|survey| survey.outcomes).chain(unseen).collect_vec();
         kept.remember(&outcomes)?;
-        Ok(Judged { target: target.clone(), outcomes, built, plain_functions })
+        Ok(Judged { target: target.clone(), outcomes, built, plain_functions, spares })
     }
 }

@@ -33,6 +33,8 @@ pub struct Context<'a> {
     pub is_selected: &'a (dyn Fn(&str) -> bool + Sync),
     /// The names that the other compiler of a gate had, without their ordinals.
     pub partners: FxHashSet<&'a str>,
+    /// Whether the other functions are judged too, and set aside.
+    pub keeps_spares: bool,
     /// The user's own file, for a path that the compiler gave.
     pub original: &'a (dyn Fn(&Path) -> PathBuf + Sync),
     pub packages: Packages<'a>,
@@ -54,6 +56,8 @@ pub struct Survey {
     pub has_leading_constant: bool,
     /// For a comparison, the names of the functions that have code and no outcome.
     pub plain_functions: Vec<String>,
+    /// For a saved run, the outcomes that those would have.
+    pub spares: Vec<Outcome>,
     /// Why the compiler gave no code for any inline function.
     obstacle: Option<Skip>,
 }
@@ -93,8 +97,12 @@ pub fn survey(unit: &Unit, viewer: &Viewer, context: &Context) -> Result<Survey>
             .with_context(|| format!("cannot judge the inline functions of {}", unit.label))?;
     }
     let Surveyor { functions, mut survey, .. } = surveyor;
-    survey.outcomes.extend(functions.outcomes(&unit.label));
-    survey.outcomes.retain(|outcome| (context.is_selected)(&outcome.name));
+    let [outcomes, spares] = functions.outcomes(&unit.label);
+    survey.outcomes.extend(outcomes);
+    survey.spares = spares;
+    for outcomes in [&mut survey.outcomes, &mut survey.spares] {
+        outcomes.retain(|outcome| (context.is_selected)(&outcome.name));
+    }
     survey.plain_functions.retain(|name| (context.is_selected)(name));
     Ok(survey)
 }
@@ -277,7 +285,8 @@ impl Surveyor<'_> {
                 synchronising.contains(&identity(symbol)) || self.context.partners.contains(&*name);
             let is_plain = !is_wanted && self.context.detail == Detail::Everything;
             self.survey.plain_functions.extend(is_plain.then_some(name));
-            is_wanted
+            entry.is_spare = is_plain && self.context.keeps_spares;
+            is_wanted || entry.is_spare
         };
         let wanted = listings.iter().zip(candidates).map(|(listing, found)| {
             let symbols = found.into_iter().map(|found| found.symbol);

@@ -5,8 +5,8 @@ mod sites;
 
 use super::words::{capitalised, count, quoted, some_of};
 use crate::compile::complaint;
-use crate::gate::{Change, Reason};
-use crate::model::cause::{BlockChange, Cause, CodeChange, Manner, SignatureChange, Slot};
+use crate::gate::{Change, Gap, Reason};
+use crate::model::cause::{BlockChange, Cause, CodeChange, Manner, SignatureChange, Slot, Written};
 use crate::model::{Finding, Note};
 use itertools::Itertools;
 use std::collections::BTreeSet;
@@ -46,10 +46,26 @@ impl Change<'_> {
 
     /// `2 sites: a/src/lib.rs:3:5, ..`, for a change in a crate.
     pub fn listed_sites(&self) -> Option<String> {
-        let sites = self.sites();
-        let count = count(sites.len(), "site");
-        (!sites.is_empty()).then(|| format!("{count}: {}", some_of(sites, MOST_SITES)))
+        listed(self.sites())
     }
+}
+
+impl Gap<'_> {
+    /// Likewise for those that could not be compared.
+    pub fn listed_sites(&self) -> Option<String> {
+        listed(self.sites.iter().collect())
+    }
+
+    /// The reason and the sites, in one line.
+    pub fn describe(&self) -> String {
+        let sites = self.listed_sites().map(|sites| format!(" ({sites})")).unwrap_or_default();
+        format!("{}{sites}", self.reason)
+    }
+}
+
+fn listed(sites: BTreeSet<&Written>) -> Option<String> {
+    let count = count(sites.len(), "site");
+    (!sites.is_empty()).then(|| format!("{count}: {}", some_of(sites, MOST_SITES)))
 }
 
 impl Reason {

@@ -83,10 +83,8 @@ pub fn gate(comparison: &Comparison, repeat: &[String]) -> anyhow::Result<String
     });
     let stale =
         accepted::unused(comparison, true).map(|entry| (&*entry.cause, accepted::place(entry)));
-    let gaps = comparison
-        .gaps
-        .iter()
-        .map(|gap| (gap.reason.to_string(), Checks(gap.checks.clone()).extent(3)));
+    let gaps =
+        comparison.gaps.iter().map(|gap| (gap.describe(), Checks(gap.checks.clone()).extent(3)));
     let failing =
         Some(Checks(comparison.still_failing.clone())).filter(|checks| checks.count() > 0);
     let failing = failing.map(|checks| (words::some_of(checks.topics(), 8), checks.extent(3)));

@@ -40,6 +40,7 @@ pub fn merge(parts: Vec<(String, Run)>) -> anyhow::Result<Run> {
         whole.bugs.extend(run.bugs);
         whole.built.extend(run.built);
         whole.plain_functions.extend(run.plain_functions);
+        whole.spares.extend(run.spares);
         whole.problems.extend(run.problems);
     }
     whole.scope.partition = None;
@@ -55,6 +56,7 @@ pub fn merge(parts: Vec<(String, Run)>) -> anyhow::Result<Run> {
         .collect();
     whole.sort();
     whole.outcomes.dedup_by(|a, b| key(a) == key(b));
+    whole.spares.dedup_by(|a, b| key(a) == key(b));
     Ok(whole)
 }
 

@@ -236,6 +236,9 @@ fn left_out(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
             let reason = gap.reason.to_string();
             let (reason, place) = (printable(&reason), printable(&place));
             writeln!(out, "{:>8}  {reason} {DIM}({place}){DIM:#}", number(checks.count()))?;
+            if let Some(sites) = gap.listed_sites() {
+                writeln!(out, "{:>8}  {}", "", printable(&sites))?;
+            }
         }
         writeln!(out)?;
     }

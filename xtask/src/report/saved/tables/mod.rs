@@ -45,6 +45,8 @@ pub struct File<F> {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     line_tables: Vec<line_tables::Packed>,
     profiles: Vec<Column<F>>,
+    #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+    spares: Vec<Column<F>>,
 }
 
 type Source = (Arc<str>, usize, usize);

@@ -27,6 +27,10 @@ impl<F: Into<Finding>> File<F> {
         for column in std::mem::take(&mut self.profiles) {
             self.read_column(column, &observations, &mut outcomes)?;
         }
+        let mut spares = Vec::new();
+        for column in std::mem::take(&mut self.spares) {
+            self.read_column(column, &observations, &mut spares)?;
+        }
         let in_order =
             |a: &Outcome, b: &Outcome| (&a.profile.name, &a.name) < (&b.profile.name, &b.name);
         ensure!(outcomes.is_sorted_by(in_order), "its checks are out of order");
@@ -53,6 +57,7 @@ impl<F: Into<Finding>> File<F> {
             bugs: self.bugs,
             built: self.built,
             plain_functions: self.plain_functions,
+            spares,
         })
     }
 

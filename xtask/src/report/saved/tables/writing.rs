@@ -21,8 +21,10 @@ struct Tables {
 impl File<Finding> {
     pub fn new(run: &Run) -> Self {
         let mut tables = Tables::default();
-        let profiles = run.outcomes.chunk_by(|a, b| a.profile == b.profile);
-        let profiles = profiles.map(|outcomes| tables.column(outcomes)).collect();
+        let [profiles, spares] = [&run.outcomes, &run.spares].map(|outcomes| {
+            let profiles = outcomes.chunk_by(|a, b| a.profile == b.profile);
+            profiles.map(|outcomes| tables.column(outcomes)).collect()
+        });
         let (checks, origins) = tables.checks.rows.into_iter().unzip();
         let line_tables = tables.line_tables.rows.iter();
         let line_tables = line_tables.map(|own| Packed::new(own, &mut tables.texts)).collect_vec();
@@ -47,6 +49,7 @@ impl File<Finding> {
             built: run.built.clone(),
             plain_functions: run.plain_functions.clone(),
             profiles,
+            spares,
             texts: tables.texts.rows,
             commands: tables.commands.rows,
             checks,
