@@ -306,3 +306,15 @@ fn a_branch_turns_on_the_output_of_a_block() {
     };
     holds("thumb", ir, &[(&with("bne"), ""), (&with("beq"), "a run")]);
 }
+
+#[test]
+fn a_path_is_found_to_a_branch_that_one_value_of_a_field_takes() {
+    let ir = "%a = load atomic i32, ptr %p monotonic, align 4; %b = lshr i32 %a, 2; %n = add nuw i32 %b, 1000; \
+        %c = icmp eq i32 %n, 1777; br i1 %c, label %set, label %done; set:; %x = or i32 %v, 4; store atomic i32 %x, ptr %q monotonic, align 4; br label %done; done:";
+    let with = |bit| {
+        format!(
+            "lw a0, 0(a0); srli a0, a0, 2; li a2, 777; bne a0, a2, .L1; ori a3, a3, {bit}; sw a3, 0(a1); .L1:; ret"
+        )
+    };
+    holds("riscv", ir, &[(&with(4), ""), (&with(8), "a run stores another value")]);
+}

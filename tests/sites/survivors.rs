@@ -48,8 +48,12 @@ pub const EXPLANATIONS: &[(&str, &str)] = &[
         "the SeqCst load after the store has a full barrier of its own",
     ),
     (
-        r"^arm \w+ (locked|ticketed|start_transfer|<spin::once.*) #\d+: delete \w+-load `ldr\w* r[12], ",
+        r"^arm \w+ (locked|ticketed|start_transfer|<spin::once.*) #\d+: delete \w+-load `ldr\w* r[12], |^arm \w+ closable_push #37: delete acquire-load",
         "one load of an unrolled spinning loop is gone, and the value that has just failed its test only makes the loop go on",
+    ),
+    (
+        r"^x86_64 \w+ segment_pop #18: delete acquire-load",
+        "the first load of a spinning loop is gone, and its register holds a value that makes the loop go on",
     ),
     (
         r"^arm \w+ copy #\d+: delete acquire-compareexchange `ldrex r2",

@@ -8,10 +8,31 @@ use fastrand::Rng;
 /// The distance from one object to the next.
 pub const OBJECT_BYTES: u64 = 0x1_0000;
 
+#[derive(Clone, Copy)]
+pub struct Choice {
+    seed: u64,
+    /// The value that it has given, if it was for one.
+    pub value: Option<u128>,
+    /// Whether it must give that value again, whatever its seed.
+    is_fixed: bool,
+}
+
+impl Choice {
+    pub fn seeded(seed: u64) -> Self {
+        Self { seed, value: None, is_fixed: false }
+    }
+
+    pub fn fix(&mut self, value: u128) {
+        (self.value, self.is_fixed) = (Some(value), true);
+    }
+}
+
 pub struct Draw<'d, 'a> {
     routine: &'d Routine<'a>,
-    /// A seed for each value. Those that are given come first, and further ones are added.
-    pub choices: Vec<u64>,
+    /// Those that are given come first, and further ones are added.
+    choices: Vec<Choice>,
+    /// The index of the choice that has given the latest value, until that is taken.
+    pub latest: Option<usize>,
     used: usize,
     fresh: Rng,
     earlier: Vec<u128>,
@@ -19,21 +40,27 @@ pub struct Draw<'d, 'a> {
 }
 
 impl<'d, 'a> Draw<'d, 'a> {
-    pub fn new(routine: &'d Routine<'a>, pointer_bits: u8, choices: Vec<u64>, fresh: Rng) -> Self {
+    pub fn new(
+        routine: &'d Routine<'a>,
+        pointer_bits: u8,
+        choices: Vec<Choice>,
+        fresh: Rng,
+    ) -> Self {
         // As high as pointers allow, so that a truncated one misses.
         let next_object = if pointer_bits > 32 { 0x5566_0000_0000 } else { 0x6800_0000 };
-        Self { routine, choices, used: 0, fresh, earlier: Vec::new(), next_object }
+        Self { routine, choices, latest: None, used: 0, fresh, earlier: Vec::new(), next_object }
     }
 
-    pub fn into_choices(mut self) -> Vec<u64> {
+    pub fn into_choices(mut self) -> Vec<Choice> {
         self.choices.truncate(self.used);
         self.choices
     }
 
     pub fn choice(&mut self) -> Rng {
-        self.choices.extend((self.used == self.choices.len()).then(|| self.fresh.u64(..)));
+        self.choices
+            .extend((self.used == self.choices.len()).then(|| Choice::seeded(self.fresh.u64(..))));
         self.used += 1;
-        Rng::with_seed(self.choices[self.used - 1])
+        Rng::with_seed(self.choices[self.used - 1].seed)
     }
 
     /// For bytes that are only copied.
@@ -51,9 +78,12 @@ impl<'d, 'a> Draw<'d, 'a> {
             _ => self.candidate(object, &mut random),
         };
         let in_range = promised.least().map(|least| least.wrapping_add(random.u128(..4)));
-        let candidates = [Some(candidate), in_range, promised.least(), Some(object)];
+        let choice = &mut self.choices[self.used - 1];
+        let fixed = choice.value.filter(|_| choice.is_fixed);
+        let candidates = [fixed, Some(candidate), in_range, promised.least(), Some(object)];
         let value =
             candidates.into_iter().flatten().map(|own| own & all).find(|&own| promised.allows(own));
+        (choice.value, self.latest) = (value, Some(self.used - 1));
         self.earlier.extend(value);
         value
     }

@@ -8,6 +8,7 @@ mod draw;
 mod memory;
 mod replay;
 mod script;
+mod search;
 mod subject;
 mod writer;
 
@@ -24,6 +25,7 @@ use crate::model::{Finding, Note};
 use replay::Departed;
 use rustc_hash::FxHashSet;
 use script::{Script, Setback, Weak};
+use search::Search;
 use std::cell::RefCell;
 use std::ops::RangeInclusive;
 use subject::Subject;
@@ -60,19 +62,16 @@ impl<'a> Machine<'a> {
             .clamp(*FIRST_PATHS.start(), *FIRST_PATHS.end());
         let further_paths =
             MOST_PATHS.min(PATHS_FOR_EACH_BLOCK * (subject.routine.basic_blocks() - 1));
-        let (mut random, mut covered) = (fastrand::Rng::with_seed(0), FxHashSet::default());
-        let mut fruitful: Vec<Vec<u64>> = Vec::new();
+        let (mut random, mut search) = (fastrand::Rng::with_seed(0), Search::default());
         for number in 0..first_paths + further_paths {
-            let choices = varied(&fruitful, &mut random).filter(|_| number >= first_paths);
+            let further = || search.aimed().or_else(|| search.varied(&mut random));
+            let choices = (number >= first_paths).then(further).flatten();
             let script =
                 Script::write(&subject, choices.unwrap_or_default(), random.fork(), Weak::GivesUp);
             if script.end == End::Undefined {
                 continue;
             }
-            let known = covered.len();
-            covered.extend(script.turns.iter().copied());
-            let is_new = covered.len() > known;
-            if is_new || number < first_paths {
+            if search.is_new(&script) || number < first_paths {
                 let state = &mut self.state.borrow_mut();
                 let mut departure = |script: &Script<'_, 'a>| {
                     replay::departure(&subject, script, state, number as u64)
@@ -93,23 +92,10 @@ impl<'a> Machine<'a> {
                 {
                     return report(translation, &script, departed);
                 }
-                fruitful.extend(is_new.then_some(script.choices));
             }
         }
         None
     }
-}
-
-/// The choices of a path that was new, with one of them made again, or all from some point on.
-/// A later path is likelier, since it has usually gone further.
-fn varied(fruitful: &[Vec<u64>], random: &mut fastrand::Rng) -> Option<Vec<u64>> {
-    let mut late =
-        |count: usize| (count > 0).then(|| random.usize(..count).max(random.usize(..count)));
-    let mut choices = fruitful[late(fruitful.len())?].clone();
-    let at = late(choices.len())?;
-    choices[at] = random.u64(..);
-    choices.truncate(if random.bool() { at + 1 } else { usize::MAX });
-    Some(choices)
 }
 
 fn report(

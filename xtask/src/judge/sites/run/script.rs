@@ -1,7 +1,8 @@
 //! One path of the IR: the values that it was given, and what it did that others can see.
 
+use super::draw::Choice;
 use super::memory::Cell;
-use crate::listing::ir::evaluate::partial::{Datum, End};
+use crate::listing::ir::evaluate::partial::{Datum, End, Origin};
 use crate::machine::Register;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -16,9 +17,17 @@ pub struct Script<'s, 'a> {
     pub fences: Vec<(usize, usize)>,
     pub end: End,
     /// From these the same path can be made again.
-    pub choices: Vec<u64>,
+    pub choices: Vec<Choice>,
+    pub comparisons: Vec<Comparison>,
     /// Each branch that it took, with the latest step that was an event.
     pub turns: Vec<[usize; 3]>,
+}
+
+pub struct Comparison {
+    /// The address of its line, and whether it held.
+    pub outcome: (usize, bool),
+    /// For each operand, the choice that it comes from and the change that would turn the outcome.
+    pub changes: [(Origin, i128); 2],
 }
 
 /// What the back end makes of a weak compare-exchange whose store fails. It may do either.

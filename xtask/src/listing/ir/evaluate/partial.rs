@@ -6,8 +6,9 @@
 use super::operation::{Operand, Operation, Step};
 use super::pure::compute;
 use super::{Fields, Routine};
-use crate::machine::{mask, sign_extend};
+use crate::machine::{Binary, mask, sign_extend};
 use smallvec::{SmallVec, smallvec};
+use std::cell::Cell;
 
 /// A pointer that moves further than this has left its object.
 const LARGEST_OFFSET: u128 = 1 << 24;
@@ -22,6 +23,9 @@ pub enum Datum {
 
 /// A scalar, or the fields of a struct.
 pub type Data = SmallVec<[Datum; 2]>;
+
+/// The latest of the made-up values that a value was computed from.
+pub type Origin = Option<usize>;
 
 pub enum Effect<'a> {
     Allocate {
@@ -86,6 +90,13 @@ pub trait World<'a> {
     /// `line` is that of the instruction.
     fn perform(&mut self, line: &'a str, effect: Effect<'a>) -> Result<Data, End>;
 
+    /// A number for the value that the latest effect has made up, if it has.
+    fn take_origin(&mut self) -> Origin;
+
+    /// The comparison on `line` has had this outcome. Adding a change to the value with its origin
+    /// would turn it, if the operand is that value or a field at its low end.
+    fn compare(&mut self, line: &'a str, holds: bool, changes: [(Origin, i128); 2]);
+
     /// Control goes from one basic block to another.
     fn branch(&mut self, from: usize, to: usize);
 }
@@ -102,6 +113,9 @@ impl Datum {
 
 struct Frame<'f> {
     slots: Vec<Data>,
+    origins: Vec<Origin>,
+    /// That of the operands which have been read since it was last taken.
+    origin: Cell<Origin>,
     globals: &'f [Datum],
     pointer_bits: u8,
 }
@@ -110,25 +124,37 @@ impl<'a> Routine<'a> {
     /// It takes at most `most_steps` instructions.
     pub fn follow(
         &self,
-        arguments: &[Datum],
+        arguments: &[(Datum, Origin)],
         most_steps: usize,
         world: &mut impl World<'a>,
     ) -> End {
         let globals = Vec::from_iter(self.globals.iter().map(|name| world.address_of(name)));
-        let passed = arguments.iter().take(self.parameters).map(|&own| smallvec![own]);
-        let mut frame =
-            Frame { slots: passed.collect(), globals: &globals, pointer_bits: self.pointer_bits };
+        let passed = arguments.iter().take(self.parameters).map(|own| smallvec![own.0]);
+        let mut frame = Frame {
+            slots: passed.collect(),
+            origins: vec![None; self.slots],
+            origin: Cell::default(),
+            globals: &globals,
+            pointer_bits: self.pointer_bits,
+        };
         frame.slots.resize(self.slots, Data::new());
+        frame.origins.iter_mut().zip(arguments).for_each(|(origin, own)| *origin = own.1);
         let (mut steps_left, mut previous, mut current) = (most_steps, 0, 0);
         'blocks: loop {
             let steps = self.blocks.get(current).map_or(&[][..], Vec::as_slice);
             let Some(left) = steps_left.checked_sub(steps.len().max(1)) else { return End::Lost };
             steps_left = left;
-            let chosen = super::chosen(steps, previous).map(|own| own.map(|own| frame.data(own)));
+            let chosen = super::chosen(steps, previous)
+                .map(|own| own.map(|own| (frame.data(own), frame.origin_of(own))));
             let mut chosen = chosen.collect::<SmallVec<[_; 4]>>().into_iter();
             for step in steps {
+                frame.origin.take();
                 let result = match &step.operation {
-                    Operation::Phi(_) => Ok(chosen.next().flatten().unwrap_or_default()),
+                    Operation::Phi(_) => {
+                        let (data, origin) = chosen.next().flatten().unwrap_or_default();
+                        frame.origin.set(origin);
+                        Ok(data)
+                    }
                     Operation::Branch { on, cases, otherwise } => {
                         let Datum::Known(on) = frame.scalar(on) else { return End::Lost };
                         let case = cases.iter().find(|(value, _)| *value == on);
@@ -139,7 +165,9 @@ impl<'a> Routine<'a> {
                     _ => self.result(step, &frame, world),
                 };
                 match (result, step.result) {
-                    (Ok(data), Some(slot)) => frame.slots[slot] = data,
+                    (Ok(data), Some(slot)) => {
+                        (frame.slots[slot], frame.origins[slot]) = (data, frame.origin.get())
+                    }
                     (Ok(_), None) => {}
                     (Err(end), _) => return end,
                 }
@@ -192,9 +220,16 @@ impl<'a> Routine<'a> {
             }
             Operation::Assume(_) | Operation::Unreachable => return Err(End::Undefined),
             Operation::Unknown { has_effect: true } => return Err(End::Lost),
-            operation => return Ok(frame.compute(operation)),
+            operation => {
+                if let Some((holds, changes)) = frame.comparison(operation) {
+                    world.compare(step.line, holds, changes);
+                }
+                return Ok(frame.compute(operation));
+            }
         };
-        world.perform(step.line, effect)
+        let data = world.perform(step.line, effect);
+        frame.origin.set(world.take_origin());
+        data
     }
 }
 
@@ -204,7 +239,25 @@ pub fn field(data: &Data, index: usize) -> Datum {
 }
 
 impl Frame<'_> {
+    fn origin_of(&self, operand: &Operand) -> Origin {
+        if let Operand::Local(slot) = operand { self.origins[*slot] } else { None }
+    }
+
+    fn comparison(&self, operation: &Operation) -> Option<(bool, [(Origin, i128); 2])> {
+        let &Operation::Comparison { operator, bits, operands: [ref a, ref b], .. } = operation
+        else {
+            return None;
+        };
+        let [first, second] =
+            [self.scalar(a).known()?, self.scalar(b).known()?].map(|own| own & mask(bits));
+        let holds = operator.apply(first, second, bits) == 1;
+        let past = i128::from(holds == (operator == Binary::Equal));
+        let change = sign_extend(second.wrapping_sub(first) & mask(bits), bits).wrapping_sub(past);
+        Some((holds, [(self.origin_of(a), change), (self.origin_of(b), change.wrapping_neg())]))
+    }
+
     fn data(&self, operand: &Operand) -> Data {
+        self.origin.set(self.origin.get().max(self.origin_of(operand)));
         match *operand {
             Operand::Local(slot) => self.slots[slot].clone(),
             Operand::Constant(pattern) => smallvec![Datum::Known(pattern)],
@@ -219,6 +272,7 @@ impl Frame<'_> {
     }
 
     fn scalar(&self, operand: &Operand) -> Datum {
+        self.origin.set(self.origin.get().max(self.origin_of(operand)));
         match operand {
             Operand::Local(slot) => field(&self.slots[*slot], 0),
             _ => field(&self.data(operand), 0),
@@ -264,7 +318,7 @@ impl Frame<'_> {
                 moved.into_iter().collect()
             }
             _ => {
-                let are_known = std::cell::Cell::new(true);
+                let are_known = Cell::new(true);
                 let fields = |operand: &Operand| -> Fields {
                     let known = self.scalar(operand).known();
                     are_known.set(are_known.get() && known.is_some());

@@ -4,12 +4,12 @@ mod atomic;
 mod exposure;
 mod ordinary;
 
-use super::draw::{Draw, OBJECT_BYTES};
+use super::draw::{Choice, Draw, OBJECT_BYTES};
 use super::memory::{self, Byte, Cell, Locals};
-use super::script::{Block, Call, Event, Kind, Pointer, Script, Weak};
+use super::script::{Block, Call, Comparison, Event, Kind, Pointer, Script, Weak};
 use super::subject::{Results, Role, Subject};
 use crate::listing::ir::Promised;
-use crate::listing::ir::evaluate::partial::{Callee, Data, Datum, Effect, End, World};
+use crate::listing::ir::evaluate::partial::{Callee, Data, Datum, Effect, End, Origin, World};
 use crate::machine::{Extension, Scalar, mask, sign_extend};
 use smallvec::smallvec;
 use std::ops::Range;
@@ -43,32 +43,45 @@ struct Store {
 impl<'s, 'a> Script<'s, 'a> {
     pub fn write(
         subject: &'s Subject<'s, '_, 'a>,
-        choices: Vec<u64>,
+        choices: Vec<Choice>,
         fresh: fastrand::Rng,
         weak: Weak,
     ) -> Self {
         let pointer_bits = subject.translation.description.pointer_bits;
         let (mut draw, mut locals) =
             (Draw::new(&subject.routine, pointer_bits, choices, fresh), Locals::default());
-        let argument =
-            |(index, promised): (usize, &Option<Promised>)| match subject.routine.result_bytes {
+        let argument = |(index, promised): (usize, &Option<Promised>)| {
+            let datum = match subject.routine.result_bytes {
                 Some(bytes) if index == 0 => locals.allocate(bytes),
                 _ => promised
                     .as_ref()
                     .and_then(|own| draw.value(own))
                     .map_or(Datum::Unknown, Datum::Known),
             };
+            (datum, draw.latest.take())
+        };
         let arguments = Vec::from_iter(subject.parameters.iter().enumerate().map(argument));
-        let (events, memory, fills, fences, choices, turns, unordered, fenced, exposed) =
-            Default::default();
+        let (
+            events,
+            memory,
+            fills,
+            fences,
+            choices,
+            comparisons,
+            turns,
+            unordered,
+            fenced,
+            exposed,
+        ) = Default::default();
         let script = Self {
-            arguments: arguments.clone(),
+            arguments: arguments.iter().map(|own| own.0).collect(),
             events,
             memory,
             fills,
             fences,
             end: End::Lost,
             choices,
+            comparisons,
             turns,
         };
         let mut writer = Writer {
@@ -94,6 +107,16 @@ impl<'a> World<'a> for Writer<'_, '_, 'a> {
         let address = self.subject.translation.shapes.address_of(global);
         let address = address.filter(|_| !self.subject.constant_globals.contains(global));
         address.map_or(Datum::Unknown, |own| Datum::Known(own.into()))
+    }
+
+    fn take_origin(&mut self) -> Origin {
+        self.draw.latest.take()
+    }
+
+    fn compare(&mut self, line: &'a str, holds: bool, changes: [(Origin, i128); 2]) {
+        self.script
+            .comparisons
+            .push(Comparison { outcome: (line.as_ptr().addr(), holds), changes });
     }
 
     fn branch(&mut self, from: usize, to: usize) {
