@@ -63,6 +63,11 @@ impl<'d, 'a> Draw<'d, 'a> {
         Rng::with_seed(self.choices[self.used - 1].seed)
     }
 
+    /// Whether the latest choice was given its value.
+    pub fn is_fixed(&self) -> bool {
+        self.choices[self.used - 1].is_fixed
+    }
+
     /// For bytes that are only copied.
     pub fn junk(&mut self) -> u128 {
         self.fresh.u128(..)

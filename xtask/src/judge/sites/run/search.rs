@@ -3,13 +3,14 @@
 use super::draw::Choice;
 use super::script::{Comparison, Script};
 use fastrand::Rng;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 
 /// A comparison is often of a field that lies a few bits up, above some flags.
 const SHIFTS: std::ops::Range<u32> = 0..4;
 /// So many paths may try to turn one comparison.
-const MOST_ATTEMPTS: u8 = 2;
+const MOST_ATTEMPTS: u8 = 3;
 
 #[derive(Default)]
 pub struct Search {
@@ -31,7 +32,9 @@ impl Search {
             return false;
         }
         self.attempts.extend(script.comparisons.iter().map(|own| (own.outcome, MOST_ATTEMPTS)));
-        for &Comparison { outcome: (line, holds), changes } in &script.comparisons {
+        for &Comparison { outcome: (line, holds), changes } in
+            script.comparisons.iter().rev().unique_by(|own| own.outcome)
+        {
             let attempts = self.attempts.entry((line, !holds)).or_default();
             for (origin, change) in changes {
                 if let Some(at) = origin.filter(|_| *attempts < MOST_ATTEMPTS)

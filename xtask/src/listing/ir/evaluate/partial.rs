@@ -228,7 +228,12 @@ impl<'a> Routine<'a> {
             }
         };
         let data = world.perform(step.line, effect);
-        frame.origin.set(world.take_origin());
+        // A compare-exchange may find just what it expects.
+        let expected = match &step.operation {
+            Operation::Atomic(_, [.., expected]) => frame.origin_of(expected),
+            _ => None,
+        };
+        frame.origin.set(world.take_origin().or(expected));
         data
     }
 }

@@ -42,7 +42,10 @@ impl Writer<'_, '_, '_> {
         let drawn = self.find(pointer, promised)?;
         let (found, written, setback) = match atomic.kind {
             AtomicKind::CompareExchange => {
-                self.exchange(atomic, expected.known().ok_or(End::Lost)?, value, drawn)
+                let expected = expected.known().ok_or(End::Lost)?;
+                let course = self.exchange(atomic, expected, value, drawn);
+                self.draw.latest.take_if(|_| course.0 == expected);
+                course
             }
             AtomicKind::Rmw => self.update(atomic, value, drawn, bits).ok_or(End::Lost)?,
             _ => (drawn, None, None),
@@ -95,6 +98,7 @@ impl Writer<'_, '_, '_> {
         let earlier =
             self.script.accesses().rev().find_map(|(_, own)| Some(own).filter(here)?.found);
         let (stays, fresh) = (self.draw.choice().u8(..3) == 0, self.draw.value(promised));
+        let stays = stays && !self.draw.is_fixed();
         earlier.filter(|&own| stays && promised.allows(own)).or(fresh).ok_or(End::Lost)
     }
 
