@@ -626,3 +626,142 @@ fn equal_stores_of_two_branches_may_become_one() {
     let store = "sb a5, 0(a4)";
     holds("riscv", &ir, &[(&with(store, "nop"), ""), (&with("nop", store), "store")]);
 }
+
+#[test]
+fn a_site_may_leave_its_loop_by_a_branch_that_always_goes_one_way() {
+    let ir = "br label %top; top:; %a = load atomic i32, ptr %p monotonic, align 4; %c = icmp eq i32 %a, 0; \
+        br i1 %c, label %set, label %join; set:; store atomic i32 %v, ptr %q release, align 4; br label %join; \
+        join:; %r = phi i32 [ 2, %set ], [ %a, %top ]; %d = icmp eq i32 %r, 1; br i1 %d, label %top, label %end; end:";
+    let with = |result: u8| {
+        format!(
+            ".L0:; movl (%rdi), %eax; testl %eax, %eax; jne .L1; movl %ecx, (%rsi); movl ${result}, %eax; \
+            cmpl $1, %eax; je .L0; retq; .L1:; cmpl $1, %eax; je .L0; retq"
+        )
+    };
+    holds("x86_64", ir, &[(&with(2), "")]);
+    holds("x86_64", &ir.replace("[ 2,", "[ 1,"), &[(&with(1), ""), (&with(2), "a run")]);
+}
+
+#[test]
+fn an_operand_may_come_from_a_predicated_instruction() {
+    let ir = "%a = load i32, ptr %own; %b = call i32 @llvm.usub.sat.i32(i32 %a, i32 %v); \
+        %r = atomicrmw sub ptr %p, i32 %b monotonic, align 4";
+    let with = |operation: &str| {
+        format!(
+            "ldr r2, [r2]; subs r1, r2, r3; it lo; movlo r1, #0; .L1:; ldrex r2, [r0]; {operation}; \
+            strex r3, r2, [r0]; cmp r3, #0; bne .L1; bx lr"
+        )
+    };
+    holds(
+        "thumb",
+        ir,
+        &[
+            (&with("subs r2, r2, r1"), ""),
+            (&with("eors r2, r1"), "another operation"),
+            (&with("movs r2, r1"), "another operation"),
+        ],
+    );
+}
+
+#[test]
+fn an_outlined_function_may_hold_the_loop_of_an_atomic() {
+    let exchange = "cmpxchg ptr %p, i32 0, i32 %v acquire monotonic, align 4";
+    let ir = format!("%a = {exchange}; store volatile i32 %v, ptr %q, align 4; %b = {exchange}");
+    let with = |link: &str, retry: &str| {
+        format!(
+            "call t0, OUTLINED_FUNCTION_0; sw a3, 0(a1); call t0, OUTLINED_FUNCTION_0; ret; .Lfunc_end0:; \
+            OUTLINED_FUNCTION_0:; .LBB1_1:; {link} a4, (a0); bnez a4, .LBB1_3; sc.w a5, a3, (a0); {retry}; .LBB1_3:; jr t0"
+        )
+    };
+    let retry = "bnez a5, .LBB1_1";
+    holds(
+        "riscv",
+        &ir,
+        &[
+            (&with("lr.w.aq", retry), ""),
+            (&with("lr.w", retry), "lacks"),
+            (&with("lr.w.aq", "nop"), "fail"),
+        ],
+    );
+}
+
+#[test]
+fn two_registers_may_lead_to_a_reservation() {
+    let ir = "br label %top; top:; %o = load volatile ptr, ptr %p, align 8; %at = getelementptr i8, ptr %o, i64 24; \
+        %r = cmpxchg ptr %at, i64 0, i64 1 monotonic monotonic, align 8; br label %top; never:";
+    let with = |address: u8| {
+        format!(
+            "li 6, 1; ld 5, 0(3); b .L1; .L0:; ld 5, 0(3); .L1:; addi 7, 5, 24; ldarx 8, 0, 7; cmpldi 8, 0; bne- 0, .L0; \
+            .L2:; stdcx. 6, 0, {address}; beq+ 0, .L0; ldarx 8, 0, 7; cmpldi 8, 0; beq+ 0, .L2; b .L0"
+        )
+    };
+    holds("powerpc64", ir, &[(&with(7), ""), (&with(5), "differ in address")]);
+}
+
+#[test]
+fn a_spill_is_not_the_store_whose_location_it_has() {
+    let ir = r#"%s = alloca i32; store i32 %v, ptr %s, !dbg !1; call void asm sideeffect "", "r,~{memory}"(ptr %s) | !1 = !DILocation(line: 5, column: 3, scope: !2)"#;
+    let with = |early: &str, late: &str| {
+        format!(
+            "sub sp, sp, #16; .loc 1 5 3; {early}; add x9, sp, #8; //APP; //NO_APP; {late}; add sp, sp, #16; ret"
+        )
+    };
+    let (store, spill) = ("str w3, [sp, #8]", "str w2, [sp, #4] // 4-byte Spill");
+    holds(
+        "aarch64",
+        ir,
+        &[(&with(store, spill), ""), (&with(spill, store), "a store has moved below")],
+    );
+}
+
+#[test]
+fn a_store_of_zeros_or_ones_may_read_its_place() {
+    let ir = |value: i8| {
+        format!(
+            "%a = load i32, ptr %p; %r = atomicrmw xchg ptr %q, i32 %a seq_cst, align 4; store i32 {value}, ptr %p"
+        )
+    };
+    let with =
+        |store: &str| format!("movl (%rdi), %eax; xchgl %eax, (%rsi); {store}, (%rdi); retq");
+    holds(
+        "x86_64",
+        &ir(0),
+        &[(&with("andl $0"), ""), (&with("andl $1"), "a load has moved below")],
+    );
+    holds("x86_64", &ir(-1), &[(&with("orl $-1"), "")]);
+}
+
+#[test]
+fn the_search_for_a_thread_local_is_no_site_whatever_its_location() {
+    let ir = "%a = load atomic i8, ptr %p monotonic, align 1, !dbg !1 | !1 = !DILocation(line: 5, column: 3, scope: !2)";
+    let with = |load: &str| {
+        format!(".loc 1 5 3; {load}; adrp x0, :gottprel:T; ldr x1, [x0, :gottprel_lo12:T]; ret")
+    };
+    let lost = "no instruction for an atomic load";
+    holds("aarch64", ir, &[(&with("ldrb w8, [x0]"), ""), (&with("nop"), lost)]);
+}
+
+#[test]
+fn a_store_conditional_is_no_failure_path_of_a_like_exchange() {
+    let arm = |name: &str| {
+        format!(
+            "{name}:; %{name}1 = cmpxchg ptr %p, i32 0, i32 1 acquire acquire, align 4; %{name}2 = extractvalue {{ i32, i1 }} %{name}1, 1; \
+            br i1 %{name}2, label %{name}3, label %end; {name}3:; call void @{name}(); br label %end"
+        )
+    };
+    let ir = format!(
+        "%c = icmp eq i32 %v, 0; br i1 %c, label %a, label %b; {}; {}; end:",
+        arm("a"),
+        arm("b")
+    );
+    let with = |barrier: &str| {
+        let arm = |name: &str, label: u8| {
+            format!(
+                ".L{label}:; lwarx 4, 0, 3; cmpwi 4, 0; bne 0, .L{label}0; stwcx. 5, 0, 3; bne 0, .L{label}; \
+                .L{label}0:; cmplwi 4, 0; {barrier}; bnelr 0; lwsync; b {name}"
+            )
+        };
+        format!("li 5, 1; cmplwi 6, 0; bne 0, .L2; {}; {}", arm("a", 1), arm("b", 2))
+    };
+    holds("powerpc64", &ir, &[(&with("lwsync"), ""), (&with("nop"), "the failure path lacks")]);
+}

@@ -318,3 +318,21 @@ fn a_path_is_found_to_a_branch_that_one_value_of_a_field_takes() {
     };
     holds("riscv", ir, &[(&with(4), ""), (&with(8), "a run stores another value")]);
 }
+
+#[test]
+fn a_callee_keeps_the_promise_of_its_declaration() {
+    let ir = |promise: &str| {
+        format!(
+            "%a = load atomic i64, ptr %p monotonic, align 8; %s = call i64 @g(); %c = icmp eq i64 %s, 0; \
+            %r = zext i1 %c to i32; ret i32 %r | declare noundef {promise} i64 @g()"
+        )
+    };
+    let with = |test: &str| {
+        format!(
+            "pushq %rbx; movq (%rdi), %rdi; callq g; xorl %ecx, %ecx; {test}; sete %cl; movl %ecx, %eax; popq %rbx; retq"
+        )
+    };
+    let (narrow, wrong) = (with("testb %al, %al"), "a run returns another value");
+    holds("x86_64", &ir("range(i64 0, 3)"), &[(&narrow, ""), (&with("cmpl $1, %eax"), wrong)]);
+    holds("x86_64", &ir(""), &[(&narrow, wrong)]);
+}

@@ -62,6 +62,12 @@ pub trait Processor {
         false
     }
 
+    /// The relocations with which an instruction reads from the linker's tables where a
+    /// thread-local is. The IR has no such load.
+    fn thread_table_relocations(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// How a report names the instruction: with any prefix, and without a predicate.
     fn spelling(&self, text: &Text) -> String {
         text.mnemonic.to_owned()

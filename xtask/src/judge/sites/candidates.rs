@@ -90,6 +90,10 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
     }
 
     pub fn of_access(&self, node: usize, access: &Access, half: Half) -> Vec<Candidate> {
+        let text = self.translation.graph.line(node).map_or("", |line| line.text);
+        if self.translation.thread_table_relocations.iter().any(|own| text.contains(own)) {
+            return Vec::new();
+        }
         let (chain, shape) = (self.chain(node), self.translation.shapes.of_access(access));
         let clues = |&step: &usize| {
             let own = &self.translation.steps.steps[step];

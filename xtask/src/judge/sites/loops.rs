@@ -1,6 +1,7 @@
 //! Finds the sites that the IR repeats and the assembly does not.
 
 use super::Tied;
+use crate::machine::{Destination, Site};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashSet;
@@ -27,14 +28,25 @@ impl Tied<'_, '_, '_> {
                 .flat_map(|(at, node)| node.successors.iter().map(move |&next| (at, next)));
             // The work of a callee has the place of its call.
             let is_step = |&(at, next): &(usize, usize)| place(at) != place(next) || at == next;
-            let repeated =
-                on_cycles(edges.filter(is_step).map(|(at, next)| (place(at), place(next))));
+            let edges = edges.filter(is_step).map(|(at, next)| (place(at), place(next)));
+            let repeated = on_cycles(edges.chain(conditional_edges(&flow.sites)));
             let is_repeated =
                 |&point: &usize| repeated.contains(&place(self.points.all[point].node));
             sites.retain(|&site| !self.ties.of_step[site].iter().any(is_repeated));
         }
         sites
     }
+}
+
+/// Both ways of each conditional branch. The flow leaves out one that is never taken, which the IR
+/// still has where a `phi` gives its condition a constant.
+fn conditional_edges(sites: &[Site]) -> impl Iterator<Item = (usize, usize)> {
+    let ways = |(at, site): (usize, &Site)| {
+        let branch = site.instruction.branch.filter(|own| own.condition.is_some())?;
+        let Destination::Local(to) = branch.destination else { return None };
+        Some([(at, to), (at, at + 1)])
+    };
+    sites.iter().enumerate().filter_map(ways).flatten().filter(|&(_, to)| to < sites.len())
 }
 
 fn on_cycles(edges: impl Iterator<Item = (usize, usize)>) -> FxHashSet<usize> {

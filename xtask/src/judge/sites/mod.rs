@@ -65,6 +65,7 @@ struct Translation<'t, 'a> {
     respellings: &'t Respellings,
     /// For each instruction, whether its location may be that of another.
     may_be_mislocated: Vec<bool>,
+    thread_table_relocations: &'static [&'static str],
     /// For each step, whether a path of the IR leads to it.
     is_reached: Vec<bool>,
     /// The steps that are sites and are reached.
@@ -129,6 +130,7 @@ impl<'t, 'a> Translation<'t, 'a> {
             shapes: Shapes::new(function, flow, model.module, &model.analyser),
             respellings: &model.respellings,
             may_be_mislocated: graph.lines.iter().map(may_be_mislocated).collect(),
+            thread_table_relocations: model.analyser.processor().thread_table_relocations(),
             sites: (0..steps.steps.len())
                 .filter(|&at| is_reached[at] && steps.steps[at].is_site())
                 .collect(),

@@ -35,11 +35,19 @@ impl Tied<'_, '_, '_> {
                 Action::Block(block) => !block.side_effect,
                 _ => !step.is_site() && step.memory.as_ref().is_some_and(|own| !own.is_private),
             };
-            // A reload has the location of the load that it repeats.
-            let access = self.translation.graph.flow.event(point.node).access();
-            let may_be_reload =
-                point.half == Half::Read && access.is_some_and(|own| own.place == Place::Stack);
-            let is_known = !may_be_reload && point.candidates.iter().any(|own| own.is_attested);
+            // A reload has the location of the load that it repeats, and a spill that of a neighbour.
+            let graph = self.translation.graph;
+            let access = graph.flow.event(point.node).access();
+            let is_spill = graph.line(point.node).is_some_and(|line| line.is_spill);
+            let may_be_a_slot = (point.half == Half::Read || is_spill)
+                && access.is_some_and(|own| own.place == Place::Stack);
+            // To save bytes, x86 stores all zeros or all ones by an `and` or an `or`.
+            let stores_a_constant =
+                |own| graph.flow.new_value(own).is_some_and(|new| new.inputs().next().is_none());
+            let is_idle_read = point.half == Half::Read && access.is_some_and(stores_a_constant);
+            let is_known = !may_be_a_slot
+                && !is_idle_read
+                && point.candidates.iter().any(|own| own.is_attested);
             (is_known && point.candidates.iter().all(|own| is_held(&steps[own.step])))
                 .then_some(())?;
             let movers: Vec<_> = point.candidates.iter().map(|own| own.step).collect();

@@ -250,7 +250,12 @@ impl Tied<'_, '_, '_> {
                     && event.kind() == Some(AccessKind::Load)
                     && flow.nodes[node].site != flow.nodes[start].site
                     && direction == Direction::Forward;
-                let is_own = event.access().is_some() && !is_rival && self.is_of(node, step);
+                // A load-linked may be tied to more steps than its own store-conditional is.
+                let is_paired = is_store_conditional(event)
+                    && direction == Direction::Forward
+                    && self.translation.links(node).contains(&start);
+                let is_own =
+                    is_paired || (event.access().is_some() && !is_rival && self.is_of(node, step));
                 if is_own
                     && direction == Direction::Forward
                     && !event.kind().is_some_and(|kind| kind == AccessKind::Store)

@@ -43,10 +43,16 @@ impl<'a> Module<'a> {
             statements.push(statement);
             lines.extend(line);
             if let Some(callee) = line.and_then(|line| self.outlined_callee(&line)) {
-                let (call, code) = (lines.len() - 1, callee.instructions());
-                lines.extend(code.map(|&line| Line { position: None, ..line }));
-                statements
-                    .extend(lines[call + 1..].iter().map(|line| Statement::Instruction(line.text)));
+                let call = lines.len() - 1;
+                // RISC-V expands an atomic into its loop only after it has been outlined.
+                for &line in &callee.lines {
+                    if line.kind == LineKind::Instruction {
+                        statements.push(Statement::Instruction(line.text));
+                        lines.push(Line { position: None, ..line });
+                    } else if line.kind == LineKind::Label && syntax::is_block(line.text) {
+                        statements.push(Statement::Label(line.text));
+                    }
+                }
                 copied_calls.push((call, lines.len() - 1));
             }
         }

@@ -54,6 +54,8 @@ pub struct Line<'a> {
     pub comment: &'a str,
     /// Whether the line comes from an `asm!` block.
     pub inline: bool,
+    /// Whether the compiler's comment says that it saves a register in a slot of the back end's own.
+    pub is_spill: bool,
     pub position: Option<Position<'a>>,
 }
 

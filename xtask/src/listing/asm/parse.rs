@@ -85,7 +85,7 @@ impl<'a> Parser<'a> {
             if self.reorders && !self.inline {
                 self.first_reordered.get_or_insert(self.lines.len());
             }
-            self.push(LineKind::Instruction, text, if self.inline { comment } else { "" });
+            self.push(LineKind::Instruction, text, comment);
             self.has_code = self.open.is_some();
         }
     }
@@ -246,7 +246,10 @@ impl<'a> Parser<'a> {
     }
 
     fn push(&mut self, kind: LineKind, text: &'a str, comment: &'a str) {
-        let line = Line { kind, text, comment, inline: self.inline, position: self.position };
+        let (inline, position) = (self.inline, self.position);
+        let is_spill = !inline && comment.ends_with(" Spill");
+        let comment = if inline { comment } else { "" };
+        let line = Line { kind, text, comment, inline, is_spill, position };
         if self.open.is_some() {
             self.lines.push(line);
         } else if let Some(literal) = self.module.literals.last_mut()

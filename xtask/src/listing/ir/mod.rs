@@ -46,6 +46,8 @@ pub struct Module<'a> {
     pointer_bits: u32,
     endian: Endian,
     definitions: Vec<Definition<'a>>,
+    /// For each function that is only declared, the text before its name.
+    declared_results: FxHashMap<&'a str, &'a str>,
     aliases: Vec<&'a str>,
     symbols: FxHashMap<&'a str, Symbol<'a>>,
     /// The globals that nothing may write.
@@ -87,6 +89,7 @@ impl<'a> Module<'a> {
             pointer_bits: 64,
             endian: Endian::Little,
             definitions: Vec::new(),
+            declared_results: FxHashMap::default(),
             aliases: Vec::new(),
             symbols: FxHashMap::default(),
             constants: FxHashSet::default(),
@@ -139,6 +142,9 @@ impl<'a> Module<'a> {
                 self.endian = if layout.starts_with("\"E") { Endian::Big } else { Endian::Little };
             } else if let Some(global) = line.strip_prefix('@') {
                 self.add_global(global);
+            } else if let Some(header) = line.strip_prefix("declare ") {
+                let parts = syntax::split_at_global(header);
+                self.declared_results.extend(parts.map(|(result, name, _)| (name, result)));
             }
             self.items.push(Item::Line(line));
         }

@@ -103,8 +103,9 @@ impl<'a> Function<'a> {
         }
         let name = parts.callee.strip_prefix('@').map(|name| syntax::name(name).0);
         let defined = name.and_then(|name| self.module.definition(name));
-        let declared = defined.and_then(|own| syntax::split_at_global(own.header));
+        let defined = defined.and_then(|own| Some(syntax::split_at_global(own.header)?.0));
+        let declared = defined.or_else(|| self.module.declared_results.get(name?).copied());
         let promised = Promised::of_type(type_name, self.module)?.with_attributes(parts.result);
-        Some(vec![promised.with_attributes(declared.map_or("", |(before, ..)| before))])
+        Some(vec![promised.with_attributes(declared.unwrap_or_default())])
     }
 }

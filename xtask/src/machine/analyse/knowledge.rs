@@ -19,7 +19,8 @@ pub struct Knowledge {
     /// Conditions that a path has decided, the latest last.
     facts: SmallVec<[(ValueId, bool); MOST_FACTS]>,
     /// The address of the latest load-linked, as a base and an offset, while it can be followed.
-    pub reserved: Option<(ValueId, u128)>,
+    /// Where paths have joined, each register that leads to it gives it another name.
+    pub reserved: SmallVec<[(ValueId, u128); 1]>,
     pub slots: Slots,
 }
 
@@ -39,7 +40,7 @@ impl Knowledge {
             registers: description.registers().map(unknown).collect(),
             operands: SmallVec::new(),
             facts: SmallVec::new(),
-            reserved: None,
+            reserved: SmallVec::new(),
             slots: Slots::default(),
         }
     }
@@ -92,7 +93,7 @@ impl Knowledge {
             self.set(register, values.unknown(birth, provenance, description.bits(register)));
         }
         self.forget_operands();
-        self.reserved = None;
+        self.reserved.clear();
         self.slots.expose();
     }
 
@@ -126,9 +127,9 @@ impl Knowledge {
 
     /// The constant that, added to `register`, gives the reserved address.
     fn distance_to_reserved(&self, register: Register, values: &Values) -> Option<u128> {
-        let ((base, offset), value) = (self.reserved?, self.get(register));
-        let (own_base, own_offset) = if value == base { (base, 0) } else { values.split(value) };
-        offset.checked_sub(own_offset).filter(|_| own_base == base)
+        let (own_base, own_offset) = values.split(self.get(register));
+        let (_, offset) = self.reserved.iter().find(|(base, _)| *base == own_base)?;
+        offset.checked_sub(own_offset)
     }
 
     /// Keeps what also holds in `other`, at the place `state` where the two meet.
@@ -140,13 +141,13 @@ impl Knowledge {
         values: &mut Values,
     ) {
         // Where the addresses differ, a register that lies equally far below both still leads to them.
-        let holder = (self.reserved != other.reserved).then(|| {
+        let holders = (self.reserved != other.reserved).then(|| {
             let distances = description.registers().filter_map(|register| {
                 let distance = self.distance_to_reserved(register, values)?;
                 (other.distance_to_reserved(register, values)? == distance)
                     .then_some((register, distance))
             });
-            distances.max_set_by_key(|&(_, distance)| distance).into_iter().exactly_one().ok()
+            distances.collect_vec()
         });
         // Places that are equal on both ways stay so, under the name of the first of them.
         let mut merged = SmallVec::<[_; 16]>::new();
@@ -187,8 +188,12 @@ impl Knowledge {
         if self.operands != other.operands {
             self.forget_operands();
         }
-        if let Some(holder) = holder {
-            self.reserved = holder.map(|(register, offset)| (self.get(register), offset));
+        if let Some(holders) = holders {
+            let name = |(register, distance): (Register, u128)| {
+                let (base, offset) = values.split(self.get(register));
+                (base, offset + distance)
+            };
+            self.reserved = holders.into_iter().map(name).unique().collect();
         }
         self.facts.retain(|fact| other.facts.contains(fact));
     }

@@ -35,7 +35,7 @@ pub struct Hints<'a> {
     pub landing_pads: Vec<&'a str>,
     /// The functions that it calls and that do not return.
     pub diverging: Vec<&'a str>,
-    /// For each call that is followed by a copy of its callee, which is one basic block: the index
+    /// For each call that is followed by a copy of its callee, which ends in its only exit: the index
     /// of the call, and that of the copy's last instruction.
     pub copied_calls: Vec<(usize, usize)>,
     /// The instructions in `asm!` blocks and just after them, which may be reached in any way.

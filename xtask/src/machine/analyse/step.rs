@@ -20,7 +20,7 @@ pub struct Context {
     /// What that was before a compare-and-swap, until the next conditional branch. The values that
     /// the branch compares would be lost if the attempts were merged sooner.
     pub earlier: Option<bool>,
-    /// How the latest predicate came out, until a flag changes.
+    /// How the latest predicate came out, until a flag changes or a reservation starts.
     pub predicate: Option<bool>,
     /// Inside a reservation, a one and then a bit for each of the first few branches. Otherwise 0.
     pub branches: u8,
@@ -199,6 +199,10 @@ impl Step<'_, '_> {
             MicroOp::Load { address, bits, .. } => return self.load(operation, address, bits, way),
             MicroOp::LoadLinked { bits, .. } => {
                 (way.context.succeeded, way.context.branches) = (None, 1);
+                // Paths that joined only later would lose how their values follow from the one read.
+                let is_predicate = |own: &MicroOp| matches!(own, MicroOp::SkipUnless(_));
+                let is_predicated = self.instruction.operations.iter().any(is_predicate);
+                way.context.predicate.take_if(|_| !is_predicated);
                 let old = self.unknown_of_site(bits, way);
                 self.access(AccessKind::LoadLinked, operation, Some(old), way);
                 return old;
@@ -292,6 +296,7 @@ impl Step<'_, '_> {
         let (place, address) = (self.place(address, way), self.value(address, way));
         let is_followed = self.values.provenance(address) != Provenance::Reloaded;
         let followed = is_followed.then(|| self.values.split(address));
+        let reserved = &way.knowledge.reserved;
         let access = Access {
             kind,
             bits: operation.bits_read().or(operation.bits_written()).unwrap_or(0).into(),
@@ -303,7 +308,8 @@ impl Step<'_, '_> {
                 new,
                 guards: way.knowledge.latest_facts(),
             },
-            is_off_reservation: way.knowledge.reserved.zip(followed).is_some_and(|(a, b)| a != b),
+            is_off_reservation: !reserved.is_empty()
+                && followed.is_some_and(|own| !reserved.contains(&own)),
         };
         if kind.writes() {
             let slots = &mut way.knowledge.slots;
@@ -319,7 +325,7 @@ impl Step<'_, '_> {
             }
         }
         if kind == AccessKind::LoadLinked {
-            way.knowledge.reserved = followed;
+            way.knowledge.reserved = followed.into_iter().collect();
         }
         way.event = way.event.clone().and(Event::Access(access));
     }

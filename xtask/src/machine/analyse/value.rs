@@ -279,6 +279,7 @@ impl Values {
         Some(match (operator, self.expression(a)) {
             (Second, _) => self.constant(constant),
             (Add | Sub | Or | Xor, _) if constant == 0 => a,
+            (Or, _) if constant == mask(bits) && ones & !constant == 0 => self.constant(constant),
             (And, _) if ones & !constant == 0 => a,
             (And, _) if ones & constant == 0 => Self::FALSE,
             (UnsignedLess, _) if constant == 0 => Self::FALSE,

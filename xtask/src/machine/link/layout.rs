@@ -183,7 +183,7 @@ impl<'a> Chunk<'a> {
         self.places_of(name).first().map(|&(_, address)| address)
     }
 
-    /// Only a numeric label has several. They are in the order of their addresses.
+    /// Only a numeric label, or one of copied code, has several. They are in the order of their addresses.
     pub fn places_of(&self, name: &str) -> &[(&'a str, u64)] {
         let from_first = &self.labels[self.labels.partition_point(|(own, _)| *own < name)..];
         &from_first[..from_first.partition_point(|(own, _)| *own == name)]

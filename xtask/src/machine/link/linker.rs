@@ -100,6 +100,21 @@ impl<'l> Linker<'l> {
         places.get(nearest).map(|&(_, place)| place)
     }
 
+    /// Code that is copied into a function several times has its labels in each copy, and this
+    /// instruction equally often in each.
+    fn label(&self, name: &str) -> Option<u64> {
+        let places = self.chunk.places_of(name);
+        let copy = || {
+            let (before, rest) = self.chunk.code.split_at(self.position());
+            let text = rest.first()?.text;
+            let [before, rest] =
+                [before, rest].map(|code| code.iter().filter(|own| own.text == text).count());
+            Some(before * places.len() / (before + rest))
+        };
+        let copy = (places.len() > 1).then(copy).flatten();
+        places.get(copy.unwrap_or(0)).map(|&(_, place)| place)
+    }
+
     fn assigned(&self, expression: &str) -> Option<i64> {
         let followed = self.assignments_followed.get();
         self.assignments_followed.set(followed + 1);
@@ -119,7 +134,7 @@ impl Scope for Linker<'_> {
         if let Some(value) = self.symbols.processor().linker_symbol(self, name) {
             return Some(value);
         }
-        match self.chunk.label(name).or_else(|| self.symbols.defined(name)) {
+        match self.label(name).or_else(|| self.symbols.defined(name)) {
             Some(address) => Some(address as i64),
             None => match self.symbols.assignment(name) {
                 Some(expression) => self.assigned(expression),

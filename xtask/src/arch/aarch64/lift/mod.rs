@@ -106,6 +106,10 @@ impl Processor for Aarch64 {
         self.decode(cpu, text, approximate::approximate)
     }
 
+    fn thread_table_relocations(&self) -> &'static [&'static str] {
+        &[":tlsdesc_lo12:", ":gottprel_lo12:", "@TLVPPAGEOFF"]
+    }
+
     fn pass(&self, signature: &Signature) -> Option<Passing> {
         convention::pass(signature, &self.target)
     }

@@ -65,6 +65,10 @@ impl Processor for PowerPc {
         describe(&op).or_else(|| approximate::lift(&op))
     }
 
+    fn thread_table_relocations(&self) -> &'static [&'static str] {
+        &["@got@tprel"]
+    }
+
     fn pass(&self, signature: &Signature) -> Option<Passing> {
         self.abi.pass(signature, &self.description)
     }

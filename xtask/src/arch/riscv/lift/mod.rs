@@ -75,6 +75,10 @@ impl Processor for Riscv {
         approximate::lift(&Operands { cpu, text, riscv: self, precision: Precision::Approximate })
     }
 
+    fn thread_table_relocations(&self) -> &'static [&'static str] {
+        &["%tlsdesc_load_lo"]
+    }
+
     fn pass(&self, signature: &Signature) -> Option<Passing> {
         convention::pass(signature, self.description.word_bits, self.is_embedded)
     }

@@ -95,6 +95,10 @@ impl Processor for X86 {
         format!("{prefix}{}", statement.mnemonic).trim_end().to_owned()
     }
 
+    fn thread_table_relocations(&self) -> &'static [&'static str] {
+        &["@GOTTPOFF", "@GOTNTPOFF", "@INDNTPOFF", "@TLVP"]
+    }
+
     fn pass(&self, signature: &Signature) -> Option<Passing> {
         convention::pass(&self.target, self.description.word_bits, signature)
     }
