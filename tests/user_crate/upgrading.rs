@@ -474,6 +474,15 @@ fn readonly_that_takes_effect_is_a_regression_only_for_a_block_that_writes() {
 fn other_cfgs_from_a_build_script_are_one_review_and_excuse_no_weaker_ordering() {
     let items = "#[cfg(not(native))] #[inline(never)] fn add(a: &AtomicU32) { while a.swap(1, Acquire) != 0 {} fence(SeqCst) }
         #[cfg(native)] #[inline(never)] fn add(a: &AtomicU32) { a.fetch_add(1, Relaxed); }
+        #[cfg(not(native))] #[inline(always)] fn set(a: &AtomicU32, p: *mut u32, v: u32) {
+            if a.swap(1, Acquire) == v { unsafe { p.write_volatile(1) };
+                a.store(v + 2, Release)
+            } else {
+                a.store(7, Release)
+            }
+        }
+        #[cfg(native)] #[inline(always)] fn set(a: &AtomicU32, _: *mut u32, v: u32) { a.swap(v, AcqRel); }
+        #[no_mangle] pub fn merged(a: &AtomicU32, p: *mut u32, v: u32) { set(a, p, v) }
         #[no_mangle] pub fn f(a: &AtomicU32) { add(a); a.store(0, Release) }";
     let project = project(items);
     project.write(

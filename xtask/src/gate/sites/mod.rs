@@ -183,7 +183,10 @@ impl<'p> Crates<'p> {
             | SiteChange::OtherForm(_) => true,
             _ => false,
         };
-        let of_cfgs = self.other_cfgs(sides.chains.sites(place.chain));
+        let is_gone = matches!(change, CodeChange::Site(SiteChange::Gone(_)));
+        let places =
+            std::iter::once(place).chain(sides.around_merged(place).next().filter(|_| is_gone));
+        let of_cfgs = self.other_cfgs(places.flat_map(|own| sides.chains.sites(own.chain)));
         Some(match change {
             CodeChange::Site(change) if of_cfgs.is_some() && is_of_source(&change) => of_cfgs?,
             CodeChange::Site(SiteChange::ReadonlyHonoured)
@@ -252,15 +255,29 @@ impl<'p> Crates<'p> {
 }
 
 impl Sides<'_, '_> {
+    /// A site that is merged from two branches keeps only the call that both lie in. These are OLD's
+    /// other places in that call.
+    fn around_merged(&self, place: Place) -> impl Iterator<Item = Place<'_>> {
+        let call = place.merged_after;
+        self.graphs[OLD].nodes.iter().filter_map(|node| node.place).filter(move |own| {
+            own.merged_after.is_none()
+                && call.is_some_and(|call| {
+                    own.chain != call && self.chains.starts_with(own.chain, call)
+                })
+        })
+    }
+
     /// Whether NEW has no code from a line that leads to `place`, and has something else instead.
     fn may_have_other_source(&self, place: Place) -> bool {
         let is_lacking = |side: usize, place: Place| {
             let program = self.graphs[side].root.program;
             self.chains.sites(place.chain).any(|site| !program.has_code_from(site))
         };
-        let mut of_new = self.graphs[NEW].nodes.iter().filter_map(|node| node.place);
-        is_lacking(NEW, place)
-            && (!self.liveness.has_same_shape || of_new.any(|own| is_lacking(OLD, own)))
+        let places = |side: usize| self.graphs[side].nodes.iter().filter_map(|node| node.place);
+        let mut around = self.around_merged(place).peekable();
+        let is_in_lacking_code = around.peek().is_some() && around.all(|own| is_lacking(NEW, own));
+        (is_lacking(NEW, place) || is_in_lacking_code)
+            && (!self.liveness.has_same_shape || places(NEW).any(|own| is_lacking(OLD, own)))
     }
 }
 
