@@ -30,7 +30,8 @@ use std::cell::RefCell;
 use std::ops::RangeInclusive;
 use subject::Subject;
 
-/// The paths that are tried in the IR: so many for each basic block, up to a bound.
+/// The paths that are tried in the IR: those that are aimed at a comparison and so many for each basic
+/// block, up to a bound.
 const PATHS_FOR_EACH_BLOCK: usize = 8;
 const MOST_PATHS: usize = 512;
 /// The first paths are replayed even if they are not new, for the sake of their values: as many as
@@ -63,15 +64,18 @@ impl<'a> Machine<'a> {
         let further_paths =
             MOST_PATHS.min(PATHS_FOR_EACH_BLOCK * (subject.routine.basic_blocks() - 1));
         let (mut random, mut search) = (fastrand::Rng::with_seed(0), Search::default());
-        for number in 0..first_paths + further_paths {
-            let further = || search.aimed().or_else(|| search.varied(&mut random));
+        let mut varied = 0;
+        for number in 0..first_paths + MOST_PATHS {
+            let aimed = (number >= first_paths).then(|| search.aimed()).flatten();
+            varied += usize::from(aimed.is_none());
+            if varied > first_paths + further_paths {
+                break;
+            }
+            let further = || aimed.or_else(|| search.varied(&mut random));
             let choices = (number >= first_paths).then(further).flatten();
             let script =
                 Script::write(&subject, choices.unwrap_or_default(), random.fork(), Weak::GivesUp);
-            if script.end == End::Undefined {
-                continue;
-            }
-            if search.is_new(&script) || number < first_paths {
+            if search.is_new(&script) || (number < first_paths && script.end != End::Undefined) {
                 let state = &mut self.state.borrow_mut();
                 let mut departure = |script: &Script<'_, 'a>| {
                     replay::departure(&subject, script, state, number as u64)

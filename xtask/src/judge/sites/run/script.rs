@@ -24,8 +24,8 @@ pub struct Script<'s, 'a> {
 }
 
 pub struct Comparison {
-    /// The address of its line, and whether it held.
-    pub outcome: (usize, bool),
+    /// The address of its line, its case if it is of a `switch`, and whether it held.
+    pub outcome: (usize, usize, bool),
     /// For each operand, the choice that it comes from and the change that would turn the outcome.
     pub changes: [(Origin, i128); 2],
 }

@@ -93,9 +93,9 @@ pub trait World<'a> {
     /// A number for the value that the latest effect has made up, if it has.
     fn take_origin(&mut self) -> Origin;
 
-    /// The comparison on `line` has had this outcome. Adding a change to the value with its origin
-    /// would turn it, if the operand is that value or a field at its low end.
-    fn compare(&mut self, line: &'a str, holds: bool, changes: [(Origin, i128); 2]);
+    /// The comparison on `line`, or that with one `case` of a `switch`, has had this outcome. Adding a
+    /// change to the value with its origin would turn it, if the operand is that value.
+    fn compare(&mut self, line: &'a str, case: usize, holds: bool, changes: [(Origin, i128); 2]);
 
     /// Control goes from one basic block to another.
     fn branch(&mut self, from: usize, to: usize);
@@ -157,6 +157,17 @@ impl<'a> Routine<'a> {
                     }
                     Operation::Branch { on, cases, otherwise } => {
                         let Datum::Known(on) = frame.scalar(on) else { return End::Lost };
+                        for (case, &(value, _)) in
+                            cases.iter().enumerate().filter(|_| cases.len() > 1)
+                        {
+                            let change = value.wrapping_sub(on) as i128;
+                            world.compare(
+                                step.line,
+                                case,
+                                value == on,
+                                [(frame.origin.get(), change), (None, 0)],
+                            );
+                        }
                         let case = cases.iter().find(|(value, _)| *value == on);
                         (previous, current) = (current, case.map_or(*otherwise, |&(_, to)| to));
                         world.branch(previous, current);
@@ -222,7 +233,7 @@ impl<'a> Routine<'a> {
             Operation::Unknown { has_effect: true } => return Err(End::Lost),
             operation => {
                 if let Some((holds, changes)) = frame.comparison(operation) {
-                    world.compare(step.line, holds, changes);
+                    world.compare(step.line, 0, holds, changes);
                 }
                 return Ok(frame.compute(operation));
             }

@@ -113,10 +113,10 @@ impl<'a> World<'a> for Writer<'_, '_, 'a> {
         self.draw.latest.take()
     }
 
-    fn compare(&mut self, line: &'a str, holds: bool, changes: [(Origin, i128); 2]) {
+    fn compare(&mut self, line: &'a str, case: usize, holds: bool, changes: [(Origin, i128); 2]) {
         self.script
             .comparisons
-            .push(Comparison { outcome: (line.as_ptr().addr(), holds), changes });
+            .push(Comparison { outcome: (line.as_ptr().addr(), case, holds), changes });
     }
 
     fn branch(&mut self, from: usize, to: usize) {
