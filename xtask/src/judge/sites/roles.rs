@@ -189,6 +189,12 @@ impl Translation<'_, '_> {
                 (AtomicKind::Rmw, Half::Read) => {
                     whole_if(is_as_wide && is_alone && is_idempotent(atomic))
                 }
+                // One that has a reservation needs no first guess.
+                (AtomicKind::CompareExchange, Half::Read)
+                    if is_alone && self.rules.reservations.is_some() =>
+                {
+                    None
+                }
                 // A loop of compare-and-swap on the word may give up after its first load.
                 (AtomicKind::CompareExchange, Half::Read) => whole_if(
                     is_alone && self.rules.reservations.is_none() && self.is_masked(access, atomic),

@@ -30,10 +30,11 @@ use std::cell::RefCell;
 use std::ops::RangeInclusive;
 use subject::Subject;
 
-/// The paths that are tried in the IR: those that are aimed at a comparison and so many for each basic
-/// block, up to a bound.
-const PATHS_FOR_EACH_BLOCK: usize = 8;
-const MOST_PATHS: usize = 512;
+/// The paths that are tried in the IR. The search ends sooner after so many that are not new: some
+/// for each basic block, up to a bound.
+const MOST_PATHS: usize = 2048;
+const IN_VAIN_FOR_EACH_BLOCK: usize = 8;
+const MOST_IN_VAIN: usize = 256;
 /// The first paths are replayed even if they are not new, for the sake of their values: as many as
 /// take about so many instructions, within these bounds.
 const INSTRUCTIONS_OF_FIRST_PATHS: usize = 1000;
@@ -61,21 +62,23 @@ impl<'a> Machine<'a> {
         let subject = Subject::new(translation, &self.image, chunk, broken)?;
         let first_paths = (INSTRUCTIONS_OF_FIRST_PATHS / subject.code.sites.len().max(1))
             .clamp(*FIRST_PATHS.start(), *FIRST_PATHS.end());
-        let further_paths =
-            MOST_PATHS.min(PATHS_FOR_EACH_BLOCK * (subject.routine.basic_blocks() - 1));
+        let patience =
+            MOST_IN_VAIN.min(IN_VAIN_FOR_EACH_BLOCK * (subject.routine.basic_blocks() - 1));
         let (mut random, mut search) = (fastrand::Rng::with_seed(0), Search::default());
-        let mut varied = 0;
-        for number in 0..first_paths + MOST_PATHS {
-            let aimed = (number >= first_paths).then(|| search.aimed()).flatten();
-            varied += usize::from(aimed.is_none());
-            if varied > first_paths + further_paths {
+        let mut last_new = first_paths;
+        for number in 0..MOST_PATHS {
+            if number >= last_new + patience {
                 break;
             }
-            let further = || aimed.or_else(|| search.varied(&mut random));
+            let further = || search.aimed().or_else(|| search.varied(&mut random));
             let choices = (number >= first_paths).then(further).flatten();
             let script =
                 Script::write(&subject, choices.unwrap_or_default(), random.fork(), Weak::GivesUp);
-            if search.is_new(&script) || (number < first_paths && script.end != End::Undefined) {
+            let is_new = search.is_new(&script);
+            if is_new {
+                last_new = last_new.max(number);
+            }
+            if is_new || (number < first_paths && script.end != End::Undefined) {
                 let state = &mut self.state.borrow_mut();
                 let mut departure = |script: &Script<'_, 'a>| {
                     replay::departure(&subject, script, state, number as u64)
