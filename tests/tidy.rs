@@ -12,12 +12,14 @@ const IMPORTS: &[(&str, &[&str])] = &[
     ("plan", &["arch"]),
     ("listing", &["arch", "machine"]),
     ("judge", &["arch", "listing", "machine"]),
+    ("audit", &["arch", "listing", "machine"]),
     ("gate", &["arch", "listing", "plan"]),
     ("toolchain", &["arch"]),
 ];
 
 /// The stages that are tested on saved text, with no compiler.
-const PURE: &[&str] = &["model", "machine", "arch", "matrix", "plan", "listing", "judge", "gate"];
+const PURE: &[&str] =
+    &["model", "machine", "arch", "matrix", "plan", "listing", "judge", "audit", "gate"];
 
 const MOST_LINES: usize = 500;
 
@@ -94,7 +96,7 @@ fn judges_name_no_architecture() {
         .collect();
     let quoted = Regex::new(&format!(r#""({})""#, names.join("|"))).unwrap();
     assert_none(|name, text| {
-        ["machine", "judge", "matrix", "gate", "execute"].contains(&stage(name))
+        ["machine", "judge", "audit", "matrix", "gate", "execute"].contains(&stage(name))
             && quoted.is_match(text)
     });
 }

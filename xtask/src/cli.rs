@@ -25,6 +25,8 @@ enum Command {
     Gate(cmd::gate::Args),
     /// Name the first release in which the selected checks change
     Bisect(cmd::bisect::Args),
+    /// Hold each asm! block of a crate to its own operands and options
+    Audit(cmd::audit::Args),
     /// Merge saved runs and report on them
     Report(cmd::report::Args),
     /// Print the source, IR, assembly and rules of one check
@@ -55,6 +57,7 @@ pub fn main() -> ExitCode {
         Command::Test(args) => cmd::test::run(args),
         Command::Gate(args) => cmd::gate::run(args),
         Command::Bisect(args) => cmd::bisect::run(args),
+        Command::Audit(args) => cmd::audit::run(args),
         Command::Report(args) => cmd::report::run(args),
         Command::Show(args) => cmd::show::run(args),
         Command::Docs(args) => cmd::docs::run(args),

@@ -5,6 +5,8 @@
 #[doc(hidden)]
 pub mod arch;
 #[doc(hidden)]
+pub mod audit;
+#[doc(hidden)]
 pub mod bench;
 #[doc(hidden)]
 pub mod cli;

@@ -10,5 +10,6 @@ pub static ARCHITECTURE: Architecture = Architecture {
     atomic_rules: |_| None,
     processor: |_| None,
     inline_asm: |_| None,
+    audit: |_| None,
     runtime: |_| None,
 };

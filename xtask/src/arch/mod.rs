@@ -1,6 +1,7 @@
 //! What is true of one architecture: its profiles, lifter and cited rules.
 
 pub mod atomic_rules;
+pub mod audit;
 pub mod inline_asm;
 #[cfg(test)]
 pub mod lifter_tests;
@@ -66,6 +67,8 @@ pub struct Architecture {
     /// The instruction set and calling convention, for the machine model.
     pub processor: fn(&Target) -> Option<Box<dyn Processor>>,
     pub inline_asm: fn(&Target) -> Option<inline_asm::InlineAsm>,
+    /// The effects of its whole instruction set, for `audit`.
+    pub audit: fn(&Target) -> Option<Box<dyn audit::InstructionSet>>,
     pub runtime: fn(&Target) -> Option<runtime::Runtime>,
 }
 

@@ -12,6 +12,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     atomic_rules: |_| None,
     processor: |_| None,
     inline_asm,
+    audit: |_| None,
     runtime: |_| None,
 };
 

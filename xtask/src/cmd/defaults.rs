@@ -18,7 +18,38 @@ pub struct Defaults {
     /// OLD, for `gate`.
     pub baseline: Option<String>,
     pub accept: Option<PathBuf>,
-    pub allow: Option<Vec<String>>,
+    pub allow: Option<Vec<Allowed>>,
+}
+
+/// An entry of `allow`: the name of a known bug or of a rule of `audit`.
+#[derive(Debug, Deserialize)]
+#[serde(from = "Entry")]
+pub struct Allowed {
+    pub name: String,
+    pub function: Option<String>,
+    pub reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "expected a name, or a table with `rule`, `reason` and perhaps `function`"
+)]
+enum Entry {
+    Name(String),
+    Explained { rule: String, function: Option<String>, reason: String },
+}
+
+impl From<Entry> for Allowed {
+    fn from(entry: Entry) -> Self {
+        match entry {
+            Entry::Name(name) => Self { name, function: None, reason: None },
+            Entry::Explained { rule, function, reason } => {
+                Self { name: rule, function, reason: Some(reason) }
+            }
+        }
+    }
 }
 
 /// The parts of a manifest that lead to the tables.

@@ -1,5 +1,6 @@
 //! One module a command. Each only wires stages together.
 
+pub mod audit;
 pub mod bench;
 pub mod bisect;
 pub mod clean;

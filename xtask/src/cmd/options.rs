@@ -129,7 +129,16 @@ impl Package {
 impl Selecting {
     /// What the command line selects, completed from the manifest's table, and that table.
     pub fn selection(&self, filters: &[String]) -> Result<(Selection, Defaults)> {
-        let (subject, defaults) = self.subject()?;
+        self.select(filters, false)
+    }
+
+    /// The same for a command that takes the nearest package unless it is given cases.
+    pub fn crate_selection(&self, filters: &[String]) -> Result<(Selection, Defaults)> {
+        self.select(filters, true)
+    }
+
+    fn select(&self, filters: &[String], needs_crate: bool) -> Result<(Selection, Defaults)> {
+        let (subject, defaults) = self.subject(needs_crate)?;
         let scope = Scope {
             filters: filters.to_vec(),
             skips: self.skips.clone(),
@@ -143,7 +152,7 @@ impl Selecting {
         Ok((Selection { scope, subject }, defaults))
     }
 
-    fn subject(&self) -> Result<(Subject, Defaults)> {
+    fn subject(&self, needs_crate: bool) -> Result<(Subject, Defaults)> {
         let cases = || {
             let subject = self.suite.clone().map_or(Subject::BuiltIn, Subject::Suite);
             Ok((subject, Defaults::default()))
@@ -153,7 +162,7 @@ impl Selecting {
         }
         let manifest = self.package.manifest_path.clone().or_else(defaults::nearest_manifest);
         let defaults = manifest.as_deref().map(Defaults::read).transpose()?.flatten();
-        if defaults.is_none() && self.package == Package::default() {
+        if !needs_crate && defaults.is_none() && self.package == Package::default() {
             return cases();
         }
         let manifest = manifest.context(

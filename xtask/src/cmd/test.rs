@@ -44,7 +44,10 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let (mut selection, defaults) = args.selecting.selection(&args.filters)?;
     match (&mut selection.subject, args.allowed.is_empty()) {
-        (Subject::Crate(request), true) => request.allowed = defaults.allow.unwrap_or_default(),
+        (Subject::Crate(request), true) => {
+            let for_all = defaults.allow.into_iter().flatten().filter(|own| own.function.is_none());
+            request.allowed = for_all.map(|own| own.name).collect();
+        }
         (Subject::Crate(request), false) => request.allowed = args.allowed,
         (_, true) => {}
         (_, false) => bail!("--allow is for your own crate; name it with --manifest-path"),

@@ -1,5 +1,6 @@
 //! Turns programs into IR, assembly and objects.
 
+pub mod assembler;
 pub mod batch;
 pub mod complaint;
 mod externs;

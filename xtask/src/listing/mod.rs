@@ -2,7 +2,9 @@
 
 pub mod asm;
 pub mod ir;
+pub mod marked;
 pub mod meaning;
+pub mod mir;
 
 use crate::model::Target;
 

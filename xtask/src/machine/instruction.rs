@@ -160,6 +160,13 @@ impl Instruction {
         })
     }
 
+    /// Only what decides whether the instruction runs at all.
+    pub fn predicate(&self) -> Self {
+        let last = self.operations.iter().position(|own| matches!(own, MicroOp::SkipUnless(_)));
+        let operations = self.operations[..last.map_or(0, |last| last + 1)].to_vec();
+        Self { operations, ..Self::default() }
+    }
+
     /// Whether anything reads the result of the micro-operation with this index.
     pub fn uses_result_of(&self, index: usize) -> bool {
         let inputs = self.operations.iter().flat_map(|operation| operation.inputs());

@@ -2,13 +2,16 @@
 //!
 //! An architecture implements [`Processor`]: it lifts each instruction to exact micro-operations
 //! through a [`Builder`], and states its calling convention. An [`Image`] links the functions of a
-//! listing. There are two evaluators: [`run`] executes a function on concrete values against an
-//! environment, and [`analyse`] follows all its paths at once.
+//! listing. There are three evaluators: [`run`] executes a function on concrete values against an
+//! environment, [`analyse`] gives the events of all its paths at once, and [`follow`] gives what
+//! hand-written code leaves in each bit of each register.
 
 pub mod analyse;
 mod arithmetic;
 mod builder;
 mod convention;
+mod effects;
+pub mod follow;
 mod instruction;
 pub mod library;
 mod link;
@@ -24,6 +27,7 @@ pub use convention::{
     Allocator, Argument, Convention, Extension, FrameChain, Passing, Results, Scalar, Signature,
     Slot,
 };
+pub use effects::{Address, Control, Effects, Part, Parts, Purpose};
 pub use instruction::{
     Branch, Delay, Destination, Instruction, MicroOp, Source, Temporary, Transfer, Value,
 };

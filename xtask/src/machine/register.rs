@@ -9,6 +9,11 @@ impl Register {
     pub const fn index(self) -> usize {
         self.0 as usize
     }
+
+    /// The register so many further on, for a pair or a range that lies within one bank.
+    pub const fn plus(self, count: u16) -> Self {
+        Self(self.0 + count)
+    }
 }
 
 /// The width of the registers of a bank.

@@ -1,6 +1,7 @@
 //! The data that flows between the stages. Nothing here does I/O.
 
 pub mod atomic;
+pub mod audit;
 mod bug;
 mod built;
 mod case;

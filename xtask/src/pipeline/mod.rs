@@ -1,5 +1,6 @@
 //! Drives the stages for one compiler.
 
+pub mod audit;
 mod batch;
 mod catalog;
 mod fetch;
@@ -22,6 +23,7 @@ pub use matching::{require_matches, unmatched_in_crate, unmatched_in_runs, unmat
 use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
+pub use user_crate::check_allowed;
 pub use verdicts::note_own_program;
 use work::Work;
 

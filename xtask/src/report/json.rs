@@ -220,7 +220,7 @@ fn bug(note: &BugNote, mut fields: Value) -> Value {
     fields
 }
 
-fn problem(problem: &Problem) -> Value {
+pub fn problem(problem: &Problem) -> Value {
     let location = problem.location.as_ref();
     json!({
         "message": problem.message,

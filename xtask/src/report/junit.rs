@@ -133,20 +133,20 @@ pub fn gate(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
     write(out, report, &comparison.problems())
 }
 
-fn failure() -> TestCaseStatus {
+pub fn failure() -> TestCaseStatus {
     TestCaseStatus::non_success(NonSuccessKind::Failure)
 }
 
-fn error() -> TestCaseStatus {
+pub fn error() -> TestCaseStatus {
     TestCaseStatus::non_success(NonSuccessKind::Error)
 }
 
-fn with_message(mut status: TestCaseStatus, message: &str) -> TestCaseStatus {
+pub fn with_message(mut status: TestCaseStatus, message: &str) -> TestCaseStatus {
     status.set_message(printable(message));
     status
 }
 
-fn write(out: &mut dyn Write, mut report: Report, problems: &[Problem]) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, mut report: Report, problems: &[Problem]) -> io::Result<()> {
     if !problems.is_empty() {
         let mut suite = TestSuite::new("problems");
         suite.add_test_cases(problems.iter().zip(1..).map(|(problem, number)| {

@@ -191,7 +191,7 @@ pub fn code(out: &mut dyn Write, language: &str, listing: &str, lines: usize) ->
 }
 
 /// One line in which only `code` is markup.
-fn text(plain: &str) -> String {
+pub fn text(plain: &str) -> String {
     let pieces = plain.split('`').collect_vec();
     // A backslash or a bar in code would end the table's cell.
     let is_safe = |code: &&str| !code.is_empty() && !code.contains(['|', '\\', '\n', '<']);

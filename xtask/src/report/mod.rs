@@ -1,6 +1,7 @@
 //! Renders a run or a gate's changes.
 
 mod accepted;
+pub mod audit;
 pub mod bisect;
 mod causes;
 mod digest;
@@ -12,6 +13,7 @@ mod html;
 mod json;
 mod junit;
 mod markdown;
+mod sarif;
 pub mod saved;
 mod sites;
 mod table;
@@ -31,6 +33,7 @@ pub enum Format {
     Json,
     Junit,
     Markdown,
+    Sarif,
 }
 
 #[derive(clap::Args)]
@@ -58,8 +61,9 @@ impl Reporting {
             Format::Json => print(|out| json::run(out, &digest)),
             Format::Junit => print(|out| junit::run(out, &digest)),
             Format::Markdown => print(|out| markdown::run(out, &digest)),
+            Format::Sarif => print(|out| sarif::run(out, &digest)),
         }?;
-        self.explain_on_stderr(&digest.problems);
+        self.format.explain_on_stderr(&digest.problems);
         self.write_page(|| html::run(&digest))
     }
 
@@ -70,18 +74,21 @@ impl Reporting {
             Format::Json => print(|out| json::gate(out, comparison)),
             Format::Junit => print(|out| junit::gate(out, comparison)),
             Format::Markdown => print(|out| markdown::gate(out, comparison, repeat)),
+            Format::Sarif => print(|out| sarif::gate(out, comparison)),
         }?;
-        self.explain_on_stderr(&comparison.problems());
+        self.format.explain_on_stderr(&comparison.problems());
         self.write_page(|| html::gate(comparison, repeat))
     }
 
     fn write_page(&self, page: impl FnOnce() -> anyhow::Result<String>) -> anyhow::Result<()> {
         self.html.as_ref().map_or(Ok(()), |path| files::write_atomically(path, page()?.as_bytes()))
     }
+}
 
+impl Format {
     /// When stdout goes to a file, the log must still say why the exit status is 2.
-    fn explain_on_stderr(&self, problems: &[crate::model::Problem]) {
-        if self.format != Format::Human {
+    fn explain_on_stderr(self, problems: &[crate::model::Problem]) {
+        if self != Format::Human {
             // There is nowhere left to report a failure of stderr.
             let _ = terminal::problems(&mut anstream::stderr(), problems);
         }

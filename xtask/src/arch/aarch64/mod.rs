@@ -1,6 +1,7 @@
 //! AArch64.
 
 mod atomics;
+mod audit;
 mod features;
 mod inline_asm;
 mod lift;
@@ -33,5 +34,6 @@ pub static ARCHITECTURE: Architecture = Architecture {
     atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
+    audit: audit::instruction_set,
     runtime: runtime::runtime,
 };

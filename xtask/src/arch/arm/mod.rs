@@ -1,6 +1,7 @@
 //! Arm.
 
 mod atomics;
+mod audit;
 mod barrier;
 mod features;
 mod inline_asm;
@@ -27,5 +28,6 @@ pub static ARCHITECTURE: Architecture = Architecture {
     atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
+    audit: audit::instruction_set,
     runtime: runtime::runtime,
 };

@@ -1,6 +1,7 @@
 //! AVR.
 
 mod atomics;
+mod audit;
 mod inline_asm;
 mod lift;
 mod respellings;
@@ -17,5 +18,6 @@ pub static ARCHITECTURE: Architecture = Architecture {
     atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
+    audit: audit::instruction_set,
     runtime: |_| None,
 };

@@ -1,6 +1,7 @@
 //! MIPS.
 
 mod atomics;
+mod audit;
 mod inline_asm;
 mod lift;
 mod respellings;
@@ -20,5 +21,6 @@ pub static ARCHITECTURE: Architecture = Architecture {
     atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
+    audit: audit::instruction_set,
     runtime: runtime::runtime,
 };

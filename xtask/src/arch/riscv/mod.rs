@@ -1,6 +1,7 @@
 //! RISC-V.
 
 mod atomics;
+mod audit;
 mod base_set;
 mod features;
 mod inline_asm;
@@ -32,5 +33,6 @@ pub static ARCHITECTURE: Architecture = Architecture {
     atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
+    audit: audit::instruction_set,
     runtime: runtime::runtime,
 };

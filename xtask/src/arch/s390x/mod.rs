@@ -1,6 +1,7 @@
 //! s390x.
 
 mod atomics;
+mod audit;
 mod inline_asm;
 mod lift;
 mod respellings;
@@ -19,5 +20,6 @@ pub static ARCHITECTURE: Architecture = Architecture {
     atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
+    audit: audit::instruction_set,
     runtime: runtime::runtime,
 };

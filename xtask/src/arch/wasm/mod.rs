@@ -18,5 +18,6 @@ pub static ARCHITECTURE: Architecture = Architecture {
     atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
+    audit: |_| None,
     runtime: |_| None,
 };

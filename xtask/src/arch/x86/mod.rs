@@ -1,6 +1,7 @@
 //! x86 and x86_64.
 
 mod atomics;
+mod audit;
 mod inline_asm;
 mod lift;
 mod respellings;
@@ -24,6 +25,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     atomic_rules: atomics::rules,
     processor: lift::processor,
     inline_asm: inline_asm::facts,
+    audit: audit::instruction_set,
     runtime: runtime::runtime,
 };
 

@@ -34,6 +34,7 @@ use configuration::Configuration;
 pub use configuration::default_targets;
 use itertools::Itertools;
 pub use libraries::build_libraries;
+pub(super) use messages::errors_and_prose;
 pub use request::{Crates, Request, Role};
 use standard_library::StandardLibrary;
 use std::path::{Path, PathBuf};
@@ -120,6 +121,11 @@ impl<'a> Build<'a> {
 
     pub fn viewer<'b>(&'b self, unit: &'b Unit) -> Viewer<'b> {
         Viewer { toolchain: self.job.toolchain, shim: &self.output.site.shim, unit }
+    }
+
+    /// Whether a build script wrote the file.
+    pub fn is_generated(&self, path: &Path) -> bool {
+        path.starts_with(self.output.folder.target())
     }
 
     /// The user's own file, for a path that the compiler gave.

@@ -124,6 +124,16 @@ impl Unit {
         self.is_selected && self.kind == "lib"
     }
 
+    /// Whether its code could change were the compiler unlocked.
+    pub fn sees_unlocking(&self) -> bool {
+        !self.may_be_verbose
+    }
+
+    /// The source file that rustc was given.
+    pub fn root(&self) -> PathBuf {
+        self.call.0.iter().find(|word| word.ends_with(".rs")).map(PathBuf::from).unwrap_or_default()
+    }
+
     pub fn is_optimised(&self) -> bool {
         // The last option decides, and `-O` is one.
         let after_shorthand = self.call.0.rsplit(|word| word == "-O").next().unwrap_or_default();

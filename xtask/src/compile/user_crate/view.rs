@@ -31,6 +31,10 @@ pub enum View {
     /// Unoptimised IR, in which no function has lost its source line by being merged with another.
     Outline,
     Mir,
+    /// MIR in which nothing is inlined, so that each block stands once, in the function that has it.
+    PlainMir,
+    /// The same with full paths and the place of each statement, for which the compiler is unlocked.
+    LocatedMir,
 }
 
 /// What one call left. A call that failed in the back end still leaves its IR.
@@ -62,20 +66,27 @@ pub struct Viewer<'a> {
 impl Viewer<'_> {
     /// With `only`, code is generated just for those symbols and for what they refer to.
     pub fn view(&self, view: View, only: Option<&[&str]>) -> Result<Listings> {
-        let from_build = self.unit.record.join(record::AS_BUILT);
-        if view == View::AsBuilt && only.is_none() && from_build.is_dir() {
-            return Ok(Listings { folder: from_build, errors: Vec::new() });
+        if let Some(listings) =
+            self.left_by_build().filter(|_| view == View::AsBuilt && only.is_none())
+        {
+            return Ok(listings);
         }
         let options = self.options(view);
         let folder = self.unit.record.join(Digest::of((&options, only)).to_string());
         if !folder.join(ERRORS).is_file() {
             let errors = self
-                .compile(&folder, &options, only)
+                .compile(&folder, &options, only, view == View::LocatedMir)
                 .with_context(|| format!("cannot get the code of {}", self.unit.label))?;
             files::write_atomically(&folder.join(ERRORS), &serde_json::to_vec(&errors)?)?;
         }
         let errors = serde_json::from_str(&files::read_text(&folder.join(ERRORS))?)?;
         Ok(Listings { folder, errors })
+    }
+
+    /// `View::AsBuilt`, if it takes no further call.
+    pub fn left_by_build(&self) -> Option<Listings> {
+        let folder = self.unit.record.join(record::AS_BUILT);
+        folder.is_dir().then(|| Listings { folder, errors: Vec::new() })
     }
 
     fn options(&self, view: View) -> Vec<String> {
@@ -93,12 +104,24 @@ impl Viewer<'_> {
                 &["--emit=llvm-ir", "-Clink-dead-code", "-Cno-prepopulate-passes", "-Clto=off"]
             }
             View::Mir => &["--emit=mir"],
+            View::PlainMir => &["--emit=mir", "-Copt-level=0"],
+            View::LocatedMir => &[
+                "--emit=mir",
+                "-Copt-level=0",
+                "-Zmir-include-spans=yes",
+                "-Ztrim-diagnostic-paths=no",
+            ],
         };
         let is_plain_library =
             self.unit.kind == "lib" && matches!(view, View::Whole | View::Outline | View::Mir);
         dropped.extend(is_plain_library.then_some("--crate-type"));
         let units = if view == View::AsBuilt { self.unit.units } else { Some(1) };
         let options = self.unit.call.without(&dropped).into_iter().chain(added.iter().copied());
+        // rustc's default for these follows the opt-level, and `cfg` can see it.
+        let keeps_assertions = matches!(view, View::PlainMir | View::LocatedMir)
+            && self.unit.is_optimised()
+            && self.unit.call.codegen_option("debug-assertions").is_none();
+        let options = options.chain(keeps_assertions.then_some("-Cdebug-assertions=off"));
         let options = options.chain(is_plain_library.then_some("--crate-type=lib"));
         // Code that is dead in the build may be linted here.
         let options = options.chain(record::READABLE).chain(["--error-format=json", "-Awarnings"]);
@@ -113,6 +136,7 @@ impl Viewer<'_> {
         folder: &Path,
         options: &[String],
         only: Option<&[&str]>,
+        is_unlocked: bool,
     ) -> Result<Vec<CompileError>> {
         if folder.exists() {
             std::fs::remove_dir_all(folder)?;
@@ -120,6 +144,7 @@ impl Viewer<'_> {
         std::fs::create_dir(folder)?;
         let mut rustc = self.shim.repeat(self.toolchain, self.unit);
         rustc.current_dir(&self.unit.working_folder).args(options).arg("--out-dir").arg(folder);
+        rustc.envs(is_unlocked.then_some(("RUSTC_BOOTSTRAP", "1")));
         rustc.args(self.unit.call.fresh_incremental_state(folder));
         if let Some(symbols) = only {
             // The list is too long for a command line, and rustc splits `-Cllvm-args` at the spaces

@@ -4,7 +4,7 @@ mod chunks;
 mod graph;
 mod parse;
 mod render;
-mod syntax;
+pub(super) mod syntax;
 #[cfg(test)]
 mod tests;
 

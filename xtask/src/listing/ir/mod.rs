@@ -15,7 +15,7 @@ mod signature;
 mod spelling;
 mod steps;
 mod switch;
-mod syntax;
+pub(super) mod syntax;
 #[cfg(test)]
 mod tests;
 mod types;

@@ -11,14 +11,17 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
 /// Refuses a name that no entry has, since a slip would otherwise look like a bug that stays.
-pub fn check_names(allowed: &[String]) -> Result<()> {
-    let names = || known_bugs::all().iter().map(|bug| &*bug.name);
+pub fn check_allowed(allowed: &[String]) -> Result<()> {
+    let rules = || <crate::model::audit::Rule as strum::IntoEnumIterator>::iter().map(<&str>::from);
+    let names = || known_bugs::all().iter().map(|bug| &*bug.name).chain(rules());
     let Some(unknown) = allowed.iter().find(|name| !names().contains(name.as_str())) else {
         return Ok(());
     };
     let likeness = |name: &&str| strsim::sorensen_dice(name, &unknown.to_lowercase());
     let nearest = names().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
-    bail!("cannot allow `{unknown}`: no known bug has that name; did you mean `{nearest}`?")
+    bail!(
+        "cannot allow `{unknown}`: no known bug or rule of `audit` has that name; did you mean `{nearest}`?"
+    )
 }
 
 /// `surveys` are those of `units`.

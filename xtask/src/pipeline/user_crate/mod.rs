@@ -5,7 +5,7 @@ mod functions;
 mod hits;
 mod kept;
 mod pinning;
-mod sources;
+pub(super) mod sources;
 mod unit;
 mod verdicts;
 
@@ -20,6 +20,7 @@ use crate::model::{
 use crate::plan::{self, Chosen, Share};
 use crate::toolchain::{Toolchain, progress};
 use anyhow::{Context, Result, bail};
+pub use hits::check_allowed;
 use itertools::Itertools;
 use kept::Kept;
 use rayon::prelude::*;
@@ -39,7 +40,7 @@ impl Selection {
 }
 
 pub fn run(toolchain: &Toolchain, scope: &Scope, request: &Request, detail: Detail) -> Result<Run> {
-    hits::check_names(&request.allowed)?;
+    check_allowed(&request.allowed)?;
     let workspace = Workspace::read(toolchain, &request.manifest)?;
     let (profiles, share) = choose(toolchain, scope, &workspace)?;
     let job = Job { toolchain, workspace, request, scope, share, detail };
@@ -87,7 +88,7 @@ fn put_in_order(run: &mut Run) {
 }
 
 /// Sorted by name. A triple means what it means to cargo, and brings no other profile along.
-fn choose(
+pub(super) fn choose(
     toolchain: &Toolchain,
     scope: &Scope,
     workspace: &Workspace,

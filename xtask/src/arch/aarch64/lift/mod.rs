@@ -13,7 +13,7 @@ mod integer;
 mod library;
 mod memory;
 mod operands;
-mod registers;
+pub(super) mod registers;
 mod signing;
 mod system;
 #[cfg(test)]

@@ -2,14 +2,14 @@
 
 mod approximate;
 mod bits;
-mod condition;
+pub(super) mod condition;
 mod control;
 mod convention;
 mod data;
 mod memory;
 mod mnemonics;
 mod narrow;
-mod operands;
+pub(super) mod operands;
 mod synchronisation;
 mod syntax;
 #[cfg(test)]

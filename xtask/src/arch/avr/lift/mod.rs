@@ -4,7 +4,7 @@ mod arithmetic;
 mod control;
 mod convention;
 mod device;
-mod operands;
+pub(super) mod operands;
 mod status;
 #[cfg(test)]
 mod tests;

@@ -6,7 +6,7 @@ mod control;
 mod convention;
 mod integer;
 mod memory;
-mod operands;
+pub(super) mod operands;
 mod relocations;
 #[cfg(test)]
 mod tests;

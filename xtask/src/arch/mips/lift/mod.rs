@@ -8,7 +8,7 @@ mod integer;
 mod level;
 mod memory;
 mod operands;
-mod registers;
+pub(super) mod registers;
 mod relocation;
 #[cfg(test)]
 mod tests;

@@ -10,7 +10,7 @@ mod features;
 mod integer;
 mod memory;
 mod operands;
-mod registers;
+pub(super) mod registers;
 mod relocation;
 mod rotate;
 #[cfg(test)]

@@ -7,7 +7,7 @@ mod convention;
 mod frames;
 mod integer;
 mod memory;
-mod operands;
+pub(super) mod operands;
 #[cfg(test)]
 mod tests;
 mod vendor;

@@ -9,7 +9,7 @@ mod convention;
 mod facilities;
 mod forms;
 mod memory;
-mod operands;
+pub(super) mod operands;
 mod operation;
 mod rotate;
 #[cfg(test)]

@@ -11,7 +11,7 @@ mod features;
 mod flags;
 mod moves;
 mod operands;
-mod registers;
+pub(super) mod registers;
 mod syntax;
 #[cfg(test)]
 mod tests;

@@ -1,0 +1,281 @@
+//! Arm and Thumb: what `audit` needs.
+
+use super::lift::condition::Condition;
+use super::lift::operands::{C, D, FLAGS, LR, N, R, SP, V, Z};
+use crate::arch::audit::table::{Found, Table};
+use crate::arch::audit::*;
+use crate::machine::prelude::*;
+use crate::machine::{Address, Control, Effects, Part, Purpose};
+use smallvec::smallvec;
+
+static TABLE: Table = Table::new(include_str!("effects.tsv"));
+
+const SATURATION: Bank = D.listed(&["q"], Size::Bits(1));
+const LANES: Bank = SATURATION.listed(&["ge"], Size::Bits(4));
+const STATUS: Bank = LANES.listed(&["fpscr"], Size::Word);
+const BANKS: &[Bank] = &[R, FLAGS, D, SATURATION, LANES, STATUS];
+const Q: Register = SATURATION.at(0);
+const GE: Register = LANES.at(0);
+/// Its condition, saturation and exception flags.
+const FPSCR: Part = Part { register: STATUS.at(0), mask: 0xf800_009f };
+
+const SATURATING: &str =
+    "ssat usat qadd qsub qdadd qdsub smlabb smlabt smlatb smlatt smlaw smlad smlsd smuad";
+const SETTING_GE: &str = "sadd8 sadd16 ssub8 ssub16 sasx ssax uadd8 uadd16 usub8 usub16 uasx usax";
+/// These only move floats, and raise no exception.
+const MOVING: &str = "vmov vabs vneg vsel vdup vins vld vst vext vrev vtrn vzip vuzp";
+const SHUFFLES: &str =
+    "vext vzip vuzp vtrn vtbl vtbx vbsl vbit vbif vsli vsri vswp vins vmovn vcvtb vcvtt pkh sel";
+const INTERRUPT_MASKS: &str =
+    "primask faultmask basepri basepri_max primask_ns faultmask_ns basepri_ns";
+
+struct Arm {
+    facts: Facts,
+    runs_linux: bool,
+}
+
+pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
+    let (names, features) = (names(), super::features::Features::of(target));
+    let is_thumb = features.has("thumb-mode");
+    let is_low = target.has_cfg("target_vendor", "apple")
+        || (is_thumb && !target.has_cfg("target_os", "windows"));
+    let general = match (is_thumb && !features.has("thumb2"), is_low) {
+        (true, _) => "r[2-5] r1 r0 r6",
+        (false, true) => "r[2-5] r1 r0 r8 r[10-12] r9 lr r6",
+        (false, false) => "r[2-5] r1 r0 r[7-8] r10 r12 r9 lr r6",
+    };
+    let mut overwritten = names.parts("r[0-3] r12 lr");
+    if target.has_cfg("target_abi", "eabihf") {
+        overwritten.extend(names.parts("d[0-7]"));
+    }
+    // Each operand of single precision has a register of double precision to itself, while they last.
+    let singles = |name, count: usize| {
+        let numbers = (0..count).step_by(2).chain((1..count).step_by(2));
+        Class { name, registers: numbers.map(|number| format!("s{number}")).collect() }
+    };
+    let facts = Facts {
+        classes: vec![
+            Class::new("reg", general),
+            singles("sreg", 32),
+            singles("sreg_low16", 16),
+            Class::new("dreg", "d[0-31]"),
+            Class::new("dreg_low16", "d[0-15]"),
+            Class::new("dreg_low8", "d[0-7]"),
+            Class::new("qreg", "q[0-15]"),
+            Class::new("qreg_low8", "q[0-7]"),
+            Class::new("qreg_low4", "q[0-3]"),
+        ],
+        flags: FLAGS.all().chain([Q, GE]).map(Part::whole).chain([FPSCR]).collect(),
+        frame_pointer: Some(R.at(if is_low { 7 } else { 11 })),
+        base_pointer: Some(R.at(6)),
+        link: Some(LR),
+        conventions: vec![overwritten],
+        fallbacks: &[
+            ("+vfp4,+neon,+d32,+fp64,+dsp,+hwdiv,+mp,+trustzone,+virtualization", ""),
+            ("+v8.6a,+neon,+crypto,+crc,+fullfp16,+dotprod,+i8mm,+d32,+fp64,+dsp,+mve.fp", ""),
+            ("", ".arm"),
+            ("", ".thumb"),
+        ],
+        ..Facts::new(BANKS, names)
+    };
+    Some(Box::new(Arm { facts, runs_linux: runs_linux(target) }))
+}
+
+fn names() -> Names {
+    let mut names = Names::default();
+    names.add("sp", Named::new("r", [SP]));
+    names.add("lr", Named::new("r", [LR]));
+    names.add("pc", Named::new("r", []));
+    names.add_numbered("r", 15, |n| Named::new("r", [R.at(n)]));
+    names.add_numbered("d", 32, |n| Named::new("d", [D.at(n)]));
+    names.add_numbered("q", 16, |n| Named::new("q", D.each([2 * n, 2 * n + 1])));
+    names.add_numbered("s", 32, |n| {
+        let half = Part { register: D.at(n / 2), mask: 0xffff_ffff << (32 * (n % 2)) };
+        Named::of_parts("s", smallvec![half]).converting()
+    });
+    // LLVM's implicit operands, in capitals so that no listing has them.
+    names.add("CPSR", Named::new("cpsr", FLAGS.all()));
+    names.add("FPSCR_NZCV", Named::of_parts("fpscr", smallvec![FPSCR]));
+    names
+}
+
+impl InstructionSet for Arm {
+    fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    fn spell(&self, _: &str, register: &str, modifier: Option<char>, _: bool) -> String {
+        let quad = register.strip_prefix('q').and_then(|number| number.parse::<u8>().ok());
+        match (quad, modifier) {
+            (Some(number), Some('e')) => format!("d{}", 2 * number),
+            (Some(number), Some('f')) => format!("d{}", 2 * number + 1),
+            _ => register.to_owned(),
+        }
+    }
+
+    fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
+        let general = |name| Some(self.facts.names.get(name)?.whole.first()?.register);
+        let places = [(N, 31), (Z, 30), (C, 29), (V, 28), (Q, 27), (GE, 16)];
+        match (text.mnemonic, text.exactly()?) {
+            ("vmrs", [to, "fpscr"]) => cpu.write(general(to)?, cpu.read(FPSCR.register)),
+            ("vmsr", ["fpscr", from]) => cpu.write(FPSCR.register, cpu.read(general(from)?)),
+            ("mrs", [to, name]) if holds_flags(name) => {
+                let insert = |word: Term<'b>, (flag, at)| word.insert(at, cpu.read(flag));
+                cpu.write(general(to)?, places.into_iter().fold(cpu.undefined(32), insert));
+            }
+            ("msr", [name, from]) if holds_flags(name) => {
+                let (word, written) = (cpu.read(general(from)?), written_flags(name));
+                for (flag, at) in places.into_iter().filter(|(flag, _)| written.contains(flag)) {
+                    cpu.write(flag, word.field(at, cpu.description.bits(flag)));
+                }
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn decoder(&self) -> Decoder<'_> {
+        Decoder::Text(self)
+    }
+
+    /// "Run-time ABI for the Arm Architecture" has `__aeabi_read_tp` keep r1 to r3.
+    fn special_callee(&self, call: &Text, _: &[Register]) -> Option<Vec<Part>> {
+        call.rest.contains("__aeabi_read_tp").then(|| self.facts.names.parts("r0 r12"))
+    }
+}
+
+fn holds_flags(name: &str) -> bool {
+    is_any(name.split('_').next().unwrap_or(name), "apsr cpsr xpsr iapsr eapsr")
+}
+
+/// By the fields after the name of a status register.
+fn written_flags(name: &str) -> Vec<Register> {
+    let fields = name.split_once('_').map_or("nzcvq", |(_, fields)| fields);
+    let conditions = FLAGS.all().chain([Q]).filter(|_| fields.contains(['n', 'f']));
+    conditions.chain(fields.contains(['g', 's']).then_some(GE)).collect()
+}
+
+impl TextDecoder for Arm {
+    fn effects(&self, text: &Text, _: &[&str]) -> Option<Effects> {
+        let (stem, found) = self.look_up(text)?;
+        let Found { mut effects, raises_float_exceptions, has_address } = found;
+        let is_swap = stem.starts_with("swp");
+        effects.loads = is_swap || starts_with_any(stem, "ld vld fldm pop vpop tbb tbh rfe vlldm");
+        effects.stores = is_swap || starts_with_any(stem, "st vst fstm push vpush srs vlstm");
+        if effects.loads || effects.stores {
+            self.move_list(&mut effects, stem, text, has_address);
+        }
+        let computes_floats = text.mnemonic.contains(".f") && !starts_with_any(stem, MOVING);
+        if raises_float_exceptions || computes_floats || stem.starts_with("vq") {
+            effects.writes.push(FPSCR);
+        }
+        let is_per_lane = stem.ends_with(['8', '6']) && stem.starts_with('q');
+        effects = effects.writing((starts_with_any(stem, SATURATING) && !is_per_lane).then_some(Q));
+        effects = effects.writing(is_any(stem, SETTING_GE).then_some(GE));
+        effects.reads_every_bit = is_any(stem, "udiv sdiv umull smull");
+        let (first, last) =
+            (text.operands.first().unwrap_or(&""), text.operands.last().unwrap_or(&""));
+        let trap = Effects::of(Purpose::Trap);
+        Some(match stem {
+            "svc" if self.runs_linux => Effects::of(Purpose::SystemCall).writing([R.at(0)]),
+            "svc" | "hvc" | "smc" | "bkpt" | "hlt" => trap,
+            "udf" | "trap" => trap.with_control(Control::Stop),
+            "eret" | "bxns" => effects.with_control(Control::Leave),
+            "cpsid" | "cpsie" => Effects::of(Purpose::InterruptMask),
+            "mrs" if holds_flags(last) => effects.for_purpose(Purpose::FlagsRead),
+            "vmrs" if *first == "APSR_nzcv" => Effects::default().writing(FLAGS.all()),
+            "vmrs" if last.starts_with("fpscr") => effects.for_purpose(Purpose::FlagsRead),
+            "vmsr" if first.starts_with("fpscr") => {
+                effects.writes.push(FPSCR);
+                effects.for_purpose(Purpose::ControlWrite)
+            }
+            "msr" => write_status(effects, first),
+            "mrc" | "mrc2" if text.rest.contains("nzcv") => effects.writing(FLAGS.all()),
+            // The registers that identify the processor and the thread.
+            "mrc" if text.rest.starts_with("p15") && is_any(text.operands.get(3)?, "c0 c13") => {
+                effects
+            }
+            "mrs" | "vmrs" | "mrc" | "mrc2" | "mrrc" | "mrrc2" => {
+                effects.for_purpose(Purpose::ChangingRead)
+            }
+            // Barriers and the maintenance of caches.
+            "mcr" if text.rest.starts_with("p15") && text.operands.get(3) == Some(&"c7") => {
+                Effects::of(Purpose::Barrier)
+            }
+            "mcr" | "mcr2" | "mcrr" | "mcrr2" | "vmsr" | "cps" => {
+                effects.for_purpose(Purpose::SystemWrite)
+            }
+            "veor" | "vsub" | "vbic" | "vceq" => effects.cancelling(),
+            _ if starts_with_any(stem, SHUFFLES) => effects.picking_lanes(),
+            _ => effects,
+        })
+    }
+}
+
+impl Arm {
+    /// Also gives the mnemonic without its condition and its suffixes.
+    fn look_up<'t>(&self, text: &Text<'t>) -> Option<(&'t str, Found)> {
+        let (name, suffix) =
+            text.mnemonic.split_at(text.mnemonic.find('.').unwrap_or(text.mnemonic.len()));
+        let unconditional = name.split_at_checked(name.len().saturating_sub(2));
+        let unconditional = unconditional.filter(|(_, code)| Condition::named(code).is_some());
+        // MVE marks each instruction of a predicated block with `t` or `e`.
+        let unpredicated = name.strip_suffix(['t', 'e']).filter(|_| name.starts_with('v'));
+        let mut stems =
+            [Some(name), unconditional.map(|(stem, _)| stem), unpredicated].into_iter().flatten();
+        stems.find_map(|stem| {
+            let mut spellings = [suffix, suffix.trim_end_matches(".w")].into_iter();
+            let found = spellings
+                .find_map(|own| TABLE.find(&format!("{stem}{own}"), text, &self.facts.names));
+            Some((stem, found?))
+        })
+    }
+
+    /// The address and the write-back of an instruction that moves a list of registers.
+    fn move_list(&self, effects: &mut Effects, stem: &str, text: &Text, has_address: bool) {
+        let Some(list) = text.operands.iter().find(|own| own.starts_with('{')) else { return };
+        let size = |name: &str| match name.trim_matches([' ', '{', '}']).as_bytes().first() {
+            Some(b'd') => 8,
+            Some(b'q') => 16,
+            _ => 4,
+        };
+        let lane = text.mnemonic.rsplit('.').next().and_then(|bits| bits.parse::<i64>().ok());
+        let lane = lane.filter(|_| list.contains('[')).map(|bits| bits / 8);
+        let bytes = match lane {
+            // To all lanes of two registers, `vld1` loads a single element.
+            Some(bytes) if stem == "vld1" => bytes,
+            _ => list.split(',').map(|name| lane.unwrap_or_else(|| size(name))).sum(),
+        };
+        let is_of_stack = stem.ends_with("push") || stem.ends_with("pop");
+        let named = text.operands.iter().find(|own| !own.starts_with('{'));
+        let name = named.map_or("sp", |own| {
+            own.trim_start_matches('[').split([':', ']', '!']).next().unwrap_or(own)
+        });
+        let Some(base) = self.facts.names.get(name).and_then(|named| named.whole.first()) else {
+            return;
+        };
+        let amount = if stem.ends_with("push") || stem.ends_with("db") { -bytes } else { bytes };
+        effects.address = Address::Based(base.register, amount.min(0));
+        let writes_back = is_of_stack || named.is_some_and(|own| own.ends_with('!'));
+        if writes_back || !has_address {
+            effects.step = writes_back.then_some((base.register, amount));
+        }
+    }
+}
+
+fn write_status(mut effects: Effects, name: &str) -> Effects {
+    effects.writes.retain(|part| FLAGS.number(part.register).is_none());
+    let fields = name.split_once('_').map_or("", |(_, fields)| fields);
+    match holds_flags(name) {
+        true if !name.starts_with("CPSR") || !fields.contains(['c', 'x']) => {
+            effects.writing(written_flags(name))
+        }
+        true if written_flags(name).is_empty() => effects.for_purpose(Purpose::InterruptMask),
+        true => effects.writing(written_flags(name)).for_purpose(Purpose::ControlWrite),
+        // These are a byte wide.
+        false if is_any(name, INTERRUPT_MASKS) => {
+            Effects { reads_every_bit: false, ..effects.for_purpose(Purpose::InterruptMask) }
+        }
+        false => effects.for_purpose(Purpose::SystemWrite),
+    }
+}

@@ -1,0 +1,163 @@
+//! The form in which an architecture states what `audit` needs: its registers under all their names,
+//! the classes of operands, and the effects of every instruction.
+
+mod names;
+mod processor;
+pub mod table;
+
+pub use names::{Named, Names, numbered};
+pub use processor::Extended;
+
+use crate::machine::{Bank, Builder, Effects, Part, Register, Text};
+use crate::model::Target;
+use crate::model::audit::Invariant;
+
+pub trait InstructionSet {
+    fn facts(&self) -> &Facts;
+
+    /// How a template prints an operand of `class` that was given `register`, after the Rust
+    /// Reference, `asm.template-modifiers.supported-modifiers`.
+    fn spell(
+        &self,
+        _class: &str,
+        register: &str,
+        _modifier: Option<char>,
+        _is_att: bool,
+    ) -> String {
+        register.to_owned()
+    }
+
+    /// The lines before each block's template.
+    fn prologue(&self, _is_att: bool) -> &'static str {
+        ""
+    }
+
+    /// Exact semantics for the moves to and from the status registers that the lifter lacks.
+    fn lift<'b>(&self, _cpu: &'b Builder<'b>, _text: &Text) -> Option<()> {
+        None
+    }
+
+    fn decoder(&self) -> Decoder<'_>;
+
+    /// What a callee may overwrite, if it is one with a convention of its own. `given` has the
+    /// registers that the block names as inputs.
+    fn special_callee(&self, _call: &Text, _given: &[Register]) -> Option<Vec<Part>> {
+        None
+    }
+}
+
+pub enum Decoder<'a> {
+    Text(&'a dyn TextDecoder),
+    Bytes(&'a dyn ByteDecoder),
+}
+
+pub trait TextDecoder {
+    /// Of an instruction as LLVM prints it. `earlier` has the instructions before it in the block.
+    fn effects(&self, text: &Text, earlier: &[&str]) -> Option<Effects>;
+}
+
+pub trait ByteDecoder {
+    /// The instructions of one block, or `None` if the template may change how bytes are read.
+    fn decode(&self, code: &MachineCode, template: &str, is_att: bool) -> Option<Vec<Decoded>>;
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct MachineCode {
+    pub bytes: Vec<u8>,
+    /// The offset of each relocation, and the symbol if nothing defines it.
+    pub relocations: Vec<(u64, Option<String>)>,
+}
+
+pub struct Decoded {
+    /// The label that stands before it. The last entry is only the label of the end.
+    pub label: String,
+    /// As the lifter reads it.
+    pub text: String,
+    /// In the block's own syntax.
+    pub shown: String,
+    pub effects: Option<Effects>,
+}
+
+pub struct Facts {
+    /// The model's banks, and after them those that only `audit` follows.
+    pub banks: &'static [Bank],
+    pub names: Names,
+    pub classes: Vec<Class>,
+    /// What `preserves_flags` covers, by `asm.rules.preserved-registers`.
+    pub flags: Vec<Part>,
+    /// Those that belong to the platform, such as the thread pointer.
+    pub reserved: Vec<Register>,
+    pub frame_pointer: Option<Register>,
+    /// LLVM's, for frames of unknown size.
+    pub base_pointer: Option<Register>,
+    pub link: Option<Register>,
+    /// Those that no operand can name and no compiler keeps a value in across a block.
+    pub scratch: Vec<Register>,
+    /// Those that are zero at the entry and must be so at an exit.
+    pub zero: Vec<(Register, Option<Invariant>)>,
+    /// For each calling convention, the default first, what a callee may overwrite on this target.
+    pub conventions: Vec<Vec<Part>>,
+    /// Whether some convention has the callee remove its arguments from the stack.
+    pub has_callees_that_pop: bool,
+    /// What to try in turn on a block that does not assemble with the crate's own features, since its
+    /// function may enable more: further features, and a line to put before it.
+    pub fallbacks: &'static [(&'static str, &'static str)],
+    /// For rustc.
+    pub options: &'static [&'static str],
+}
+
+/// Rust Reference, `asm.register-operands.supported-register-classes`.
+pub struct Class {
+    pub name: &'static str,
+    /// All that the compiler may choose. Those come last that instructions use without naming them.
+    pub registers: Vec<String>,
+}
+
+impl Facts {
+    pub fn new(banks: &'static [Bank], names: Names) -> Self {
+        Self {
+            banks,
+            names,
+            classes: Vec::new(),
+            flags: Vec::new(),
+            reserved: Vec::new(),
+            frame_pointer: None,
+            base_pointer: None,
+            link: None,
+            scratch: Vec::new(),
+            zero: Vec::new(),
+            conventions: Vec::new(),
+            has_callees_that_pop: false,
+            fallbacks: &[],
+            options: &[],
+        }
+    }
+
+    pub fn class(&self, name: &str) -> Option<&Class> {
+        self.classes.iter().find(|class| class.name == name)
+    }
+}
+
+impl Class {
+    /// `registers` is a list such as `x[9-15] x30`.
+    pub fn new(name: &'static str, registers: &'static str) -> Self {
+        Self { name, registers: numbered(registers).collect() }
+    }
+}
+
+pub fn of(target: &Target) -> Option<Box<dyn InstructionSet>> {
+    (super::of(target)?.audit)(target)
+}
+
+/// Whether the kernel is Linux, whose conventions for system calls are the ones that are known here.
+pub fn runs_linux(target: &Target) -> bool {
+    target.has_cfg("target_os", "linux") || target.has_cfg("target_os", "android")
+}
+
+pub fn starts_with_any(mnemonic: &str, starts: &str) -> bool {
+    starts.split_whitespace().any(|start| mnemonic.starts_with(start))
+}
+
+pub fn is_any(mnemonic: &str, names: &str) -> bool {
+    names.split_whitespace().any(|name| mnemonic.eq_ignore_ascii_case(name))
+}

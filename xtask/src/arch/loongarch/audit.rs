@@ -1,0 +1,102 @@
+//! LoongArch: what `audit` needs.
+
+use super::lift::operands::{BANKS, F, FCC, R, RA, XR};
+use crate::arch::audit::table::Table;
+use crate::arch::audit::*;
+use crate::machine::prelude::*;
+use crate::machine::{Control, Effects, Part, Purpose};
+
+static TABLE: Table = Table::new(include_str!("effects.tsv"));
+
+struct LoongArch {
+    facts: Facts,
+    runs_linux: bool,
+}
+
+pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
+    let names = names();
+    let mut overwritten = names.parts("$r1 $r[4-20]");
+    overwritten.extend(names.parts(if target.has_feature("f") { "$f[0-23]" } else { "" }));
+    let facts = Facts {
+        classes: vec![
+            Class::new("reg", "$s[0-7] $a[1-7] $t[0-8] $a0 $ra $s8"),
+            Class::new("freg", "$fa[0-7] $ft[0-15] $fs[0-7]"),
+        ],
+        flags: FCC.all().map(Part::whole).collect(),
+        reserved: names.registers("$tp $r21"),
+        frame_pointer: Some(R.at(22)),
+        base_pointer: Some(R.at(31)),
+        link: Some(RA),
+        conventions: vec![overwritten],
+        fallbacks: &[("+d,+lsx,+lasx,+lam-bh,+lamcas,+frecipe,+scq,+lbt,+lvz", "")],
+        ..Facts::new(BANKS, names)
+    };
+    Some(Box::new(LoongArch { facts, runs_linux: runs_linux(target) }))
+}
+
+fn names() -> Names {
+    let mut names = Names::default();
+    let general = |n| Named::new("r", R.get(n).filter(|_| n > 0));
+    let vector = |kind, n| Named::new(kind, [F.at(n), XR.at(n)]);
+    for n in 0..32 {
+        names.add(R.name(R.at(n)).unwrap_or_default(), general(n));
+        names.add(F.name(F.at(n)).unwrap_or_default(), vector("f", n).low(64));
+    }
+    names.add_numbered("$r", 32, general);
+    names.add_numbered("$f", 32, |n| vector("f", n).low(64));
+    names.add_numbered("$vr", 32, |n| vector("v", n).low(128));
+    names.add_numbered("$xr", 32, |n| vector("x", n));
+    names.add_numbered("$fcc", 8, |n| Named::new("c", [FCC.at(n)]));
+    names
+}
+
+impl InstructionSet for LoongArch {
+    fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    fn decoder(&self) -> Decoder<'_> {
+        Decoder::Text(self)
+    }
+}
+
+impl TextDecoder for LoongArch {
+    fn effects(&self, text: &Text, _: &[&str]) -> Option<Effects> {
+        let mnemonic = text.mnemonic;
+        match mnemonic {
+            "syscall" if self.runs_linux => {
+                let overwritten = self.facts.names.registers("$a0 $t[0-8]");
+                return Some(Effects::of(Purpose::SystemCall).writing(overwritten));
+            }
+            "syscall" | "break" | "dbcl" | "hvcl" => return Some(Effects::of(Purpose::Trap)),
+            "ertn" => return Some(Effects::default().with_control(Control::Leave)),
+            _ => {}
+        }
+        let mut effects = TABLE.find(mnemonic, text, &self.facts.names)?.effects;
+        let stem = mnemonic.trim_start_matches(['x', 'v', 'f']);
+        effects.loads = starts_with_any(stem, "ld ll am") && !stem.starts_with("ldi");
+        effects.stores = starts_with_any(stem, "st sc. screl am");
+        effects.reads_every_bit = starts_with_any(mnemonic, "div.d mod.d mulh.d");
+        let system = |effects: Effects, purpose| Effects { purpose: Some(purpose), ..effects };
+        Some(match mnemonic {
+            // Register 0 is CRMD, which enables interrupts.
+            "csrwr" | "csrxchg" if text.operands.last() == Some(&"0") => {
+                system(effects, Purpose::InterruptMask)
+            }
+            "movgr2fcsr" => system(effects, Purpose::SystemWrite),
+            "movcf2gr" | "movcf2fr" => system(effects, Purpose::FlagsRead),
+            "cacop" => system(effects, Purpose::Barrier),
+            _ if starts_with_any(mnemonic, "csrwr csrxchg iocsrwr tlb invtlb") => {
+                system(effects, Purpose::SystemWrite)
+            }
+            _ if starts_with_any(mnemonic, "csrrd iocsrrd rdtime movfcsr2gr") => {
+                system(effects, Purpose::ChangingRead)
+            }
+            "vxor.v" | "xvxor.v" => effects.cancelling(),
+            _ if starts_with_any(stem, "ins extrins shuf permi pick pack ilv bitsel") => {
+                effects.picking_lanes()
+            }
+            _ => effects,
+        })
+    }
+}

@@ -1,0 +1,112 @@
+//! MIPS: what `audit` needs.
+
+use super::lift::registers::{AT, BANKS, FCC, FPR, GPR, HI, LO, MSA_UPPER, RA, SP};
+use crate::arch::audit::table::{Found, Table};
+use crate::arch::audit::*;
+use crate::machine::prelude::*;
+use crate::machine::{Control, Effects, Purpose};
+
+static TABLE: Table = Table::new(include_str!("effects.tsv"));
+
+struct Mips {
+    facts: Facts,
+    runs_linux: bool,
+}
+
+pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
+    let names = names();
+    // Where the registers are 32 bits wide, an odd one is half of the even one before it.
+    let floats = (0..32).step_by(2).map(|number| format!("$f{number}")).collect();
+    let facts = Facts {
+        classes: vec![
+            Class::new("reg", "$[16-23] $[4-6] $[8-15] $24 $7 $3 $2 $25"),
+            Class { name: "freg", registers: floats },
+        ],
+        reserved: names.registers("$[26-28]"),
+        frame_pointer: Some(GPR.at(30)),
+        link: Some(RA),
+        // No operand can name these.
+        scratch: FCC.all().chain([AT, HI, LO, RA]).collect(),
+        conventions: vec![names.parts("$[2-15] $[24-25]")],
+        fallbacks: &[("+virt,+mt,+dsp,+msa", ""), ("", ".set mips64r5")],
+        ..Facts::new(BANKS, names)
+    };
+    Some(Box::new(Mips { facts, runs_linux: runs_linux(target) }))
+}
+
+fn names() -> Names {
+    let mut names = Names::default();
+    names.add_numbered("$", 32, |n| Named::new("r", GPR.get(n).filter(|_| n > 0)));
+    for (name, register) in [("$gp", GPR.at(28)), ("$sp", SP), ("$fp", GPR.at(30)), ("$ra", RA)] {
+        names.add(name, Named::new("r", [register]));
+    }
+    // As a template may write them under o32.
+    for (prefix, numbers) in [("$v", 2..4), ("$a", 4..8), ("$t", 8..16), ("$s", 16..24)] {
+        names.add_numbered(prefix, numbers.len(), |n| Named::new("r", [GPR.at(numbers.start + n)]));
+    }
+    names.add("$zero", Named::new("r", []));
+    names.add_numbered("$f", 32, |n| Named::new("f", [FPR.at(n), MSA_UPPER.at(n)]).low(64));
+    names.add_numbered("$fcc", 8, |n| Named::new("c", [FCC.at(n)]));
+    // LLVM's implicit operands.
+    for (name, register) in [("HI0", HI), ("HI0_64", HI), ("LO0", LO), ("LO0_64", LO)] {
+        names.add(name, Named::new("acc", [register]));
+    }
+    names
+}
+
+impl InstructionSet for Mips {
+    fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    fn prologue(&self, _: bool) -> &'static str {
+        ".set at\n.set macro\n.set reorder"
+    }
+
+    fn decoder(&self) -> Decoder<'_> {
+        Decoder::Text(self)
+    }
+}
+
+impl TextDecoder for Mips {
+    fn effects(&self, text: &Text, _: &[&str]) -> Option<Effects> {
+        let mnemonic = text.mnemonic;
+        match mnemonic {
+            "syscall" if self.runs_linux => {
+                let overwritten = self.facts.names.registers("$2 $7 $[8-15] $[24-25]");
+                return Some(Effects::of(Purpose::SystemCall).writing(overwritten));
+            }
+            "syscall" | "break" | "sdbbp" | "hypcall" => return Some(Effects::of(Purpose::Trap)),
+            "eret" | "eretnc" | "deret" => {
+                return Some(Effects::default().with_control(Control::Leave));
+            }
+            _ => {}
+        }
+        let Found { mut effects, has_address, .. } =
+            TABLE.find(mnemonic, text, &self.facts.names)?;
+        effects.loads = has_address && mnemonic.starts_with('l');
+        effects.stores = has_address && mnemonic.starts_with('s') && mnemonic != "synci";
+        effects.reads_every_bit = starts_with_any(mnemonic, "ddiv dmod dmuh");
+        let system = |effects: Effects, purpose| Effects { purpose: Some(purpose), ..effects };
+        // A coprocessor's registers are printed like the general ones, so only the first operand counts.
+        let first = text.operands.first().and_then(|name| self.facts.names.get(name));
+        let general = || first.into_iter().flat_map(|named| &named.whole).map(|part| part.register);
+        let (from, to) =
+            (Effects::default().writing(general()), Effects::default().reading(general()));
+        Some(match mnemonic.trim_start_matches('d') {
+            "i" | "ei" => system(from, Purpose::InterruptMask),
+            // Register 12 is Status, which enables interrupts.
+            "mtc0" if text.operands.get(1) == Some(&"$12") => system(to, Purpose::InterruptMask),
+            "mtc0" | "mthc0" | "mtc2" | "mthc2" | "ctc1" | "mtgc0" | "mthgc0" => {
+                system(to, Purpose::SystemWrite)
+            }
+            // Register 29 is the thread pointer.
+            "rdhwr" if text.operands.get(1) == Some(&"$29") => from,
+            "mfc0" | "mfhc0" | "mfc2" | "mfhc2" | "cfc1" | "mfgc0" | "mfhgc0" | "rdhwr" => {
+                system(from, Purpose::ChangingRead)
+            }
+            "cache" | "synci" => system(effects, Purpose::Barrier),
+            _ => effects,
+        })
+    }
+}

@@ -1,0 +1,225 @@
+//! RISC-V: what `audit` needs.
+
+use super::lift::operands::{F, RA, X};
+use crate::arch::audit::table::{Found, Table};
+use crate::arch::audit::*;
+use crate::machine::prelude::*;
+use crate::machine::{Control, Effects, Part, Purpose};
+
+static TABLE: Table = Table::new(include_str!("effects.tsv"));
+
+/// The bits of the shortest vectors stand for all.
+const V: Bank = F.numbered("v", 32, Size::Bits(128));
+const EXCEPTIONS: Bank = V.listed(&["fflags"], Size::Bits(5));
+const VECTOR_STATE: Bank = EXCEPTIONS.listed(&["vtype", "vl", "vxsat", "vxrm"], Size::Word);
+const BANKS: &[Bank] = &[X, F, V, EXCEPTIONS, VECTOR_STATE];
+const FFLAGS: Register = EXCEPTIONS.at(0);
+const VXSAT: Register = VECTOR_STATE.at(2);
+const VXRM: Register = VECTOR_STATE.at(3);
+
+const INTERRUPT_MASKS: &str = "mstatus sstatus vsstatus mie sie vsie";
+const STEADY: &str = "mhartid mvendorid marchid mimpid mconfigptr misa vlenb";
+/// Their result is one register, whatever the length of a group.
+const UNGROUPED: &str = "vms vmf vmadc vmsbc vred vwred vfred vfwred vmv.s vfmv.s vlm. vmand vmnand vmor \
+    vmnor vmxor vmxnor vmnot vmclr vmmv";
+
+struct RiscV {
+    facts: Facts,
+    runs_linux: bool,
+}
+
+pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
+    let (names, is_embedded) = (names(), target.has_feature("e"));
+    let mut overwritten = names.parts("x1 x[5-7] x[10-15]");
+    overwritten.extend(names.parts(if is_embedded { "" } else { "x[16-17] x[28-31]" }));
+    overwritten.extend(names.parts(if target.has_feature("f") {
+        "f[0-7] f[10-17] f[28-31]"
+    } else {
+        ""
+    }));
+    overwritten.extend(names.parts(if target.has_feature("v") { "v[0-31]" } else { "" }));
+    let general = if is_embedded {
+        "a[2-5] t[0-2] a1 a0 ra s1"
+    } else {
+        "a[2-5] s[2-11] t[3-6] t[0-2] a[6-7] a1 a0 ra s1"
+    };
+    let facts = Facts {
+        classes: vec![Class::new("reg", general), Class::new("freg", "fa[0-7] ft[0-11] fs[0-11]")],
+        flags: VECTOR_STATE.all().chain([FFLAGS]).map(Part::whole).collect(),
+        reserved: names.registers("gp tp"),
+        frame_pointer: Some(X.at(8)),
+        base_pointer: Some(X.at(9)),
+        link: Some(RA),
+        conventions: vec![overwritten],
+        fallbacks: &[(
+            "+m,+a,+f,+d,+c,+v,+h,+zba,+zbb,+zbc,+zbs,+zk,+zks,+zfa,+zfh,+zvfh,+zvbb,+zvbc,+zvkg,+zvkned,\
+             +zvknhb,+zvksed,+zvksh,+zacas,+zabha,+zawrs,+zicbom,+zicbop,+zicboz,+zicond,+zihintpause,\
+             +zihintntl,+zifencei,+svinval",
+            "",
+        )],
+        ..Facts::new(BANKS, names)
+    };
+    Some(Box::new(RiscV { facts, runs_linux: runs_linux(target) }))
+}
+
+fn names() -> Names {
+    let mut names = Names::default();
+    let general = |n| Named::new("x", X.get(n).filter(|_| n > 0));
+    // A narrow float is boxed in a NaN.
+    let float = |n| Named::new("f", [F.at(n)]).converting();
+    for n in 0..32 {
+        names.add(X.name(X.at(n)).unwrap_or_default(), general(n));
+        names.add(F.name(F.at(n)).unwrap_or_default(), float(n));
+    }
+    names.add_numbered("x", 32, general);
+    names.add_numbered("f", 32, float);
+    names.add_numbered("v", 32, |n| Named::new("v", [V.at(n)]));
+    // LLVM's implicit operands, in capitals so that no listing has them.
+    for (name, register) in ["VTYPE", "VL", "VXSAT"].into_iter().zip(VECTOR_STATE.all()) {
+        names.add(name, Named::new("state", [register]));
+    }
+    names
+}
+
+impl InstructionSet for RiscV {
+    fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
+        let general = |name: &&str| Some(self.facts.names.get(name)?.whole.first()?.register);
+        let (to, from) = match (text.mnemonic, &text.operands[..]) {
+            ("frflags" | "frcsr", [to]) => (Some(general(to)?), None),
+            ("fsflags" | "fscsr", [from]) => (None, Some(general(from)?)),
+            ("fsflags" | "fscsr", [to, from]) => (Some(general(to)?), Some(general(from)?)),
+            _ => return None,
+        };
+        let (old, new) = (cpu.read(FFLAGS), from.map(|from| cpu.read(from).low(5)));
+        let others = if text.mnemonic.ends_with("csr") {
+            cpu.undefined(cpu.description.word_bits)
+        } else {
+            cpu.word(0)
+        };
+        to.inspect(|&to| cpu.write(to, others.insert(0, old)));
+        new.inspect(|&new| cpu.write(FFLAGS, new));
+        Some(())
+    }
+
+    fn decoder(&self) -> Decoder<'_> {
+        Decoder::Text(self)
+    }
+}
+
+impl TextDecoder for RiscV {
+    fn effects(&self, text: &Text, earlier: &[&str]) -> Option<Effects> {
+        let (mnemonic, trap) = (text.mnemonic, Effects::of(Purpose::Trap));
+        match mnemonic {
+            // Linux's Documentation/arch/riscv/vector.rst: a system call discards the vector state.
+            "ecall" if self.runs_linux => {
+                return Some(
+                    Effects::of(Purpose::SystemCall)
+                        .writing([X.at(10)])
+                        .writing(VECTOR_STATE.all()),
+                );
+            }
+            "ecall" | "ebreak" => return Some(trap),
+            "unimp" => return Some(trap.with_control(Control::Stop)),
+            "mret" | "sret" | "mnret" | "dret" => {
+                return Some(Effects::default().with_control(Control::Leave));
+            }
+            _ => {}
+        }
+        let Found { mut effects, raises_float_exceptions, has_address } =
+            TABLE.find(mnemonic, text, &self.facts.names)?;
+        if !has_address || mnemonic.starts_with("prefetch") {
+            effects = effects.without_access();
+        }
+        let computes_floats = starts_with_any(mnemonic, "vf vmf")
+            && !starts_with_any(mnemonic, "vfirst vfmv vfmerge vfsgnj vfneg vfabs vfclass vfslide");
+        effects = effects.writing((raises_float_exceptions || computes_floats).then_some(FFLAGS));
+        effects =
+            effects.writing(starts_with_any(mnemonic, "vsadd vssub vsmul vnclip").then_some(VXSAT));
+        effects.reads_every_bit = is_any(mnemonic, "div divu rem remu mulh mulhu mulhsu clz cpop");
+        Some(match mnemonic {
+            "cbo.zero" => Effects { stores: true, ..effects },
+            _ if starts_with_any(mnemonic, "cbo. fence sfence hfence sinval hinval") => {
+                effects.without_access().for_purpose(Purpose::Barrier)
+            }
+            "frflags" | "frcsr" => effects.for_purpose(Purpose::FlagsRead),
+            "fsflags" | "fsflagsi" => effects.writing([FFLAGS]),
+            "fscsr" => effects.writing([FFLAGS]).for_purpose(Purpose::ControlWrite),
+            _ if starts_with_any(mnemonic, "rdcycle rdtime rdinstret frrm") => {
+                effects.for_purpose(Purpose::ChangingRead)
+            }
+            _ if mnemonic.starts_with("csr") => self.access_csr(effects, text),
+            _ if mnemonic.starts_with('v') => vector(effects, text, earlier),
+            _ => effects,
+        })
+    }
+}
+
+impl RiscV {
+    fn access_csr(&self, effects: Effects, text: &Text) -> Effects {
+        let mut others = text.operands.iter().filter(|own| self.facts.names.get(own).is_none());
+        let name = others.next().copied().unwrap_or_default();
+        let sets_nothing =
+            !text.mnemonic.contains('w') && is_any(text.operands.last().unwrap_or(&""), "zero 0");
+        match name {
+            _ if text.mnemonic != "csrr" && !sets_nothing => match name {
+                "fflags" => effects.writing([FFLAGS]),
+                "fcsr" => effects.writing([FFLAGS]).for_purpose(Purpose::ControlWrite),
+                "vxsat" => effects.writing([VXSAT]),
+                "vxrm" => effects.writing([VXRM]),
+                "vcsr" => effects.writing([VXSAT, VXRM]),
+                _ if is_any(name, INTERRUPT_MASKS) => effects.for_purpose(Purpose::InterruptMask),
+                _ => effects.for_purpose(Purpose::SystemWrite),
+            },
+            _ if is_any(name, STEADY) => effects,
+            _ => effects.for_purpose(Purpose::ChangingRead),
+        }
+    }
+}
+
+/// A vector register stands for a group, whose length the latest `vsetvli` before it gives.
+fn vector(mut effects: Effects, text: &Text, earlier: &[&str]) -> Effects {
+    let mnemonic = text.mnemonic;
+    let latest = earlier
+        .iter()
+        .rev()
+        .map(|line| Text::parse(line))
+        .find(|own| own.mnemonic.starts_with("vset"));
+    let setting = |prefix: &str| {
+        latest
+            .iter()
+            .flat_map(|own| &own.operands)
+            .find_map(|own| own.strip_prefix(prefix)?.parse::<usize>().ok())
+    };
+    let number_after = |start: &str| {
+        let rest = &mnemonic[mnemonic.find(start)? + start.len()..];
+        rest[..rest.find(|letter: char| !letter.is_ascii_digit())?].parse::<usize>().ok()
+    };
+    // In eighths of a register.
+    let mut length = setting("mf").map_or(8 * setting("m").unwrap_or(1), |fraction| 8 / fraction);
+    if effects.loads && !mnemonic.contains("ei") {
+        let width = number_after("vle")
+            .or(number_after("vlse"))
+            .or_else(|| mnemonic.rsplit_once('e')?.1.split(['.', 'f']).next()?.parse().ok());
+        length = length * width.unwrap_or(8) / setting("e").or(width).unwrap_or(8);
+    } else if starts_with_any(mnemonic, "vw vfw") {
+        length *= 2;
+    }
+    let count = match number_after("vl").or(number_after("vmv")) {
+        Some(whole_registers) => whole_registers,
+        None if starts_with_any(mnemonic, UNGROUPED) => 1,
+        None => length.div_ceil(8) * number_after("seg").unwrap_or(1),
+    };
+    if let Some(first) = effects.writes.iter().find_map(|part| V.number(part.register)) {
+        effects = effects.writing(V.each(first + 1..(first + count).min(32)));
+    }
+    match mnemonic {
+        "vxor.vv" | "vsub.vv" | "vmseq.vv" => effects.cancelling(),
+        "vmclr.m" | "vmset.m" => Effects { reads: Vec::new(), ..effects },
+        _ if starts_with_any(mnemonic, "vmerge vslideup vmv.s vfmv.s") => effects.picking_lanes(),
+        _ => effects,
+    }
+}

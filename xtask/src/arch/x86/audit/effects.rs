@@ -1,0 +1,249 @@
+//! x86: the effects of an instruction, as iced-x86 gives them, and where they need mending.
+
+use super::{MMX, MXCSR, TILES, X86, X87, X87_DEPTH, X87_STATUS};
+use crate::arch::audit::{is_any, starts_with_any};
+use crate::arch::x86::lift::registers::{AX, CX, FLAGS, GENERAL, MASKS, R11, SP, XMM, YMM_UPPER};
+use crate::machine::{Address, Control, Effects, Part, Parts, Purpose, Register};
+use iced_x86::{FlowControl, Instruction, InstructionInfo, OpAccess, OpKind, RflagsBits};
+use smallvec::smallvec;
+
+/// In the order of the model's flags.
+const FLAG_BITS: [u32; 7] = [
+    RflagsBits::CF,
+    RflagsBits::PF,
+    RflagsBits::AF,
+    RflagsBits::ZF,
+    RflagsBits::SF,
+    RflagsBits::OF,
+    RflagsBits::DF,
+];
+
+/// Without a leading `v`, the starts of the mnemonics that may raise a floating-point exception.
+const FLOAT_ARITHMETIC: &str = "add sub mul div sqrt min max cmp comi ucomi cvt round rndscale dp hadd \
+    hsub fm fnm fcm getexp getmant scalef reduce range fixupimm";
+/// These replace a part of their first source and keep the rest.
+const MERGING: &str = "pinsr insert movlp movhp movlhps movhlps movss movsd movsh cvtsi2 cvtusi2 cvtss2sd \
+    cvtsd2ss cvtpi2 sqrtss sqrtsd rcpss rsqrtss roundss roundsd";
+const SHUFFLES: &str =
+    "palignr align shuf unpck punpck blend pblend perm2 permt2 permi2 pack pternlog";
+const CHANGING_READS: &str =
+    "rdtsc rdtscp rdpmc rdrand rdseed rdmsr rdpid rdpru rdpkru in smsw fnstsw fstsw";
+
+impl X86 {
+    /// `None` for bytes that are no instruction.
+    pub(super) fn effects(
+        &self,
+        instruction: &Instruction,
+        info: &InstructionInfo,
+    ) -> Option<Effects> {
+        if instruction.is_invalid() {
+            return None;
+        }
+        let name = format!("{:?}", instruction.mnemonic()).to_ascii_lowercase();
+        let mut effects = on_registers(instruction, info, &name);
+        on_memory(&mut effects, instruction, info);
+        effects.control = match instruction.flow_control() {
+            FlowControl::Next | FlowControl::Interrupt => Control::Next,
+            FlowControl::Exception => Control::Stop,
+            FlowControl::Call | FlowControl::IndirectCall if name == "call" => Control::Call,
+            FlowControl::Call | FlowControl::IndirectCall => Control::Next,
+            FlowControl::ConditionalBranch => Control::Branch,
+            FlowControl::XbeginXabortXend => {
+                if name == "xbegin" {
+                    Control::Branch
+                } else {
+                    Control::Next
+                }
+            }
+            _ => Control::Leave,
+        };
+        let operands = || (0..instruction.op_count()).map(|at| instruction.op_register(at));
+        let is_system = |register: iced_x86::Register| register.is_cr() || register.is_dr();
+        let trap = Effects::of(Purpose::Trap);
+        // The processor itself overwrites rcx and r11. Linux gives back every other register and the flags.
+        let entering = |purpose, registers: &[Register]| Effects {
+            implicit: registers.to_vec(),
+            ..Effects::of(purpose).writing(registers.iter().copied())
+        };
+        Some(match &*name {
+            "syscall" if self.runs_linux => entering(Purpose::SystemCall, &[AX, CX, R11]),
+            "syscall" => entering(Purpose::Trap, &[CX, R11]),
+            "int" if self.runs_linux && instruction.immediate8() == 0x80 => {
+                entering(Purpose::SystemCall, &[AX])
+            }
+            "int" | "int1" | "int3" | "into" | "sysenter" | "vmcall" | "vmmcall" | "vmgexit"
+            | "tdcall" | "enclu" | "encls" => trap,
+            "ud0" | "ud1" | "ud2" => trap.with_control(Control::Stop),
+            "cli" | "sti" | "clgi" | "stgi" => Effects::of(Purpose::InterruptMask),
+            "mfence" | "lfence" | "sfence" | "serialize" | "wbinvd" | "invd" | "clflush"
+            | "clflushopt" | "clwb" => effects.without_access().for_purpose(Purpose::Barrier),
+            "monitor" | "monitorx" | "umonitor" => effects.without_access(),
+            // It marks the task as busy in the descriptor table.
+            "ltr" => Effects { stores: true, address: Address::Unknown, ..effects },
+            "pushf" | "pushfd" | "pushfq" | "lahf" | "stmxcsr" | "vstmxcsr" => {
+                effects.for_purpose(Purpose::FlagsRead)
+            }
+            "popf" | "popfd" | "popfq" => effects.for_purpose(Purpose::ControlWrite),
+            "ldmxcsr" | "vldmxcsr" => {
+                effects.writes.push(MXCSR);
+                effects.for_purpose(Purpose::ControlWrite)
+            }
+            // The manual calls the flags undefined after these, and no processor changes them.
+            "mov" if operands().any(is_system) => {
+                effects.writes.retain(|part| FLAGS.number(part.register).is_none());
+                let writes = is_system(instruction.op0_register());
+                effects.for_purpose(if writes {
+                    Purpose::SystemWrite
+                } else {
+                    Purpose::ChangingRead
+                })
+            }
+            _ if starts_with_any(&name, "fxsave xsave fnsave fsave") => {
+                Effects { reads: Vec::new(), ..effects }
+            }
+            _ if is_any(&name, CHANGING_READS) => effects.for_purpose(Purpose::ChangingRead),
+            _ if is_any(&name, "out wrmsr wrmsrns xsetbv wrfsbase wrgsbase wrpkru invlpg lmsw") => {
+                effects.for_purpose(Purpose::SystemWrite)
+            }
+            _ => effects,
+        })
+    }
+}
+
+fn on_registers(instruction: &Instruction, info: &InstructionInfo, name: &str) -> Effects {
+    let stem = name.strip_prefix('v').unwrap_or(name);
+    let mut effects = Effects {
+        reads_every_bit: is_any(name, "div idiv mul mulx popcnt lzcnt tzcnt bsf bsr crc32")
+            || starts_with_any(stem, "cvtsi2 cvtusi2"),
+        ..Effects::default()
+    };
+    let explicit: Vec<_> = (0..instruction.op_count())
+        .map(|at| instruction.op_register(at))
+        .chain([instruction.memory_base(), instruction.memory_index()])
+        .map(iced_x86::Register::full_register)
+        .collect();
+    // The encodings without VEX merge into their destination, and the others from a further operand.
+    let merged = instruction.op_register(u32::from(stem != name && instruction.op_count() > 2));
+    let is_source_too =
+        (1..instruction.op_count()).filter(|&at| instruction.op_register(at) == merged).count()
+            > usize::from(stem != name);
+    let merges = starts_with_any(stem, MERGING) && merged.is_vector_register() && !is_source_too;
+    let scalar_bits = [("sd", 64), ("ss", 32)]
+        .into_iter()
+        .find(|(end, _)| stem.ends_with(end) && !stem.starts_with('p'));
+    for used in info.used_registers() {
+        let (register, access) = (used.register(), used.access());
+        let mut parts = parts(register);
+        if !explicit.contains(&register.full_register()) {
+            effects.implicit.extend(parts.iter().map(|part| part.register));
+        }
+        if matches!(
+            access,
+            OpAccess::Write | OpAccess::CondWrite | OpAccess::ReadWrite | OpAccess::ReadCondWrite
+        ) {
+            effects.writes.extend(parts.iter().copied());
+        }
+        if let Some((_, bits)) =
+            scalar_bits.filter(|_| register.is_xmm() && !stem.starts_with("cvt"))
+        {
+            parts = smallvec![Part::low(parts[0].register, bits)];
+        }
+        let is_read = matches!(access, OpAccess::Read | OpAccess::ReadWrite);
+        if is_read && !parts.is_empty() && !register.is_st() && !(merges && register == merged) {
+            effects.reads.push(parts);
+        }
+    }
+    let flags = |bits: u32| {
+        FLAGS.all().zip(FLAG_BITS).filter(move |(_, bit)| bits & bit != 0).map(|(flag, _)| flag)
+    };
+    effects = effects
+        .reading(flags(instruction.rflags_read()))
+        .writing(flags(instruction.rflags_modified()));
+    let is_float = starts_with_any(stem, FLOAT_ARITHMETIC)
+        && info.used_registers().iter().any(|own| own.register().is_vector_register());
+    effects.writes.extend(is_float.then_some(MXCSR));
+    on_x87(&mut effects, instruction, name);
+    match stem {
+        _ if starts_with_any(stem, "pcmpeq pcmpgt psub pxor pandn xorp kxor kxnor") => {
+            // iced-x86 may list a register once that stands for both sources.
+            let last = instruction.op_count() - 1;
+            let is_twice = instruction.op_kind(last) == OpKind::Register
+                && instruction.op_register(last) == instruction.op_register(last - 1);
+            Effects { reads: if is_twice { Vec::new() } else { effects.reads }, ..effects }
+        }
+        _ if stem.starts_with("pternlog") => effects.cancelling().picking_lanes(),
+        _ if starts_with_any(stem, SHUFFLES) => effects.picking_lanes(),
+        _ => effects,
+    }
+}
+
+/// The x87 stack is followed only by its depth.
+fn on_x87(effects: &mut Effects, instruction: &Instruction, name: &str) {
+    let stack = instruction.fpu_stack_increment_info();
+    let conditions = RflagsBits::C0 | RflagsBits::C1 | RflagsBits::C2 | RflagsBits::C3;
+    // After a move of the control word or the environment, the manual merely calls the conditions undefined.
+    let only_controls = is_any(name, "fldcw fnstcw fstcw fnstsw fstsw fnstenv fstenv fnop wait");
+    if stack.writes_top() || (instruction.rflags_modified() & conditions != 0 && !only_controls) {
+        effects.writes.push(Part::whole(X87_STATUS));
+        effects.overrides_lifter = true;
+    }
+    if stack.increment() != 0 {
+        effects.writes.push(Part::whole(X87));
+        effects.step = Some((X87_DEPTH, (-stack.increment()).into()));
+    }
+}
+
+fn on_memory(effects: &mut Effects, instruction: &Instruction, info: &InstructionInfo) {
+    for used in info.used_memory() {
+        let access = used.access();
+        effects.loads |= matches!(
+            access,
+            OpAccess::Read | OpAccess::CondRead | OpAccess::ReadWrite | OpAccess::ReadCondWrite
+        );
+        effects.stores |= matches!(
+            access,
+            OpAccess::Write | OpAccess::CondWrite | OpAccess::ReadWrite | OpAccess::ReadCondWrite
+        );
+    }
+    if let [only] = info.used_memory()
+        && let ([base], iced_x86::Register::None) = (&parts(only.base())[..], only.index())
+    {
+        effects.address = Address::Based(base.register, (only.displacement() as i32).into());
+    }
+    if instruction.stack_pointer_increment() != 0 && instruction.flow_control() == FlowControl::Next
+    {
+        effects.step = Some((SP, instruction.stack_pointer_increment().into()));
+    }
+    // A call comes back with the stack as it was.
+    if instruction.flow_control() != FlowControl::Next {
+        effects.writes.retain(|part| part.register != SP);
+    }
+}
+
+fn parts(register: iced_x86::Register) -> Parts {
+    use iced_x86::Register::{AH, BH};
+    let number = register.number();
+    match register {
+        _ if (AH..=BH).contains(&register) => {
+            smallvec![Part {
+                register: GENERAL.at(register.full_register().number()),
+                mask: 0xff00
+            }]
+        }
+        _ if register.is_gpr() => {
+            smallvec![Part::low(
+                GENERAL.at(register.full_register().number()),
+                8 * register.size() as u8
+            )]
+        }
+        _ if register.is_xmm() => smallvec![Part::whole(XMM.at(number))],
+        _ if register.is_vector_register() => {
+            [XMM.at(number), YMM_UPPER.at(number)].map(Part::whole).into()
+        }
+        _ if register.is_k() => smallvec![Part::whole(MASKS.at(number))],
+        _ if register.is_mm() => smallvec![Part::whole(MMX.at(number))],
+        _ if register.is_tmm() => smallvec![Part::whole(TILES.at(number))],
+        _ if register.is_st() => smallvec![Part::whole(X87)],
+        _ => Parts::new(),
+    }
+}

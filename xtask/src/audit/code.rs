@@ -1,0 +1,179 @@
+//! From what the assembler made of a block to steps that the machine model can follow.
+
+use super::Instance;
+use super::allocation::LABEL;
+use super::interface::Interface;
+use crate::arch::audit::{Decoder, InstructionSet, MachineCode};
+use crate::machine::follow::{Code, Step};
+use crate::machine::{
+    Address, Control, Effects, Image, Instruction, MicroOp, Part, Purpose, Register, Site, Source,
+    Statement, Text, Transfer,
+};
+use crate::model::audit::Block;
+use crate::model::execution::{Constraint, Flaw};
+use crate::model::inline_asm::Options;
+use itertools::Itertools;
+use std::borrow::Cow;
+use std::rc::Rc;
+
+pub enum Assembled<'a> {
+    Text(Vec<Statement<'a>>),
+    Bytes(MachineCode),
+}
+
+pub struct Listing<'a> {
+    pub lines: Vec<Line<'a>>,
+    /// Each with the index of the instruction after it.
+    labels: Vec<(Cow<'a, str>, usize)>,
+    /// Whether its calls are of the resolver of a TLS descriptor, which preserves every register.
+    resolves_thread_locals: bool,
+}
+
+pub struct Line<'a> {
+    text: Cow<'a, str>,
+    pub shown: Cow<'a, str>,
+    effects: Option<Effects>,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(
+        set: &dyn InstructionSet,
+        assembled: &Assembled<'a>,
+        block: &Block,
+        instance: &Instance,
+    ) -> Option<Self> {
+        let (mut lines, mut labels, mut earlier) = (Vec::new(), Vec::new(), Vec::new());
+        match (assembled, set.decoder()) {
+            (Assembled::Text(statements), Decoder::Text(decoder)) => {
+                for statement in statements {
+                    match *statement {
+                        Statement::Label(label) => labels.push((label.into(), lines.len())),
+                        Statement::Instruction(line) => {
+                            let text = Text::parse(line);
+                            let effects = decoder
+                                .effects(&text, &earlier)
+                                .map(|own| with_literal(own, &text));
+                            lines.push(Line { text: line.into(), shown: line.into(), effects });
+                            earlier.push(line);
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            (Assembled::Bytes(code), Decoder::Bytes(decoder)) => {
+                for own in decoder.decode(
+                    code,
+                    &instance.text,
+                    block.options.contains(Options::ATT_SYNTAX),
+                )? {
+                    labels.push((own.label.into(), lines.len()));
+                    lines.push(Line {
+                        text: own.text.into(),
+                        shown: own.shown.into(),
+                        effects: own.effects,
+                    });
+                }
+                lines.pop();
+            }
+            _ => return None,
+        }
+        let template = instance.text.to_ascii_lowercase();
+        let resolves_thread_locals = template.contains("tlsdesc") || template.contains("@tlvp");
+        Some(Self { lines, labels, resolves_thread_locals })
+    }
+
+    pub fn implicit_registers(&self) -> Vec<Register> {
+        let effects = self.lines.iter().filter_map(|line| line.effects.as_ref());
+        effects.flat_map(|own| own.implicit.iter().copied()).unique().collect()
+    }
+
+    pub fn lift<'i, 'm>(
+        &'i self,
+        image: &'m Image<'i>,
+        first_unmodelled: Register,
+        set: &dyn InstructionSet,
+        interface: &Interface,
+    ) -> Code<'m> {
+        let (mut statements, mut labels) = (Vec::new(), self.labels.iter().peekable());
+        for (index, text) in
+            self.lines.iter().map(|line| &*line.text).chain(["the end"]).enumerate()
+        {
+            statements.extend(
+                labels
+                    .peeking_take_while(|(_, at)| *at == index)
+                    .map(|(name, _)| Statement::Label(name)),
+            );
+            statements.push(Statement::Instruction(text));
+        }
+        statements.extend([Statement::Label(LABEL), Statement::Instruction("the label")]);
+        let sites = image.lone_function(statements, &[]).0.sites;
+        let effects = self.lines.iter().map(|line| line.effects.clone()).chain([None, None]);
+        let mut steps =
+            sites.iter().zip(effects).map(|(site, effects)| step(site, effects)).collect_vec();
+        for (step, line) in steps.iter_mut().zip(&self.lines).filter(|(step, _)| is_call(step)) {
+            let special = set.special_callee(&Text::parse(&line.text), &interface.named_inputs());
+            let special = special.or(self.resolves_thread_locals.then(Vec::new));
+            step.is_ordinary_call = special.is_none();
+            let registers: Vec<Part> =
+                special.unwrap_or_else(|| interface.callee_writes().to_vec());
+            step.callee_writes = [registers, set.facts().flags.clone()].concat();
+        }
+        Code {
+            steps,
+            description: image.description(),
+            map: *image.map(),
+            bare_return: image.bare_return(),
+            first_unmodelled,
+        }
+    }
+}
+
+fn is_call(step: &Step) -> bool {
+    step.instruction.branch.is_some_and(|branch| branch.transfer == Transfer::Call)
+        || step.effects.as_ref().is_some_and(|own| own.control == Control::Call)
+}
+
+/// Takes the lifter's exact semantics where they say all that counts here, and else the effects.
+fn step(site: &Site, mut effects: Option<Effects>) -> Step {
+    let has = |test: fn(&MicroOp) -> bool| site.instruction.operations.iter().any(test);
+    let is_lifted = !matches!(
+        site.instruction.flaw,
+        Some(Flaw::Unknown | Flaw::Inexact | Flaw::Breaks(Constraint::OperandWidth))
+    );
+    let always_traps =
+        has(|own| matches!(own, MicroOp::TrapUnless(holds) if holds.source == Source::Constant(0)));
+    if is_lifted && always_traps && effects.as_ref().is_none_or(|own| !own.enters_handler()) {
+        effects = Some(Effects::of(Purpose::Trap).with_control(Control::Stop));
+    }
+    let overrides = effects.as_ref().is_some_and(|own| {
+        own.overrides_lifter || own.enters_handler() || has(|own| *own == MicroOp::System)
+    });
+    let is_exact = is_lifted && !overrides;
+    let instruction = if is_exact {
+        site.instruction.clone()
+    } else {
+        Rc::new(Instruction::predicate(&site.instruction))
+    };
+    Step {
+        address: site.address,
+        instruction,
+        is_exact,
+        effects,
+        callee_writes: Vec::new(),
+        is_ordinary_call: false,
+    }
+}
+
+/// A load from a local label or through the global offset table reads nothing that Rust code can write.
+fn with_literal(effects: Effects, text: &Text) -> Effects {
+    let last = text.operands.last().copied().unwrap_or_default().to_ascii_lowercase();
+    let is_literal = [".l", "ltmp", "$tmp", "[pc"].iter().any(|start| last.starts_with(start))
+        || [":got", "@got", "%got", "%call16", "@toc", ":tlsdesc", "@tlvp"]
+            .iter()
+            .any(|mark| last.contains(mark));
+    if is_literal && !effects.stores {
+        Effects { address: Address::Literal, ..effects }
+    } else {
+        effects
+    }
+}

@@ -1,0 +1,137 @@
+//! What a block declares, in the model's registers.
+
+use super::Instance;
+use crate::arch::audit::{Facts, Named};
+use crate::machine::follow::Entry;
+use crate::machine::{Description, Part, Parts, Register, mask};
+use crate::model::audit::{Block, Choice, Direction};
+
+pub struct Interface<'a> {
+    facts: &'a Facts,
+    description: &'a Description,
+    pub operands: Vec<Bound<'a>>,
+}
+
+/// An operand in its register.
+pub struct Bound<'a> {
+    pub index: usize,
+    pub direction: Direction,
+    /// `None` if the block names the register.
+    pub class: Option<&'a str>,
+    /// All that it takes up.
+    pub whole: &'a Parts,
+    /// The bits that hold its value.
+    pub value: Parts,
+    /// Whether Rust code reads it after the block.
+    pub is_result: bool,
+}
+
+impl<'a> Interface<'a> {
+    pub fn new(
+        facts: &'a Facts,
+        description: &'a Description,
+        block: &'a Block,
+        instance: &'a Instance,
+    ) -> Self {
+        let bind = |(index, operand): (usize, &'a crate::model::audit::RegisterOperand)| {
+            let named = instance.registers[index].as_ref()?;
+            Some(Bound {
+                index,
+                direction: operand.direction,
+                class: match &operand.choice {
+                    Choice::Class(name) => Some(&**name),
+                    Choice::Explicit(_) => None,
+                },
+                whole: &named.whole,
+                value: value_bits(named, operand.bits, description),
+                is_result: operand.direction.is_output() && !operand.is_discarded,
+            })
+        };
+        Self { facts, description, operands: block.registers().filter_map(bind).collect() }
+    }
+
+    pub fn in_register(&self, register: Register) -> impl Iterator<Item = &Bound<'a>> {
+        self.operands
+            .iter()
+            .filter(move |own| own.whole.iter().any(|part| part.register == register))
+    }
+
+    pub fn input_in(&self, register: Register) -> Option<&Bound<'a>> {
+        self.in_register(register).find(|own| own.direction.is_input())
+    }
+
+    pub fn is_allocated(&self, register: Register) -> bool {
+        self.in_register(register).any(|own| own.class.is_some())
+    }
+
+    /// The bits that the block may leave changed.
+    pub fn declared(&self, register: Register) -> u128 {
+        let outputs = self.in_register(register).filter(|own| own.direction.is_output());
+        outputs
+            .flat_map(|own| own.whole)
+            .filter(|part| part.register == register)
+            .fold(0, |bits, part| bits | part.mask)
+    }
+
+    pub fn named_inputs(&self) -> Vec<Register> {
+        let inputs =
+            self.operands.iter().filter(|own| own.direction.is_input() && own.class.is_none());
+        inputs.flat_map(|own| own.whole).map(|part| part.register).collect()
+    }
+
+    /// What a callee may overwrite. Nothing says which convention it has, so it is the target's own unless
+    /// the block declares all of another and passes nothing where only the first would look.
+    pub fn callee_writes(&self) -> &'a [Part] {
+        let (conventions, inputs) = (&self.facts.conventions, self.named_inputs());
+        let fits = |parts: &&Vec<Part>| {
+            let has = |parts: &[Part], register| parts.iter().any(|part| part.register == register);
+            parts.iter().all(|part| self.declared(part.register) != 0)
+                && inputs.iter().all(|&input| has(parts, input) || !has(&conventions[0], input))
+        };
+        conventions.iter().find(fits).unwrap_or(&conventions[0])
+    }
+
+    pub fn entry(&self, first_unmodelled: Register) -> Entry {
+        let facts = self.facts;
+        // A status register that the model does not follow bit by bit is taken as it comes.
+        let statuses =
+            facts.flags.iter().map(|part| part.register).filter(|&own| own >= first_unmodelled);
+        let given =
+            (facts.reserved.iter().chain(&facts.scratch).chain(&facts.frame_pointer).copied())
+                .chain(statuses)
+                .chain([self.description.convention.stack_pointer])
+                .filter(|&register| self.in_register(register).next().is_none());
+        let inputs = self.operands.iter().filter(|own| own.direction.is_input());
+        let outputs = |is_named: bool| {
+            let outputs = self
+                .operands
+                .iter()
+                .filter(|own| own.direction.is_output() && own.class.is_none() == is_named);
+            outputs.flat_map(|own| own.whole).copied().collect()
+        };
+        Entry {
+            defined: given
+                .map(Part::whole)
+                .chain(inputs.flat_map(|own| own.value.clone()))
+                .collect(),
+            zero: facts.zero.iter().map(|&(register, _)| register).collect(),
+            arguments: self.named_inputs(),
+            results: outputs(true),
+            other_outputs: outputs(false),
+            ..Entry::default()
+        }
+    }
+}
+
+/// `asm.register-operands.smaller-value`: a narrow value lies in the low bits.
+fn value_bits(named: &Named, bits: Option<u16>, description: &Description) -> Parts {
+    let Some(mut left) = bits.filter(|_| named.takes_narrow_values) else {
+        return named.view.clone();
+    };
+    let take = |part: &Part| {
+        let taken = left.min(description.bits(part.register).into());
+        left -= taken;
+        (taken > 0).then(|| Part { register: part.register, mask: mask(taken as u8) })
+    };
+    named.whole.iter().map_while(take).collect()
+}

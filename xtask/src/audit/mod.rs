@@ -1,0 +1,147 @@
+//! Holds an `asm!` block to its own operands and options.
+//!
+//! Each operand gets a register, and the compiler under test assembles the template. The machine model
+//! then follows the instructions, and each rule is a query on what it finds.
+
+mod allocation;
+mod code;
+pub mod constants;
+mod interface;
+mod options;
+mod registers;
+mod sharing;
+mod subject;
+
+pub use allocation::Instance;
+pub use code::Assembled;
+
+use crate::arch::audit::{Decoder, Extended, Facts, InstructionSet};
+use crate::arch::inline_asm::InlineAsm;
+use crate::listing::asm::Symbols;
+use crate::listing::marked;
+use crate::machine::follow::Words;
+use crate::machine::{Image, Processor, Register};
+use crate::model::Target;
+use crate::model::audit::{Block, Breach, Coverage, Gap, Unreadable, Verdict};
+use code::Listing;
+use interface::Interface;
+use itertools::Itertools;
+use std::fmt::Write;
+use std::ops::Range;
+use std::rc::Rc;
+use subject::Subject;
+
+pub struct Auditor {
+    set: Rc<dyn InstructionSet>,
+    model: Rc<dyn Processor>,
+    symbols: Symbols,
+    /// The offsets from the stack pointer at which the ABI has a callee save registers.
+    callee_save_area: Range<i64>,
+}
+
+pub enum Judged {
+    Done(Verdict),
+    /// An instruction uses these without naming them, and an operand was given one of them.
+    Collides(Vec<Register>),
+}
+
+impl Auditor {
+    /// `None` for an architecture whose instruction set is not known.
+    pub fn new(target: &Target) -> Option<Self> {
+        Some(Self {
+            set: crate::arch::audit::of(target)?.into(),
+            model: crate::arch::processor(target)?.into(),
+            symbols: Symbols::of(target),
+            callee_save_area: InlineAsm::of(target)?.in_model?.callee_save_area,
+        })
+    }
+
+    pub fn facts(&self) -> &Facts {
+        self.set.facts()
+    }
+
+    /// Whether `judge` takes machine code, and not the text of instructions.
+    pub fn reads_bytes(&self) -> bool {
+        matches!(self.set.decoder(), Decoder::Bytes(_))
+    }
+
+    /// `constants` has the value for each use of a `const` operand.
+    pub fn instantiate(
+        &self,
+        block: &Block,
+        constants: &[String],
+        avoided: &[Register],
+    ) -> Result<Instance, Unreadable> {
+        Instance::new(&*self.set, block, constants, avoided)
+    }
+
+    /// One piece of assembly with all of `instances`, numbered from 0, and the line on which each starts.
+    pub fn join<'i>(
+        &self,
+        instances: impl Iterator<Item = &'i Instance>,
+        prologue: &str,
+    ) -> (String, Vec<usize>) {
+        let (mut source, mut starts, mut line) = (String::new(), Vec::new(), 1);
+        for (number, instance) in instances.enumerate() {
+            let (before, (start, end), text) =
+                (source.len(), (marked::START, marked::END), &instance.text);
+            let _ =
+                writeln!(source, ".text\n{prologue}\n{start}{number}:\n{text}\n{end}{number}:\n");
+            starts.push(line);
+            line += source[before..].matches('\n').count();
+        }
+        (source, starts)
+    }
+
+    pub fn judge(&self, block: &Block, instance: &Instance, assembled: &Assembled) -> Judged {
+        let Some(listing) = Listing::new(&*self.set, assembled, block, instance) else {
+            return Judged::Done(Verdict::unreadable(Unreadable::Layout));
+        };
+        let processor = Extended::new(self.model.clone(), self.set.clone());
+        let first_unmodelled = processor.first_unmodelled();
+        let image = Image::with_room_for_statics(self.symbols, Box::new(processor));
+        let interface = Interface::new(self.facts(), image.description(), block, instance);
+        let implicit = listing.implicit_registers();
+        if !instance.is_reallocated
+            && implicit.iter().any(|&register| interface.is_allocated(register))
+        {
+            return Judged::Collides(implicit);
+        }
+        let code = listing.lift(&image, first_unmodelled, &*self.set, &interface);
+        let mut words = Words::default();
+        let record = code.follow(&interface.entry(first_unmodelled), &mut words);
+        let subject = Subject {
+            block,
+            facts: self.facts(),
+            interface,
+            listing: &listing,
+            code,
+            record,
+            words,
+        };
+        let mut findings = registers::findings(&subject);
+        findings.extend(options::findings(&subject, &self.callee_save_area));
+        let (mut gaps, coverage) = (subject.gaps(), subject.coverage());
+        findings.extend(sharing::findings(subject));
+        if !instance.has_true_constants {
+            // These follow from the values, where the others follow from the instructions.
+            findings.retain(|own| {
+                !matches!(
+                    own.breach,
+                    Breach::StackPointer | Breach::UpperBits { .. } | Breach::Unset { .. }
+                )
+            });
+            gaps.push(Gap::GuessedConstants);
+        }
+        let is_partial = coverage == Coverage::Checked && !gaps.is_empty();
+        Judged::Done(Verdict {
+            findings: findings
+                .into_iter()
+                .sorted_by(|a, b| a.breach.cmp(&b.breach))
+                .dedup_by(|a, b| a.breach == b.breach)
+                .collect(),
+            gaps,
+            coverage: if is_partial { Coverage::PartlyChecked } else { coverage },
+        })
+    }
+}

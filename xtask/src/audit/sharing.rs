@@ -1,0 +1,144 @@
+//! The rules for registers that the compiler may give to two uses at once.
+//!
+//! Each such choice is run beside the one in which the two are apart. If any result, address, stored value
+//! or condition then differs, the block works only by the luck of the allocation.
+
+use super::interface::Bound;
+use super::subject::Subject;
+use crate::machine::follow::{Entry, State, Words};
+use crate::machine::{Part, Register};
+use crate::model::audit::{Breach, Direction, Finding};
+use itertools::Itertools;
+
+/// Two registers that may be one.
+struct Pair {
+    breach: Breach,
+    /// The first of each two is given up for the second.
+    shared: Vec<(Register, Register)>,
+    /// An input that must be intact at the end.
+    kept: Option<usize>,
+}
+
+pub fn findings(mut subject: Subject) -> Vec<Finding> {
+    let (mut words, mut findings) = (std::mem::take(&mut subject.words), Vec::<Finding>::new());
+    let pairs = lateouts(&subject).chain(saved_registers(&subject)).collect_vec();
+    for pair in pairs {
+        let is_repeated = |own: &Finding| match (&own.breach, &pair.breach) {
+            (Breach::EarlyLateout { output: a, .. }, Breach::EarlyLateout { output: b, .. }) => {
+                a == b
+            }
+            (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b),
+        };
+        if !findings.iter().any(is_repeated) {
+            // What one pair has made up is of no use to the next.
+            words = if words.count() > 100_000 { Words::default() } else { words };
+            let site = first_difference(&subject, &pair, &mut words);
+            findings.extend(site.map(|site| subject.finding(pair.breach, site)));
+        }
+    }
+    findings
+}
+
+/// `asm.operand-type.supported-operands.lateout`. An `inlateout` shares only with an input of equal value.
+fn lateouts<'s>(subject: &'s Subject) -> impl Iterator<Item = Pair> + 's {
+    let operands = &subject.interface.operands;
+    let is_alone = |own: &&Bound| {
+        registers(own).all(|register| subject.interface.in_register(register).count() == 1)
+    };
+    let inputs = operands.iter().filter(|own| own.direction == Direction::In).filter(is_alone);
+    let outputs = operands
+        .iter()
+        .filter(|own| matches!(own.direction, Direction::LateOut | Direction::InLateOut));
+    let pairs = outputs.filter(is_alone).cartesian_product(inputs.collect_vec());
+    pairs.filter_map(move |(output, input)| {
+        let is_needed = registers(input).cartesian_product(registers(output).collect_vec());
+        let is_needed = is_needed
+            .into_iter()
+            .any(|(read, changed)| subject.record.reads_after_change(read, changed));
+        let widths = |own: &Bound| own.value.iter().map(|part| part.mask).collect_vec();
+        let may_be_equal =
+            output.direction == Direction::LateOut || widths(output) == widths(input);
+        (is_needed && may_be_equal && may_meet(subject, output, input)).then(|| Pair {
+            breach: Breach::EarlyLateout { output: output.index, input: input.index },
+            shared: registers(output).zip(registers(input)).collect(),
+            kept: None,
+        })
+    })
+}
+
+/// `asm.register-names.fp-bp-reserved`, which holds of any register that a block uses without declaring it.
+fn saved_registers<'s>(subject: &'s Subject) -> impl Iterator<Item = Pair> + 's {
+    let Subject { record, interface, code, .. } = subject;
+    let is_restored = |register: &Register| {
+        record.first_changer(*register).is_some()
+            && interface.in_register(*register).next().is_none()
+            && subject.exits().all(|exit| exit.state.get(*register) == record.start.get(*register))
+    };
+    let pairs =
+        code.description.registers().filter(is_restored).cartesian_product(&interface.operands);
+    pairs.filter_map(move |(register, operand)| {
+        let whole = choices(subject, operand)
+            .find(|parts| parts[0].register == register)
+            .filter(|_| operand.class.is_some())?;
+        Some(Pair {
+            breach: Breach::Aliased { operand: operand.index, register: subject.name(register) },
+            shared: whole.iter().map(|part| part.register).zip(registers(operand)).collect(),
+            kept: (operand.direction == Direction::In).then_some(operand.index),
+        })
+    })
+}
+
+fn registers<'b>(operand: &'b Bound) -> impl Iterator<Item = Register> + Clone + 'b {
+    operand.whole.iter().map(|part| part.register)
+}
+
+/// All that the compiler may give the operand.
+fn choices<'s>(subject: &'s Subject, operand: &'s Bound) -> impl Iterator<Item = &'s [Part]> {
+    let class = operand.class.and_then(|name| subject.facts.class(name));
+    let of_class = class
+        .into_iter()
+        .flat_map(|class| &class.registers)
+        .filter_map(|name| subject.facts.names.get(name));
+    of_class
+        .map(|named| &named.whole[..])
+        .chain(operand.class.is_none().then_some(&operand.whole[..]))
+}
+
+fn may_meet(subject: &Subject, a: &Bound, b: &Bound) -> bool {
+    let has_one_layout = a.whole[0].mask & b.whole[0].mask != 0;
+    has_one_layout
+        && choices(subject, a).any(|own| choices(subject, b).any(|other| own[0].overlaps(other[0])))
+}
+
+/// The instruction at which the two choices first behave differently, or the end.
+fn first_difference(subject: &Subject, pair: &Pair, words: &mut Words) -> Option<usize> {
+    let apart = Entry {
+        equal: pair.shared.clone(),
+        ..subject.interface.entry(subject.code.first_unmodelled)
+    };
+    let together = Entry { shared: pair.shared.clone(), ..apart.clone() };
+    let counts = |own: &&Bound| own.is_result || Some(own.index) == pair.kept;
+    let parts = subject
+        .interface
+        .operands
+        .iter()
+        .filter(counts)
+        .flat_map(|own| own.value.clone())
+        .collect_vec();
+    let [apart, together] = [apart, together].map(|entry| {
+        let results = |state: &State, words: &mut Words| {
+            let value = |part: &Part| {
+                let word = state.get(entry.real(part.register));
+                let zero = words.constant(0, words.width(word));
+                words.merge(zero, word, part.mask)
+            };
+            parts.iter().map(value).collect()
+        };
+        subject.code.observe(&entry, words, results)
+    });
+    let (first, _) = apart.iter().zip(&together).find(|(a, b)| a != b)?;
+    Some(match first.site < subject.code.end() {
+        true => first.site,
+        false => subject.record.first_changer(pair.shared[0].0).unwrap_or(first.site),
+    })
+}

@@ -1,0 +1,141 @@
+//! What an instruction reads, writes and accesses, without what it computes.
+//!
+//! A decoder or a generated table says this much of a whole instruction set.
+
+use super::{Register, mask};
+use smallvec::{SmallVec, smallvec};
+
+/// Some bits of a register.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Part {
+    pub register: Register,
+    pub mask: u128,
+}
+
+/// One register of the architecture may be several of the model's, the least significant first.
+pub type Parts = SmallVec<[Part; 2]>;
+
+impl Part {
+    pub const fn whole(register: Register) -> Self {
+        Self { register, mask: u128::MAX }
+    }
+
+    pub const fn low(register: Register, bits: u8) -> Self {
+        Self { register, mask: mask(bits) }
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.register == other.register && self.mask & other.mask != 0
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Effects {
+    /// What its results depend on, register by register. One into which it only merges a lane is left out.
+    pub reads: Vec<Parts>,
+    /// Whether every bit that it reads counts. Otherwise it may be using only some lanes.
+    pub reads_every_bit: bool,
+    pub writes: Vec<Part>,
+    /// The registers that it touches without naming them.
+    pub implicit: Vec<Register>,
+    pub loads: bool,
+    pub stores: bool,
+    pub address: Address,
+    /// A register to which it adds a constant, as a write-back does.
+    pub step: Option<(Register, i64)>,
+    pub control: Control,
+    pub purpose: Option<Purpose>,
+    /// Whether they hold in place of the lifter's semantics, which leave out something that counts here.
+    pub overrides_lifter: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Address {
+    #[default]
+    Unknown,
+    /// A register, as it was before the instruction, and an offset.
+    Based(Register, i64),
+    /// A literal among the code, or an entry of one of the linker's tables.
+    Literal,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Control {
+    #[default]
+    Next,
+    /// It may go to a place that the model cannot tell, or to the next instruction.
+    Branch,
+    /// It goes elsewhere for good, as a return from an exception does.
+    Leave,
+    /// It faults, and nothing resumes after it.
+    Stop,
+    Call,
+}
+
+/// What an instruction is there for, where that is more than its operands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Purpose {
+    /// It orders accesses, or maintains a cache.
+    Barrier,
+    InterruptMask,
+    /// It enters a handler, a hypervisor or a debugger, whose convention is not known.
+    Trap,
+    /// The same, where the effects are those of the target's operating system.
+    SystemCall,
+    /// It reads a counter, a status register, a port or a random number.
+    ChangingRead,
+    /// It copies the flags out, so their values at the entry are what the block is after.
+    FlagsRead,
+    /// It writes a register that holds both flags and control bits.
+    ControlWrite,
+    /// It changes any other state of the system.
+    SystemWrite,
+}
+
+impl Effects {
+    pub fn of(purpose: Purpose) -> Self {
+        Self { purpose: Some(purpose), reads_every_bit: true, ..Self::default() }
+    }
+
+    pub fn reading(mut self, registers: impl IntoIterator<Item = Register>) -> Self {
+        self.reads.extend(registers.into_iter().map(|own| smallvec![Part::whole(own)]));
+        self
+    }
+
+    pub fn writing(mut self, registers: impl IntoIterator<Item = Register>) -> Self {
+        self.writes.extend(registers.into_iter().map(Part::whole));
+        self
+    }
+
+    pub fn with_control(self, control: Control) -> Self {
+        Self { control, ..self }
+    }
+
+    /// For an instruction that picks lanes from its sources, so that it may not need one of them at all.
+    pub fn picking_lanes(self) -> Self {
+        Self { reads: vec![self.reads.iter().flatten().copied().collect()], ..self }
+    }
+
+    /// For an exclusive or, a difference or a comparison: of a register with itself, that is a constant.
+    pub fn cancelling(mut self) -> Self {
+        if self.reads.len() > 1 && self.reads.iter().all(|own| *own == self.reads[0]) {
+            self.reads.clear();
+        }
+        self
+    }
+
+    /// For an instruction that its source lists as an access only to keep it in its place.
+    pub fn without_access(self) -> Self {
+        Self { loads: false, stores: false, ..self }
+    }
+
+    /// For an instruction that does more than compute, so that each bit of its operands matters.
+    pub fn for_purpose(self, purpose: Purpose) -> Self {
+        Self { purpose: Some(purpose), reads_every_bit: true, ..self }
+    }
+
+    /// Whether code that the model cannot see runs before the next instruction.
+    pub fn enters_handler(&self) -> bool {
+        matches!(self.purpose, Some(Purpose::Trap | Purpose::SystemCall))
+    }
+}

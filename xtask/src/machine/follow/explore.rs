@@ -1,0 +1,139 @@
+//! The two ways through the code: all paths at once, or a few of them one by one.
+
+use super::step::Stepper;
+use super::{Code, Entry, Note, Observation, State, Word, Words};
+use crate::machine::{Destination, Register};
+use fixedbitset::FixedBitSet;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Past this many at one instruction, paths are joined whatever they know of the flags.
+const MOST_STATES: usize = 6;
+/// Bounds the memory that one piece of code can take, at about 300 bytes each.
+const MOST_WORDS: usize = 1_000_000;
+/// The instructions that `observe` runs beyond a few times the length of the code.
+const SPARE_STEPS: usize = 2000;
+
+pub struct Exit {
+    /// Whether it runs off the end, and does not jump to a `label` operand.
+    pub falls_through: bool,
+    pub state: State,
+}
+
+pub struct Record {
+    pub start: State,
+    pub exits: Vec<Exit>,
+    /// Each with the index of its instruction.
+    pub notes: BTreeSet<(usize, Note)>,
+    pub reached: FixedBitSet,
+    /// For each register, those that were changed on some path before it was read.
+    changed_before_reading: Vec<FixedBitSet>,
+    /// For each register that was changed, even for a while, the first instruction that did so.
+    first_changers: Vec<Option<usize>>,
+    /// False if the code is too large.
+    pub is_complete: bool,
+}
+
+impl Record {
+    pub fn first_changer(&self, register: Register) -> Option<usize> {
+        self.first_changers[register.index()]
+    }
+
+    pub fn reads_after_change(&self, read: Register, changed: Register) -> bool {
+        self.changed_before_reading[read.index()].contains(changed.index())
+    }
+}
+
+impl Code<'_> {
+    pub fn follow(&self, entry: &Entry, words: &mut Words) -> Record {
+        let start = State::at_entry(self, entry, words);
+        let registers = FixedBitSet::with_capacity(self.description.registers().count());
+        let mut changed_before_reading = vec![registers.clone(); registers.len()];
+        let mut first_changers = vec![None; registers.len()];
+        let mut reached = FixedBitSet::with_capacity(self.end());
+        let mut stepper = Stepper::new(self, entry, start.clone(), words);
+        let meetings = self.meetings();
+        // By the instruction and what is known of the flags there; each with a number of its own.
+        let mut states = BTreeMap::from([((0, 0), (0, start.clone()))]);
+        let mut pending = BTreeSet::from([(0, 0)]);
+        while stepper.words.count() < MOST_WORDS
+            && let Some(key) = pending.pop_first()
+        {
+            let mut ways = vec![(key.0, states[&key].1.clone())];
+            while let Some((site, state)) = ways.pop().filter(|(site, _)| *site < self.end()) {
+                reached.insert(site);
+                let changed: Vec<_> = state.changed().collect();
+                let successors = stepper.step(site, site, state);
+                for read in stepper.reads.drain(..) {
+                    changed_before_reading[read.index()].extend(changed.iter().copied());
+                }
+                for changed in successors.iter().flat_map(|(_, state)| state.changed()) {
+                    first_changers[changed].get_or_insert(site);
+                }
+                let is_alone = successors.len() == 1;
+                for (next, state) in successors {
+                    let is_straight = is_alone && next > site && !meetings.contains(next);
+                    if is_straight && stepper.words.count() < MOST_WORDS {
+                        ways.push((next, state));
+                        continue;
+                    }
+                    let is_crowded = states.range((next, 0)..(next + 1, 0)).count() >= MOST_STATES;
+                    let key = (next, state.known_flags(stepper.words));
+                    let key =
+                        if is_crowded && !states.contains_key(&key) { (next, 0) } else { key };
+                    let count = states.len();
+                    let (number, known) =
+                        states.entry(key).or_insert_with(|| (count, state.clone()));
+                    let before = known.clone();
+                    known.join(&state, *number, stepper.words);
+                    if *number == count || *known != before {
+                        pending.insert(key);
+                    }
+                }
+            }
+        }
+        let exits = states.split_off(&(self.end(), 0)).into_iter();
+        let exits =
+            exits.map(|((site, _), (_, state))| Exit { falls_through: site == self.end(), state });
+        let (exits, is_complete) = (exits.collect(), pending.is_empty());
+        let notes = stepper.notes;
+        Record { start, exits, notes, reached, changed_before_reading, first_changers, is_complete }
+    }
+
+    /// Runs paths that visit no instruction more than twice, in a fixed order and without joining them.
+    /// Two entries that give the same observations behave alike on those paths. `results` gives what
+    /// counts at an exit.
+    pub fn observe(
+        &self,
+        entry: &Entry,
+        words: &mut Words,
+        results: impl Fn(&State, &mut Words) -> Vec<Word>,
+    ) -> Vec<Observation> {
+        let start = State::at_entry(self, entry, words);
+        let mut stepper = Stepper::new(self, entry, start.clone(), words);
+        stepper.observations = Some(Vec::new());
+        let mut ways = vec![(0, start, vec![0u8; self.steps.len()])];
+        for execution in 0..4 * self.steps.len() + SPARE_STEPS {
+            let Some((site, state, mut visits)) = ways.pop() else { break };
+            if site >= self.end() {
+                let words = results(&state, stepper.words);
+                stepper.observations.get_or_insert_default().push(Observation { site, words });
+            } else if visits[site] < 2 && stepper.words.count() < MOST_WORDS {
+                visits[site] += 1;
+                let successors = stepper.step(site, self.steps.len() + execution, state);
+                let copies = itertools::repeat_n(visits, successors.len());
+                ways.extend(successors.into_iter().zip(copies).map(|((a, b), c)| (a, b, c)));
+            }
+        }
+        stepper.observations.unwrap_or_default()
+    }
+
+    /// The instructions that a branch names, and the exits.
+    fn meetings(&self) -> FixedBitSet {
+        let branches = self.steps.iter().filter_map(|step| step.instruction.branch);
+        let targets = branches.filter_map(|branch| match branch.destination {
+            Destination::Local(site) => Some(site),
+            Destination::Address(_) => None,
+        });
+        targets.chain([self.end(), self.end() + 1]).collect()
+    }
+}

@@ -1,0 +1,125 @@
+//! Follows every bit of every register through hand-written code, on all its paths.
+//!
+//! [`analyse`](super::analyse) gives the events of compiled code, and keeps only what orders them.
+//! This gives what the code leaves in the registers, and what depends on bits that nothing set. It runs
+//! the same micro-operations, and an instruction that has none takes part through its [`Effects`].
+
+mod explore;
+mod state;
+mod step;
+mod words;
+
+pub use explore::{Exit, Record};
+pub use state::State;
+pub use words::{Word, Words};
+
+use super::{Description, Effects, Instruction, MemoryMap, Part, Purpose, Register};
+use std::rc::Rc;
+
+/// One instruction.
+pub struct Step {
+    pub address: u64,
+    /// Its exact semantics. Where it has none, at most its predicate.
+    pub instruction: Rc<Instruction>,
+    pub is_exact: bool,
+    /// Beside exact semantics, these add only what the model's own registers cannot hold.
+    pub effects: Option<Effects>,
+    /// For a call, what its callee may overwrite.
+    pub callee_writes: Vec<Part>,
+    /// Whether the callee has one of the target's calling conventions, and so may use the stack.
+    pub is_ordinary_call: bool,
+}
+
+pub struct Code<'a> {
+    /// Two steps follow the last instruction: the end, and wherever a `label` operand leads.
+    pub steps: Vec<Step>,
+    pub description: &'a Description,
+    pub map: MemoryMap,
+    /// How a callee returns.
+    pub bare_return: &'a Instruction,
+    /// The first register that exact semantics do not know of.
+    pub first_unmodelled: Register,
+}
+
+/// What the code is entered with.
+#[derive(Clone, Default)]
+pub struct Entry {
+    /// Every other bit is undefined.
+    pub defined: Vec<Part>,
+    pub zero: Vec<Register>,
+    /// What a callee or a handler may read.
+    pub arguments: Vec<Register>,
+    /// What it may be there to write.
+    pub results: Vec<Part>,
+    /// What an unknown instruction may write beside those.
+    pub other_outputs: Vec<Part>,
+    /// Each first register starts with the value of the second.
+    pub equal: Vec<(Register, Register)>,
+    /// Each first register is really the second.
+    pub shared: Vec<(Register, Register)>,
+}
+
+/// What an instruction does on some path.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Note {
+    Load(Place),
+    Store(Place),
+    Purpose(Purpose),
+    Call,
+    Undefined {
+        origin: Register,
+        sink: Sink,
+    },
+    /// It reads a register of which only a part is defined, and the model cannot tell which part it uses.
+    PartlyDefined,
+    /// The stack pointer gets a value that is no address on the stack it had.
+    SwitchesStack,
+    /// It adds an unknown amount to the stack pointer.
+    LosesStack,
+    /// It loads what may be a saved register, in a way that the model does not follow.
+    MayRestore,
+    /// It goes on outside the code.
+    Leaves,
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Place {
+    /// Below the stack pointer at the entry.
+    OwnStack,
+    /// So many bytes above it.
+    CallersFrame(i64),
+    Elsewhere,
+}
+
+/// Where an undefined value starts to matter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sink {
+    Condition,
+    Address,
+    /// `is_copy` says that the register is stored as it was, as by a switch of context.
+    Stored {
+        is_copy: bool,
+    },
+    System,
+}
+
+/// What one path shows to the world, in order.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Observation {
+    pub site: usize,
+    pub words: Vec<Word>,
+}
+
+impl Entry {
+    pub fn real(&self, register: Register) -> Register {
+        let shared = self.shared.iter().find(|(named, _)| *named == register);
+        shared.map_or(register, |&(_, real)| real)
+    }
+}
+
+impl Code<'_> {
+    pub fn end(&self) -> usize {
+        self.steps.len() - 2
+    }
+}

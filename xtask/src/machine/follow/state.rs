@@ -1,0 +1,102 @@
+//! What the registers and the memory hold at one point.
+
+use super::words::{Terms, Word, Words};
+use super::{Code, Entry};
+use crate::machine::{Register, digest};
+use std::collections::BTreeMap;
+
+/// The part of an address that is not constant, and the rest.
+pub(super) type Location = (Terms, u128);
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct State {
+    registers: Vec<Word>,
+    /// For each register, the instruction since which it has not held its value at the entry.
+    changers: Vec<Option<u32>>,
+    /// The bytes that the code itself has stored.
+    pub(super) bytes: BTreeMap<Location, Word>,
+    /// The registers that were stored in a way that the model does not follow.
+    pub(super) stashed: BTreeMap<Register, Word>,
+    /// Whether every path to here runs a callee, a handler or an unknown instruction.
+    pub has_run_unseen_code: bool,
+}
+
+impl State {
+    pub(super) fn at_entry(code: &Code, entry: &Entry, words: &mut Words) -> Self {
+        let description = code.description;
+        let mut undefined = vec![u128::MAX; description.registers().count()];
+        for part in &entry.defined {
+            undefined[part.register.index()] &= !part.mask;
+        }
+        let word = |register: Register| {
+            let (width, is_sp) =
+                (description.bits(register), register == description.convention.stack_pointer);
+            match entry.zero.contains(&register) {
+                true => words.constant(0, width),
+                false => words.entry(register, width, undefined[register.index()], is_sp),
+            }
+        };
+        let mut registers: Vec<_> = description.registers().map(word).collect();
+        for &(copy, original) in &entry.equal {
+            registers[copy.index()] = registers[original.index()];
+        }
+        let (changers, (bytes, stashed)) = (vec![None; registers.len()], Default::default());
+        Self { registers, changers, bytes, stashed, has_run_unseen_code: false }
+    }
+
+    pub fn get(&self, register: Register) -> Word {
+        self.registers[register.index()]
+    }
+
+    pub fn changer(&self, register: Register) -> Option<usize> {
+        self.changers[register.index()].map(|site| site as usize)
+    }
+
+    pub(super) fn changed(&self) -> impl Iterator<Item = usize> {
+        self.changers.iter().enumerate().filter_map(|(index, site)| site.map(|_| index))
+    }
+
+    pub(super) fn set(&mut self, register: Register, word: Word, site: usize, start: &Self) {
+        let changer = &mut self.changers[register.index()];
+        *changer = (word != start.get(register)).then(|| changer.unwrap_or(site as u32));
+        self.registers[register.index()] = word;
+    }
+
+    /// Learns what a branch has decided of each flag that the code has set.
+    pub(super) fn assume(&mut self, condition: Word, words: &mut Words) {
+        for (word, changer) in self.registers.iter_mut().zip(&self.changers) {
+            if changer.is_some() && words.width(*word) == 1 {
+                *word = words.assuming(*word, condition);
+            }
+        }
+    }
+
+    /// Paths are kept apart while they know different things of the flags.
+    pub(super) fn known_flags(&self, words: &Words) -> u64 {
+        let flags = self.registers.iter().filter(|&&word| words.width(word) == 1);
+        digest(flags.map(|&flag| words.as_constant(flag)).collect::<Vec<_>>())
+    }
+
+    /// Before code that may write anywhere. A saved register is taken to survive it.
+    pub(super) fn forget_constants(&mut self, words: &Words) {
+        self.bytes.retain(|_, byte| words.as_constant(*byte).is_none());
+    }
+
+    /// Keeps what also holds in `other`. `number` tells this meeting from all others.
+    pub(super) fn join(&mut self, other: &Self, number: usize, words: &mut Words) {
+        for (index, (own, &theirs)) in self.registers.iter_mut().zip(&other.registers).enumerate() {
+            *own = words.join(number, index as u64, *own, theirs);
+        }
+        for (own, &theirs) in self.changers.iter_mut().zip(&other.changers) {
+            *own = own.or(theirs);
+        }
+        self.bytes.retain(|location, own| {
+            let theirs = other.bytes.get(location).copied();
+            let joined = theirs.filter(|theirs| theirs != own);
+            *own = joined.map_or(*own, |theirs| words.join(number, digest(location), *own, theirs));
+            theirs.is_some()
+        });
+        self.stashed.retain(|register, own| other.stashed.get(register) == Some(own));
+        self.has_run_unseen_code &= other.has_run_unseen_code;
+    }
+}

@@ -1,0 +1,485 @@
+//! One instruction, from a state to the states after it.
+
+use super::state::Location;
+use super::words::Birth;
+use super::{Code, Entry, Note, Observation, Place, Sink, State, Step, Word, Words};
+use crate::machine::{
+    Address, Binary, Control, Delay, Destination, Effects, Instruction, MicroOp, Part, Purpose,
+    Register, Source, Transfer, Value, mask, sign_extend,
+};
+use smallvec::SmallVec;
+use std::collections::BTreeSet;
+
+pub type Successors = SmallVec<[(usize, State); 2]>;
+
+pub struct Stepper<'a> {
+    code: &'a Code<'a>,
+    entry: &'a Entry,
+    start: State,
+    pub words: &'a mut Words,
+    pub notes: BTreeSet<(usize, Note)>,
+    /// The registers that were read since this was last emptied.
+    pub reads: Vec<Register>,
+    pub observations: Option<Vec<Observation>>,
+    /// Of the instruction that is running.
+    site: usize,
+    birth: Birth,
+    predicate: Option<Word>,
+}
+
+/// A branch whose condition and destination are computed.
+struct Jump {
+    transfer: Transfer,
+    condition: Word,
+    /// `None` if it is no instruction of the code.
+    site: Option<usize>,
+}
+
+impl<'a> Stepper<'a> {
+    pub fn new(code: &'a Code, entry: &'a Entry, start: State, words: &'a mut Words) -> Self {
+        let (notes, reads, observations, site, predicate) = Default::default();
+        let birth = Birth(0, 0);
+        Self { code, entry, start, words, notes, reads, observations, site, birth, predicate }
+    }
+
+    /// Unknown results are named after `execution`.
+    pub fn step(&mut self, site: usize, execution: usize, mut state: State) -> Successors {
+        self.birth = Birth(execution, 0);
+        let step = &self.code.steps[site];
+        let Some(jump) = self.execute(site, &mut state) else {
+            return [(site + 1, state)].into_iter().collect();
+        };
+        let delay = step.instruction.branch.map_or(Delay::None, |branch| branch.delay);
+        let has_slot = delay != Delay::None && site + 1 < self.code.end();
+        let (next, mut successors) = (site + 1 + usize::from(has_slot), Successors::new());
+        self.sink(jump.condition, Sink::Condition);
+        for is_taken in [true, false] {
+            let holds = if is_taken { jump.condition } else { self.words.not(jump.condition) };
+            if self.words.as_constant(holds) == Some(0) {
+                continue;
+            }
+            let mut state = state.clone();
+            state.assume(holds, self.words);
+            if has_slot && (is_taken || delay == Delay::Always) {
+                self.execute(site + 1, &mut state);
+            }
+            (self.site, self.predicate) = (site, None);
+            let stops = step.effects.as_ref().is_some_and(|own| own.control == Control::Stop);
+            match (is_taken, jump.site, jump.transfer) {
+                (false, ..) => successors.push((next, state)),
+                (true, Some(destination), _) => successors.push((destination, state)),
+                (true, None, Transfer::Call) => {
+                    self.call(step, &mut state);
+                    successors.push((next, state));
+                }
+                (true, None, _) if stops => {}
+                (true, None, _) => self.note(Note::Leaves),
+            }
+        }
+        successors
+    }
+
+    fn execute(&mut self, site: usize, state: &mut State) -> Option<Jump> {
+        (self.site, self.predicate) = (site, None);
+        let step = &self.code.steps[site];
+        let jump = self.run(&step.instruction, state);
+        let Some(effects) = &step.effects else {
+            if !step.is_exact {
+                self.note(Note::Unknown);
+                self.run_unseen_code(
+                    state,
+                    &[&self.entry.results[..], &self.entry.other_outputs].concat(),
+                );
+            }
+            return jump;
+        };
+        if let Some(purpose) = effects.purpose {
+            self.note(Note::Purpose(purpose));
+        }
+        if step.is_exact {
+            let is_left = |part: &&Part| {
+                part.register >= self.code.first_unmodelled
+                    && step.instruction.writes.iter().all(|(own, _)| *own != part.register)
+            };
+            for &part in effects.writes.iter().filter(is_left) {
+                self.clobber(part, &[], None, state);
+            }
+            return jump;
+        }
+        self.approximate(effects, state);
+        let always = self.predicate.unwrap_or_else(|| self.words.constant(1, 1));
+        let (transfer, condition) = match effects.control {
+            Control::Next => return None,
+            Control::Branch => (Transfer::Jump, self.fresh(1)),
+            Control::Leave | Control::Stop => (Transfer::Jump, always),
+            Control::Call => (Transfer::Call, always),
+        };
+        Some(Jump { transfer, condition, site: None })
+    }
+
+    fn run(&mut self, instruction: &Instruction, state: &mut State) -> Option<Jump> {
+        let mut results = SmallVec::<[Word; 16]>::new();
+        for operation in &instruction.operations {
+            let inputs: SmallVec<[_; 3]> =
+                operation.inputs().map(|value| self.value(value, &results, state)).collect();
+            results.push(self.operate(operation, &inputs, state));
+        }
+        let always = self.predicate.unwrap_or_else(|| self.words.constant(1, 1));
+        let jump = instruction.branch.map(|branch| {
+            let own = branch.condition.map_or(always, |own| self.value(own, &results, state));
+            let site = match branch.destination {
+                Destination::Local(site) => Some(site),
+                Destination::Address(address) => {
+                    let address = self.value(address, &results, state);
+                    self.sink(address, Sink::Address);
+                    self.site_at(address)
+                }
+            };
+            let condition = self.words.binary(Binary::And, always, own);
+            Jump { transfer: branch.transfer, condition, site }
+        });
+        let values: SmallVec<[_; 8]> = instruction
+            .writes
+            .iter()
+            .map(|&(_, value)| self.value(value, &results, state))
+            .collect();
+        for (&(register, _), word) in instruction.writes.iter().zip(values) {
+            self.write(register, word, state);
+        }
+        jump
+    }
+
+    fn operate(&mut self, operation: &MicroOp, inputs: &[Word], state: &mut State) -> Word {
+        match *operation {
+            MicroOp::Unary(operator, _) => return self.words.unary(operator, inputs[0]),
+            MicroOp::Binary(operator, ..) => {
+                return self.words.binary(operator, inputs[0], inputs[1]);
+            }
+            MicroOp::Select { .. } => return self.words.select(inputs[0], inputs[1], inputs[2]),
+            MicroOp::Undefined { bits } | MicroOp::Pop { bits } => return self.fresh(bits),
+            MicroOp::Load { bits, .. } | MicroOp::LoadLinked { bits, .. } => {
+                return self.load(inputs[0], bits, state);
+            }
+            MicroOp::SkipUnless(_) => {
+                self.sink(inputs[0], Sink::Condition);
+                self.predicate = Some(inputs[0]);
+            }
+            MicroOp::Store { .. } => self.store(inputs[0], inputs[1], state),
+            MicroOp::StoreConditional { .. } => {
+                self.update(inputs[0], inputs[1], state);
+                return self.fresh(1);
+            }
+            // Adding nothing to a word of the stack is x86's cheapest barrier.
+            MicroOp::ReadModifyWrite { operator: Binary::Add | Binary::Or, operand, .. }
+                if self.words.as_constant(inputs[1]) == Some(0)
+                    && self.words.is_stack_address(inputs[0]) =>
+            {
+                self.note(Note::Purpose(Purpose::Barrier));
+                return self.fresh(operand.bits);
+            }
+            MicroOp::ReadModifyWrite { operator, operand, .. } => {
+                let old = self.load(inputs[0], operand.bits, state);
+                let new = self.words.binary(operator, old, inputs[1]);
+                self.store(inputs[0], new, state);
+                return old;
+            }
+            MicroOp::CompareSwap { new, .. } => {
+                let old = self.load(inputs[0], new.bits, state);
+                // Storing the expected value again changes nothing, whatever it is.
+                if inputs[1] != inputs[2] {
+                    self.sink(inputs[1], Sink::Condition);
+                }
+                self.update(inputs[0], if inputs[1] == inputs[2] { old } else { inputs[2] }, state);
+                return old;
+            }
+            MicroOp::Copy { .. } => {
+                self.sink(inputs[2], Sink::Address);
+                self.access(inputs[1], Note::Load);
+                self.access(inputs[0], Note::Store);
+                state.forget_constants(self.words);
+            }
+            MicroOp::Barrier(_) | MicroOp::InstructionBarrier => {
+                self.note(Note::Purpose(Purpose::Barrier));
+            }
+            MicroOp::TrapUnless(_)
+            | MicroOp::ClearReservation
+            | MicroOp::System
+            | MicroOp::Push(_)
+            | MicroOp::InlineAsm => {}
+        }
+        self.words.constant(0, 1)
+    }
+
+    /// Each result is some function of all that the instruction reads.
+    fn approximate(&mut self, effects: &Effects, state: &mut State) {
+        let (mut inputs, mut taint) = (Vec::new(), None);
+        for parts in &effects.reads {
+            let words: SmallVec<[_; 2]> =
+                parts.iter().map(|&part| self.part(part, state)).collect();
+            let is_undefined =
+                |&word: &Word| self.words.undefined(word) == mask(self.words.width(word));
+            match words.iter().copied().find(|&word| self.words.undefined(word) != 0) {
+                Some(word) if effects.reads_every_bit || words.iter().all(is_undefined) => {
+                    taint = taint.or(Some(word));
+                }
+                Some(_) => self.note(Note::PartlyDefined),
+                None => {}
+            }
+            inputs.extend(words);
+        }
+        if effects.loads || effects.stores {
+            self.access_unfollowed(effects, taint, &inputs, state);
+        } else if effects.purpose.is_some() {
+            taint.inspect(|&word| self.sink(word, Sink::System));
+            self.observe(&inputs);
+        }
+        let stack_pointer = self.code.description.convention.stack_pointer;
+        let stepped = effects.step.map(|(register, _)| register);
+        for &part in effects.writes.iter().filter(|part| Some(part.register) != stepped) {
+            match state.stashed.get(&part.register).copied().filter(|_| effects.loads) {
+                Some(saved) => {
+                    self.note(Note::MayRestore);
+                    self.write(part.register, saved, state);
+                }
+                None if part.register == stack_pointer && (effects.loads || effects.stores) => {
+                    self.note(Note::LosesStack);
+                }
+                None => self.clobber(part, &inputs, taint, state),
+            }
+        }
+        if let Some((register, amount)) = effects.step {
+            let old = self.read(register, state);
+            let amount = self.words.constant(amount as u128, self.words.width(old));
+            let new = self.words.binary(Binary::Add, old, amount);
+            self.write(register, new, state);
+        }
+        if effects.enters_handler() {
+            let is_known = effects.purpose == Some(Purpose::SystemCall);
+            self.run_unseen_code(state, if is_known { &[] } else { &self.entry.results });
+        }
+    }
+
+    fn part(&mut self, part: Part, state: &State) -> Word {
+        let whole = self.read(part.register, state);
+        let bits = part.mask & mask(self.words.width(whole));
+        self.words.field(whole, bits.trailing_zeros() as u8, bits.count_ones() as u8)
+    }
+
+    fn access_unfollowed(
+        &mut self,
+        effects: &Effects,
+        taint: Option<Word>,
+        inputs: &[Word],
+        state: &mut State,
+    ) {
+        let address = match effects.address {
+            Address::Literal => return,
+            Address::Based(base, offset) => {
+                let base = self.read(base, state);
+                let offset = self.words.constant(offset as u128, self.words.width(base));
+                self.words.binary(Binary::Add, base, offset)
+            }
+            Address::Unknown => {
+                let on_stack =
+                    inputs.iter().copied().find(|&word| self.words.is_stack_address(word));
+                let width = self.code.description.word_bits;
+                let offset = self.fresh(on_stack.map_or(width, |word| self.words.width(word)));
+                on_stack.map_or(offset, |base| self.words.binary(Binary::Add, base, offset))
+            }
+        };
+        if effects.loads {
+            self.access(address, Note::Load);
+        }
+        if effects.stores {
+            if self.access(address, Note::Store) != Some(Place::OwnStack) {
+                let is_copy =
+                    taint.is_some_and(|word| self.words.is_undefined_copy(word, u128::MAX));
+                taint.inspect(|&word| self.sink(word, Sink::Stored { is_copy }));
+                self.observe(inputs);
+            }
+            // Its size is not known, but it is at least a byte.
+            let location = self.locate(address, 0);
+            state.bytes.remove(&location);
+            state.forget_constants(self.words);
+            for part in effects.reads.iter().flatten() {
+                let word = self.read(part.register, state);
+                if word == self.start.get(self.entry.real(part.register)) {
+                    state.stashed.insert(part.register, word);
+                }
+            }
+        }
+    }
+
+    fn call(&mut self, step: &Step, state: &mut State) {
+        self.note(Note::Call);
+        self.run_unseen_code(state, &self.entry.results);
+        if step.is_exact {
+            // What the return reads is the call's own doing.
+            let (notes, observations) = (std::mem::take(&mut self.notes), self.observations.take());
+            self.run(self.code.bare_return, state);
+            (self.notes, self.observations) = (notes, observations);
+        }
+        for &part in &step.callee_writes {
+            self.clobber(part, &[], None, state);
+        }
+    }
+
+    fn run_unseen_code(&mut self, state: &mut State, results: &[Part]) {
+        let arguments = self.entry.arguments.iter().map(|&register| self.read(register, state));
+        let arguments: Vec<_> = arguments.collect();
+        self.observe(&arguments);
+        state.has_run_unseen_code = true;
+        state.forget_constants(self.words);
+        for &part in results {
+            // Any other value may be one that the code is keeping there.
+            let word = state.get(self.entry.real(part.register));
+            if word == self.start.get(self.entry.real(part.register))
+                || self.words.as_constant(word).is_some()
+            {
+                self.clobber(part, &[], None, state);
+            }
+        }
+    }
+
+    fn load(&mut self, address: Word, bits: u8, state: &State) -> Word {
+        self.access(address, Note::Load);
+        let offsets = self.code.description.endian.least_significant_first((0..bits / 8).collect());
+        let birth = self.next_birth();
+        let unknown = self.words.loaded(birth, address, bits);
+        if state.bytes.is_empty() {
+            return unknown;
+        }
+        let byte =
+            |(index, offset): (usize, u8)| match state.bytes.get(&self.locate(address, offset)) {
+                Some(&known) => known,
+                None => self.words.field(unknown, 8 * index as u8, 8),
+            };
+        let bytes: Vec<_> = offsets.into_iter().enumerate().map(byte).collect();
+        self.words.concatenate(&bytes)
+    }
+
+    fn store(&mut self, address: Word, value: Word, state: &mut State) {
+        let is_own = self.access(address, Note::Store) == Some(Place::OwnStack);
+        if !is_own {
+            let is_copy = self.words.is_undefined_copy(value, u128::MAX);
+            self.sink(value, Sink::Stored { is_copy });
+        }
+        // Another thread may write any other memory, so only a saved register is expected back from it.
+        let is_kept = self.predicate.is_none() && (is_own || self.words.copy_of(value).is_some());
+        let count = self.words.width(value) / 8;
+        let offsets = self.code.description.endian.least_significant_first((0..count).collect());
+        for (index, offset) in offsets.into_iter().enumerate() {
+            let location = self.locate(address, offset);
+            if is_kept {
+                state.bytes.insert(location, self.words.field(value, 8 * index as u8, 8));
+            } else {
+                state.bytes.remove(&location);
+            }
+        }
+    }
+
+    /// A store that may not happen.
+    fn update(&mut self, address: Word, value: Word, state: &mut State) {
+        let outer = self.predicate;
+        self.predicate = Some(self.fresh(1));
+        self.store(address, value, state);
+        self.predicate = outer;
+    }
+
+    /// `None` for a constant among the code or in the linker's tables.
+    fn access(&mut self, address: Word, note: fn(Place) -> Note) -> Option<Place> {
+        self.sink(address, Sink::Address);
+        let step = &self.code.steps[self.site];
+        let is_literal = step.effects.as_ref().is_some_and(|own| own.address == Address::Literal)
+            || self
+                .words
+                .as_constant(address)
+                .is_some_and(|at| self.code.map.is_constant(at as u64));
+        let (terms, offset) = self.locate(address, 0);
+        let stack_pointer = self.start.get(self.code.description.convention.stack_pointer);
+        let offset = sign_extend(offset, self.words.width(address)) as i64;
+        let place = match terms[..] {
+            _ if is_literal && note(Place::Elsewhere) == Note::Load(Place::Elsewhere) => {
+                return None;
+            }
+            [(base, 1)] if base == stack_pointer && offset >= 0 => Place::CallersFrame(offset),
+            _ if self.words.is_stack_address(address) => Place::OwnStack,
+            _ => Place::Elsewhere,
+        };
+        self.note(note(place));
+        Some(place)
+    }
+
+    fn locate(&mut self, address: Word, offset: u8) -> Location {
+        let (terms, constant) = self.words.terms(address);
+        (terms, constant.wrapping_add(offset.into()) & mask(self.words.width(address)))
+    }
+
+    fn site_at(&self, address: Word) -> Option<usize> {
+        // Arm keeps the instruction set in the lowest bit.
+        let address = self.words.as_constant(address)? as u64;
+        let at = |address| self.code.steps.binary_search_by_key(&address, |step| step.address).ok();
+        at(address).or_else(|| at(address & !1))
+    }
+
+    fn value(&mut self, value: Value, results: &[Word], state: &State) -> Word {
+        let source = match value.source {
+            Source::Constant(pattern) => return self.words.constant(pattern, value.bits),
+            Source::Temporary(temporary) => results[usize::from(temporary.0)],
+            Source::Register(register) => self.read(register, state),
+        };
+        self.words.field(source, 0, value.bits)
+    }
+
+    fn read(&mut self, register: Register, state: &State) -> Word {
+        self.reads.push(register);
+        let word = state.get(self.entry.real(register));
+        self.predicate.map_or(word, |predicate| self.words.assuming(word, predicate))
+    }
+
+    fn write(&mut self, register: Register, word: Word, state: &mut State) {
+        let register = self.entry.real(register);
+        let old = state.get(register);
+        let word = self.predicate.map_or(word, |holds| self.words.select(holds, word, old));
+        if register == self.code.description.convention.stack_pointer
+            && !self.words.is_stack_address(word)
+        {
+            self.note(Note::SwitchesStack);
+        }
+        state.set(register, word, self.site, &self.start);
+    }
+
+    fn clobber(&mut self, part: Part, inputs: &[Word], taint: Option<Word>, state: &mut State) {
+        let (old, birth) = (state.get(self.entry.real(part.register)), self.next_birth());
+        let new = self.words.opaque(birth, inputs, taint, self.words.width(old));
+        let merged = self.words.merge(old, new, part.mask);
+        self.write(part.register, merged, state);
+    }
+
+    fn next_birth(&mut self) -> Birth {
+        self.birth.1 += 1;
+        self.birth
+    }
+
+    fn fresh(&mut self, width: u8) -> Word {
+        let birth = self.next_birth();
+        self.words.opaque(birth, &[], None, width)
+    }
+
+    fn sink(&mut self, word: Word, sink: Sink) {
+        if let Some(origin) = self.words.origin(word, u128::MAX) {
+            self.note(Note::Undefined { origin, sink });
+        }
+        self.observe(&[word]);
+    }
+
+    fn observe(&mut self, words: &[Word]) {
+        if let Some(observations) = &mut self.observations {
+            observations.push(Observation { site: self.site, words: words.to_vec() });
+        }
+    }
+
+    fn note(&mut self, note: Note) {
+        self.notes.insert((self.site, note));
+    }
+}

@@ -1,0 +1,360 @@
+//! An `asm!` block as it was written, and what `audit` makes of it.
+
+mod rule;
+
+pub use rule::{Level, Rule};
+
+use super::inline_asm::Options;
+use super::{CompilerInfo, Exit, Location, Problem};
+use std::path::PathBuf;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Block {
+    pub template: Vec<Piece>,
+    /// `clobber_abi` has become one discarded `lateout` for each of its registers.
+    pub operands: Vec<Operand>,
+    pub options: Options,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Piece {
+    Text(String),
+    Operand { index: usize, modifier: Option<char> },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Register(RegisterOperand),
+    Const,
+    Sym,
+    Label,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct RegisterOperand {
+    pub direction: Direction,
+    pub choice: Choice,
+    /// Of its type. `None` for a pointer, for `_`, and for a type whose width is not known.
+    pub bits: Option<u16>,
+    /// Whether its output is `_`.
+    pub is_discarded: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Direction {
+    In,
+    Out,
+    LateOut,
+    InOut,
+    InLateOut,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Choice {
+    Class(String),
+    Explicit(String),
+}
+
+/// A block in a function of a crate.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Written {
+    pub block: Block,
+    /// Its path without the crate. An `impl` is given by its place.
+    pub function: String,
+    /// Of the call of `asm!`, which may be in a macro's definition.
+    pub span: Option<Span>,
+}
+
+/// Lines and columns are counted from 1, and the end is exclusive.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub file: PathBuf,
+    pub start: (usize, usize),
+    pub end: (usize, usize),
+}
+
+/// What must hold at the end of a block whatever it declares.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Invariant {
+    DirectionFlag,
+    FloatStack,
+}
+
+/// A register by the name under which a block would declare it, or an operand by its number.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Holder {
+    Register(String),
+    /// One that no operand can name.
+    Reserved(String),
+    Operand(usize),
+}
+
+/// What overwrites a register.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Writer {
+    Instruction,
+    Callee,
+    Kernel,
+}
+
+/// What an undefined value decides.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Output(usize),
+    Condition,
+    Address,
+    StoredValue,
+    SystemState,
+}
+
+/// What an instruction does beyond its operands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SideEffect {
+    Barrier,
+    InterruptMask,
+    Trap,
+    ChangingRead,
+    SystemWrite,
+}
+
+/// A promise that a block breaks.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Breach {
+    Changed {
+        holders: Vec<Holder>,
+        writer: Writer,
+    },
+    Unwritten {
+        output: usize,
+    },
+    EarlyLateout {
+        output: usize,
+        input: usize,
+    },
+    Aliased {
+        operand: usize,
+        register: String,
+    },
+    UpperBits {
+        input: usize,
+        decides: Outcome,
+    },
+    Unset {
+        holder: Holder,
+        decides: Outcome,
+    },
+    Flags {
+        names: Vec<String>,
+    },
+    Left(Invariant),
+    Loads,
+    Stores,
+    UsesStack,
+    StackPointer,
+    FallsThrough,
+    Unordered(SideEffect),
+    Impure(SideEffect),
+    /// It sets a register that the compiler or the platform keeps for itself.
+    SetsReserved {
+        name: String,
+    },
+    /// It sets a whole status register, flags and all, under `preserves_flags`.
+    SetsStatus,
+    ReadsLink {
+        name: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Finding {
+    pub breach: Breach,
+    /// As the assembler read it, with `{N}` for the register of an operand.
+    pub instruction: Option<String>,
+}
+
+/// Why something of a block was not checked. Each but the last three names an instruction.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gap {
+    Call(String),
+    Handler(String),
+    Unknown(String),
+    SwitchesStack(String),
+    LosesStack(String),
+    Leaves(String),
+    PartlyDefined(String),
+    MayRestore(String),
+    GuessedConstants,
+    TooLarge,
+    Unreadable(Unreadable),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unreadable {
+    NoInstructionSet,
+    /// With the assembler's message.
+    Refused(String),
+    /// The operand's class or register.
+    Operand(String),
+    /// It switches the section or the width of the code.
+    Layout,
+    Mir,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Coverage {
+    Checked,
+    PartlyChecked,
+    Unchecked,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Verdict {
+    pub findings: Vec<Finding>,
+    pub gaps: Vec<Gap>,
+    pub coverage: Coverage,
+}
+
+/// One block on one target.
+#[derive(Debug, Clone)]
+pub struct Audited {
+    pub block: Block,
+    pub verdict: Verdict,
+    pub target: String,
+    /// The package that wrote the block.
+    pub package: String,
+    pub version: String,
+    pub is_dependency: bool,
+    /// With its crate.
+    pub function: String,
+    /// Its text is that of all the lines of the call.
+    pub location: Location,
+    pub column: usize,
+    /// Its file, from the name of its package, as sites name it.
+    pub portable_file: Option<std::sync::Arc<str>>,
+}
+
+/// Silences a rule.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Allowance {
+    pub rule: Rule,
+    /// The end of a function's path. `None` for every function.
+    pub function: Option<String>,
+    pub reason: Option<String>,
+}
+
+pub struct Audit {
+    pub compiler: CompilerInfo,
+    pub targets: Vec<String>,
+    pub blocks: Vec<Audited>,
+    pub allowances: Vec<Allowance>,
+    pub denies_warnings: bool,
+    pub is_strict: bool,
+    pub problems: Vec<Problem>,
+}
+
+impl Block {
+    pub fn registers(&self) -> impl Iterator<Item = (usize, &RegisterOperand)> + Clone {
+        self.operands.iter().enumerate().filter_map(|(index, operand)| match operand {
+            Operand::Register(register) => Some((index, register)),
+            _ => None,
+        })
+    }
+
+    /// The template without its operands.
+    pub fn text(&self) -> impl Iterator<Item = &str> {
+        self.template.iter().filter_map(|piece| match piece {
+            Piece::Text(text) => Some(&**text),
+            Piece::Operand { .. } => None,
+        })
+    }
+
+    /// The number of each `const` operand in the template, in the order of their uses.
+    pub fn constants(&self) -> impl Iterator<Item = usize> {
+        self.template.iter().filter_map(|piece| match *piece {
+            Piece::Operand { index, .. } if self.operands[index] == Operand::Const => Some(index),
+            _ => None,
+        })
+    }
+}
+
+impl Direction {
+    pub fn is_input(self) -> bool {
+        !matches!(self, Self::Out | Self::LateOut)
+    }
+
+    pub fn is_output(self) -> bool {
+        self != Self::In
+    }
+}
+
+impl Verdict {
+    pub fn unreadable(why: Unreadable) -> Self {
+        Self {
+            findings: Vec::new(),
+            gaps: vec![Gap::Unreadable(why)],
+            coverage: Coverage::Unchecked,
+        }
+    }
+
+    /// For a block with several instances, which differ in their constants.
+    pub fn and(mut self, other: Self) -> Self {
+        for finding in other.findings {
+            if self.findings.iter().all(|own| own.breach != finding.breach) {
+                self.findings.push(finding);
+            }
+        }
+        self.gaps.extend(
+            other.gaps.into_iter().filter(|gap| !self.gaps.contains(gap)).collect::<Vec<_>>(),
+        );
+        let is_mixed = self.coverage != other.coverage;
+        Self { coverage: if is_mixed { Coverage::PartlyChecked } else { self.coverage }, ..self }
+    }
+}
+
+impl Allowance {
+    pub fn covers(&self, block: &Audited, finding: &Finding) -> bool {
+        let names = |end: &String| {
+            // A closure is part of the function around it.
+            let function = block.function.split("::{").next().unwrap_or_default();
+            function
+                .strip_suffix(end)
+                .is_some_and(|start| start.is_empty() || start.ends_with("::"))
+        };
+        self.rule == finding.rule(block.block.options) && self.function.as_ref().is_none_or(names)
+    }
+}
+
+impl Audit {
+    /// Each with what allows it.
+    pub fn findings(&self) -> impl Iterator<Item = (&Audited, &Finding, Option<&Allowance>)> {
+        self.blocks.iter().flat_map(move |block| {
+            block.verdict.findings.iter().map(move |finding| {
+                (block, finding, self.allowances.iter().find(|own| own.covers(block, finding)))
+            })
+        })
+    }
+
+    pub fn count(&self, level: Level) -> usize {
+        let open = self.findings().filter(|(.., allowance)| allowance.is_none());
+        open.filter(|(block, finding, _)| finding.rule(block.block.options).level() == level)
+            .count()
+    }
+
+    pub fn covered(&self, coverage: Coverage) -> usize {
+        self.blocks.iter().filter(|block| block.verdict.coverage == coverage).count()
+    }
+
+    pub fn exit(&self) -> Exit {
+        let lacks_blocks = self.blocks.is_empty() || self.covered(Coverage::Unchecked) > 0;
+        if self.count(Level::Error) > 0 || (self.denies_warnings && self.count(Level::Warning) > 0)
+        {
+            Exit::Failed
+        } else if !self.problems.is_empty() || (self.is_strict && lacks_blocks) {
+            Exit::Incomplete
+        } else {
+            Exit::Success
+        }
+    }
+}

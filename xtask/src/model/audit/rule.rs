@@ -1,0 +1,176 @@
+//! The rules of `audit`, each with its place in the Rust Reference.
+
+use super::{Breach, Finding, Holder, Invariant, Writer};
+use crate::model::inline_asm::Options;
+
+/// Users name these in `--allow`, so their names are stable.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::EnumString,
+    strum::EnumIter,
+    strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Rule {
+    UndeclaredClobber,
+    ChangedInput,
+    UnwrittenOutput,
+    EarlyLateout,
+    AliasedOperand,
+    UndefinedUpperBits,
+    UnsetRegister,
+    ChangedFlags,
+    DirectionFlag,
+    #[strum(serialize = "x87-stack")]
+    X87Stack,
+    AccessUnderNomem,
+    WriteUnderReadonly,
+    StackUnderNostack,
+    UnrestoredStackPointer,
+    CallClobbers,
+    SyscallClobbers,
+    NoreturnFallsThrough,
+    UnorderedSideEffect,
+    ImpureBlock,
+    ReservedRegister,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, serde::Serialize)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Error,
+    /// Only the author's intent decides whether it is wrong.
+    Warning,
+}
+
+impl Rule {
+    pub fn level(self) -> Level {
+        match self {
+            Self::UnorderedSideEffect | Self::ImpureBlock | Self::ReservedRegister => {
+                Level::Warning
+            }
+            _ => Level::Error,
+        }
+    }
+
+    /// What a block must do.
+    pub fn meaning(self) -> &'static str {
+        self.describe().0
+    }
+
+    /// The name of the Reference's rule.
+    pub fn section(self) -> &'static str {
+        self.describe().1
+    }
+
+    pub fn link(self) -> String {
+        format!("https://doc.rust-lang.org/reference/inline-assembly.html#r-{}", self.section())
+    }
+
+    fn describe(self) -> (&'static str, &'static str) {
+        const KEPT: &str = "asm.rules.reg-not-output";
+        const UNSET: &str = "asm.rules.reg-not-input";
+        const MEMORY: &str = "asm.rules.mem-same-as-ffi";
+        match self {
+            Self::UndeclaredClobber => ("A register that is changed is declared or restored", KEPT),
+            Self::ChangedInput => ("An `in` operand keeps its value", KEPT),
+            Self::UnwrittenOutput => ("An output is written on every path", UNSET),
+            Self::EarlyLateout => (
+                "A `lateout` is written only after the last use of each input that may share its register",
+                "asm.operand-type.supported-operands.lateout",
+            ),
+            Self::AliasedOperand => (
+                "An operand works in every register of its class, also in one that the block saves and restores",
+                "asm.register-names.fp-bp-reserved",
+            ),
+            Self::UndefinedUpperBits => (
+                "Nothing depends on the bits above a narrow input",
+                "asm.register-operands.smaller-value",
+            ),
+            Self::UnsetRegister => {
+                ("Nothing depends on a register that is neither an input nor written", UNSET)
+            }
+            Self::ChangedFlags => (
+                "Under `preserves_flags`, the flags end as they were",
+                "asm.rules.preserved-registers",
+            ),
+            Self::DirectionFlag => ("The direction flag ends clear", "asm.rules.x86-df"),
+            Self::X87Stack => ("The x87 stack ends as deep as it was", "asm.rules.x86-x87"),
+            Self::AccessUnderNomem => {
+                ("Under `nomem`, only the block's own stack is accessed", MEMORY)
+            }
+            Self::WriteUnderReadonly => {
+                ("Under `readonly`, only the block's own stack is written", MEMORY)
+            }
+            Self::StackUnderNostack => (
+                "Under `nostack`, nothing is pushed or called",
+                "asm.options.supported-options.nostack",
+            ),
+            Self::UnrestoredStackPointer => {
+                ("The stack pointer ends as it was", "asm.rules.stack-below-sp")
+            }
+            Self::CallClobbers => {
+                ("What a callee may overwrite is declared or restored", "asm.abi-clobbers.intro")
+            }
+            Self::SyscallClobbers => {
+                ("What the kernel may overwrite is declared or restored", KEPT)
+            }
+            Self::NoreturnFallsThrough => {
+                ("Under `noreturn`, no path reaches the end", "asm.rules.noreturn")
+            }
+            Self::UnorderedSideEffect => (
+                "A barrier, an interrupt mask or a trap has neither `nomem` nor `readonly`",
+                "asm.options.supported-options.nomem",
+            ),
+            Self::ImpureBlock => (
+                "Under `pure`, equal inputs give equal outputs, and nothing else happens",
+                "asm.rules.pure",
+            ),
+            Self::ReservedRegister => (
+                "The registers that the compiler or the platform keeps are left alone",
+                "asm.register-names.not-for-io",
+            ),
+        }
+    }
+}
+
+impl Finding {
+    /// `options` are those of its block.
+    pub fn rule(&self, options: Options) -> Rule {
+        match &self.breach {
+            Breach::Changed { writer: Writer::Callee, .. } => Rule::CallClobbers,
+            Breach::Changed { writer: Writer::Kernel, .. } => Rule::SyscallClobbers,
+            Breach::Changed { holders, .. } if matches!(holders[..], [Holder::Operand(_), ..]) => {
+                Rule::ChangedInput
+            }
+            Breach::Changed { .. } => Rule::UndeclaredClobber,
+            Breach::Unwritten { .. } => Rule::UnwrittenOutput,
+            Breach::EarlyLateout { .. } => Rule::EarlyLateout,
+            Breach::Aliased { .. } => Rule::AliasedOperand,
+            Breach::UpperBits { .. } => Rule::UndefinedUpperBits,
+            Breach::Unset { .. } => Rule::UnsetRegister,
+            Breach::Flags { .. } => Rule::ChangedFlags,
+            Breach::Left(Invariant::DirectionFlag) => Rule::DirectionFlag,
+            Breach::Left(Invariant::FloatStack) => Rule::X87Stack,
+            Breach::Stores if options.contains(Options::READONLY) => Rule::WriteUnderReadonly,
+            Breach::Loads | Breach::Stores => Rule::AccessUnderNomem,
+            Breach::UsesStack => Rule::StackUnderNostack,
+            Breach::StackPointer => Rule::UnrestoredStackPointer,
+            Breach::FallsThrough => Rule::NoreturnFallsThrough,
+            Breach::Unordered(_) => Rule::UnorderedSideEffect,
+            Breach::Impure(_) => Rule::ImpureBlock,
+            Breach::SetsReserved { .. } | Breach::SetsStatus | Breach::ReadsLink { .. } => {
+                Rule::ReservedRegister
+            }
+        }
+    }
+}

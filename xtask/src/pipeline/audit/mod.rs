@@ -1,0 +1,140 @@
+//! Drives the stages for `audit`.
+
+mod collecting;
+pub mod judging;
+mod places;
+
+use super::user_crate::sources::Sources;
+use crate::compile::user_crate::{Build, Request, Unit, Workspace};
+use crate::model::audit::{Audited, Block, Unreadable, Verdict, Written};
+use crate::model::{Problem, Profile, Scope, Target};
+use crate::toolchain::{Toolchain, progress};
+use anyhow::{Result, bail, ensure};
+use indexmap::IndexSet;
+use itertools::Itertools;
+use places::Places;
+use rayon::prelude::*;
+use std::path::Path;
+
+#[derive(Default)]
+pub struct Found {
+    pub targets: Vec<String>,
+    pub blocks: Vec<Audited>,
+    pub problems: Vec<Problem>,
+}
+
+pub fn run(toolchain: &Toolchain, scope: &Scope, request: &Request) -> Result<Found> {
+    let workspace = Workspace::read(toolchain, &request.manifest)?;
+    let mut found = Found::default();
+    for chosen in super::user_crate::choose(toolchain, scope, &workspace)?.0 {
+        let name = &chosen.profile.name;
+        let audit = || {
+            ensure!(chosen.is_known, "this compiler does not have the target");
+            profile(toolchain, &workspace, request, &chosen.profile)
+        };
+        match audit() {
+            Ok(blocks) => {
+                found.targets.push(name.clone());
+                found
+                    .blocks
+                    .extend(blocks.into_iter().filter(|own| scope.selects(&own.function, name)));
+            }
+            Err(error) => found.problems.push(Problem {
+                profile: Some(name.clone()),
+                ..Problem::new(format!("{error:#}"))
+            }),
+        }
+    }
+    Ok(found)
+}
+
+fn profile(
+    toolchain: &Toolchain,
+    workspace: &Workspace,
+    request: &Request,
+    asked: &Profile,
+) -> Result<Vec<Audited>> {
+    let (manifest, version) = (request.manifest.display(), toolchain.info.version());
+    progress::note(&format!("building {manifest} for {} with rustc {version}", asked.name));
+    let target = toolchain.target(asked)?;
+    let build = Build::new(toolchain, workspace, request, &target)?;
+    let units = match &build.units {
+        Ok(units) => units,
+        Err(refusal) => bail!("{}\n{}", build.cannot_build(), refusal.details),
+    };
+    let actual = units
+        .iter()
+        .find(|unit| unit.is_selected)
+        .map_or_else(|| asked.clone(), |unit| unit.profile(asked));
+    of_build(toolchain, &*toolchain.target(&actual)?, &build, units, |_| true)
+}
+
+/// The blocks in the functions of those `units` that are `wanted`, the selected packages' first.
+pub fn of_build(
+    toolchain: &Toolchain,
+    target: &Target,
+    build: &Build,
+    units: &[Unit],
+    wanted: impl Fn(&Unit) -> bool + Sync,
+) -> Result<Vec<Audited>> {
+    let read = |unit| {
+        Ok(collecting::blocks(build, unit)?.into_iter().map(|block| (unit, block)).collect_vec())
+    };
+    let found = units
+        .par_iter()
+        .with_max_len(1)
+        .filter(|unit| wanted(unit))
+        .map(read)
+        .collect::<Result<Vec<_>>>()?
+        .concat();
+    let has_constants = |written: &Written| written.block.constants().next().is_some();
+    let writers = found
+        .iter()
+        .filter(|(_, block)| block.as_ref().is_ok_and(has_constants))
+        .map(|(unit, _)| *unit);
+    let templates =
+        collecting::templates(build, &writers.unique_by(|unit| &unit.label).collect_vec(), units)?;
+
+    // Equal blocks are judged once.
+    let mut jobs = IndexSet::<judging::Job>::new();
+    let instances = found.iter().map(|(_, block)| {
+        let Ok(written) = block else { return Vec::new() };
+        let known =
+            if has_constants(written) { templates.instances(written) } else { vec![Vec::new()] };
+        let constants = known.into_iter().map(Some).pad_using(1, |_| None);
+        constants.map(|constants| jobs.insert_full((&written.block, constants)).0).collect()
+    });
+    let instances = instances.collect_vec();
+    let verdicts = judging::judge(toolchain, target, &jobs.into_iter().collect_vec())?;
+
+    let original = |path: &Path| build.original(path);
+    let mut places =
+        Places { build, units, sources: Sources::new(&original), target: target.name() };
+    let locate = |((unit, block), jobs): ((&Unit, Result<Written, String>), Vec<usize>)| {
+        let verdict = jobs.into_iter().map(|job| verdicts[job].clone()).reduce(Verdict::and);
+        let written = block.unwrap_or_else(|function| Written {
+            block: Block::default(),
+            function,
+            span: None,
+        });
+        places.locate(unit, written, verdict.unwrap_or(Verdict::unreadable(Unreadable::Mir)))
+    };
+    let mut blocks = found.into_iter().zip(instances).map(locate).collect_vec();
+    // A library that is built again for its tests has the same blocks.
+    let place = |own: &Audited| {
+        (
+            own.is_dependency,
+            own.package.clone(),
+            own.location.file.clone(),
+            own.location.line,
+            own.column,
+            own.function.clone(),
+        )
+    };
+    blocks.sort_by_cached_key(place);
+    let is_built_twice = !units.iter().map(|unit| (&unit.name, &unit.package_folder)).all_unique();
+    Ok(match is_built_twice {
+        true => blocks.into_iter().unique_by(|own| (place(own), own.block.clone())).collect(),
+        false => blocks,
+    })
+}

@@ -1,0 +1,333 @@
+//! What `audit` found, in words.
+
+use crate::model::audit::*;
+use crate::model::inline_asm::Options;
+use crate::report::words::{and, some_of};
+use itertools::Itertools;
+
+/// A finding as a diagnostic gives it.
+pub struct Wording {
+    pub headline: String,
+    /// What can go wrong.
+    pub risk: &'static str,
+    /// The mended operands or options.
+    pub mend: String,
+}
+
+pub fn operand(block: &Block, index: usize) -> String {
+    match &block.operands[index] {
+        Operand::Register(own) => declaration(own.direction, &own.choice),
+        Operand::Const => "const".to_owned(),
+        Operand::Sym => "sym".to_owned(),
+        Operand::Label => "label".to_owned(),
+    }
+}
+
+fn declaration(direction: Direction, choice: &Choice) -> String {
+    match choice {
+        Choice::Class(class) => format!("{direction}({class})"),
+        Choice::Explicit(name) => format!("{direction}(\"{name}\")"),
+    }
+}
+
+/// An operand of a class is told by its number.
+fn named(block: &Block, index: usize) -> String {
+    match &block.operands[index] {
+        Operand::Register(RegisterOperand { choice: Choice::Explicit(_), .. }) => {
+            format!("`{}`", operand(block, index))
+        }
+        _ => format!("`{}` {{{index}}}", operand(block, index)),
+    }
+}
+
+fn redeclared(block: &Block, index: usize, direction: Direction) -> String {
+    let choice = block.registers().find(|(own, _)| *own == index).map(|(_, own)| &own.choice);
+    choice.map(|choice| declaration(direction, choice)).unwrap_or_default()
+}
+
+fn holder(block: &Block, holder: &Holder) -> String {
+    match holder {
+        Holder::Register(name) | Holder::Reserved(name) => format!("`{name}`"),
+        Holder::Operand(index) => named(block, *index),
+    }
+}
+
+fn with_options(block: &Block, gone: Options, come: Options) -> String {
+    let mut options = block.options - gone | come;
+    if !options.intersects(Options::NOMEM | Options::READONLY) {
+        options -= Options::PURE;
+    }
+    match options.is_empty() {
+        true => "remove `options(..)`".to_owned(),
+        false => format!("write `options({})`", options.keywords().join(", ")),
+    }
+}
+
+fn outcome(block: &Block, outcome: Outcome) -> String {
+    match outcome {
+        Outcome::Output(index) => format!("the output {}", named(block, index)),
+        Outcome::Condition => "a condition".to_owned(),
+        Outcome::Address => "an address".to_owned(),
+        Outcome::StoredValue => "a stored value".to_owned(),
+        Outcome::SystemState => "the operand of a system instruction".to_owned(),
+    }
+}
+
+fn side_effect(effect: SideEffect) -> &'static str {
+    match effect {
+        SideEffect::Barrier => "is a barrier",
+        SideEffect::InterruptMask => "masks or unmasks interrupts",
+        SideEffect::Trap => "traps",
+        SideEffect::ChangingRead => "reads a counter or a status register",
+        SideEffect::SystemWrite => "changes the state of the system",
+    }
+}
+
+fn changed(block: &Block, holders: &[Holder], writer: Writer) -> Wording {
+    let list = some_of(holders.iter().map(|own| holder(block, own)), 6);
+    let headline = match (writer, holders.first()) {
+        (Writer::Callee, _) => {
+            format!("the callee may overwrite {list}, which the block does not declare")
+        }
+        (Writer::Kernel, _) => {
+            format!("the system call may overwrite {list}, which the block does not declare")
+        }
+        (_, Some(Holder::Operand(_))) => format!("the block changes its input {list}"),
+        _ => format!("the block changes {list}, which it neither declares nor restores"),
+    };
+    let mut mends = Vec::new();
+    let clobbers = holders.iter().filter_map(|own| match own {
+        Holder::Register(name) => Some(format!("out(\"{name}\") _")),
+        _ => None,
+    });
+    match (writer, clobbers.collect_vec()) {
+        (Writer::Callee, _) => mends.push("add `clobber_abi(\"C\")`".to_owned()),
+        (_, clobbers) if !clobbers.is_empty() => {
+            mends.push(format!("add `{}`", clobbers.join(", ")))
+        }
+        _ => {}
+    }
+    mends.extend(holders.iter().filter(|_| writer != Writer::Callee).filter_map(|own| match own {
+        Holder::Operand(index) => {
+            Some(format!("write `{} VALUE => _`", redeclared(block, *index, Direction::InOut)))
+        }
+        Holder::Reserved(name) => {
+            Some(format!("save and restore `{name}`, which no operand can name"))
+        }
+        Holder::Register(_) => None,
+    }));
+    let risk = "the compiler may keep a value there across the block, and use it afterwards";
+    Wording { headline, risk, mend: and(mends.into_iter().unique()) }
+}
+
+pub fn finding(block: &Block, finding: &Finding) -> Wording {
+    const STALE: &str =
+        "the compiler may keep a value in a register across the block, or move a store past it";
+    const GARBAGE: &str = "those bits hold whatever earlier code left there, which changes with inlining and with the compiler";
+    let without = |option| with_options(block, option, Options::empty());
+    let memory = if block.options.contains(Options::NOMEM) { "nomem" } else { "readonly" };
+    let (headline, risk, mend) = match &finding.breach {
+        Breach::Changed { holders, writer } => return changed(block, holders, *writer),
+        Breach::Unwritten { output } => (
+            format!("the output {} is not wholly written on some path", named(block, *output)),
+            GARBAGE,
+            format!(
+                "write it on every path, or give it a value first with `{}`",
+                redeclared(block, *output, Direction::InOut)
+            ),
+        ),
+        Breach::EarlyLateout { output, input } => {
+            let is_input =
+                block.registers().any(|(index, own)| index == *output && own.direction.is_input());
+            let (risk, direction) = match is_input {
+                true => (
+                    "the compiler may give both one register when it knows that their values are equal",
+                    Direction::InOut,
+                ),
+                false => (
+                    "the compiler may give both one register, and the input is then lost",
+                    Direction::Out,
+                ),
+            };
+            let headline = format!(
+                "{} is written while {} is still needed",
+                named(block, *output),
+                named(block, *input)
+            );
+            (headline, risk, format!("write `{}`", redeclared(block, *output, direction)))
+        }
+        Breach::Aliased { operand, register } => (
+            format!(
+                "the block goes wrong if {} is given `{register}`, which it also uses by name",
+                named(block, *operand)
+            ),
+            "the compiler does not read the template, and may choose any register of the class that no operand takes",
+            "name another register for the operand".to_owned(),
+        ),
+        Breach::UpperBits { input, decides } => {
+            let bits = block
+                .registers()
+                .find(|(index, _)| index == input)
+                .and_then(|(_, own)| own.bits)
+                .unwrap_or(0);
+            (
+                format!("{} depends on the undefined bits above the {bits}-bit input {}", outcome(block, *decides), named(block, *input)),
+                GARBAGE,
+                "extend the value before the block, as in `value as usize`, or use only its own bits".to_owned(),
+            )
+        }
+        Breach::Unset { holder: own, decides } => (
+            format!(
+                "{} depends on {}, which nothing has set",
+                outcome(block, *decides),
+                holder(block, own)
+            ),
+            GARBAGE,
+            match own {
+                Holder::Operand(index) => format!(
+                    "write `{}`, or set it first",
+                    redeclared(block, *index, Direction::InOut)
+                ),
+                _ => "pass it as an input, or set it first".to_owned(),
+            },
+        ),
+        Breach::Flags { names } => (
+            format!("the block has `preserves_flags`, and changes {}", some_of(names, 6)),
+            "the compiler may compare before the block and branch after it",
+            without(Options::PRESERVES_FLAGS),
+        ),
+        Breach::Left(Invariant::DirectionFlag) => (
+            "the block can end with the direction flag set".to_owned(),
+            "every later string instruction runs backwards, as in `memcpy`",
+            "end it with `cld`".to_owned(),
+        ),
+        Breach::Left(Invariant::FloatStack) => (
+            "the block can end with the x87 stack at another depth".to_owned(),
+            "the stack overflows in later code, whose results are then NaN",
+            "pop all that it pushes".to_owned(),
+        ),
+        Breach::Loads => (
+            "the block has `nomem`, and reads memory".to_owned(),
+            "the compiler may delay or drop the store that the block is to read",
+            with_options(block, Options::NOMEM, Options::READONLY),
+        ),
+        Breach::Stores => (
+            format!("the block has `{memory}`, and writes memory"),
+            STALE,
+            without(Options::NOMEM | Options::READONLY),
+        ),
+        Breach::UsesStack => (
+            "the block has `nostack`, and uses the stack".to_owned(),
+            "the compiler may keep locals below the stack pointer, and need not align it",
+            without(Options::NOSTACK),
+        ),
+        Breach::StackPointer => (
+            "the block can end with the stack pointer changed".to_owned(),
+            "the function then finds its locals and its return address in the wrong place",
+            "restore it on every path".to_owned(),
+        ),
+        Breach::FallsThrough => (
+            "the block has `noreturn`, and can reach its end".to_owned(),
+            "the processor runs on into whatever code follows",
+            format!("end it with a trap or a loop, or {}", without(Options::NORETURN)),
+        ),
+        Breach::Unordered(effect) => (
+            format!("the block {}, and has `{memory}`", side_effect(*effect)),
+            "the compiler may move loads and stores across the block",
+            format!("if it is to order any, {}", without(Options::NOMEM | Options::READONLY)),
+        ),
+        Breach::Impure(effect) => (
+            format!("the block {}, and has `pure`", side_effect(*effect)),
+            "the compiler may run the block once for many uses, or not at all",
+            without(Options::PURE),
+        ),
+        Breach::SetsReserved { name } => (
+            format!("the block sets `{name}`, which is reserved"),
+            "the code around the block may rely on its value",
+            "restore it, or move this into `global_asm!` or a naked function".to_owned(),
+        ),
+        Breach::SetsStatus => (
+            "the block has `preserves_flags`, and sets a whole status register".to_owned(),
+            "unless the new value has the old flags, the compiler may branch on the wrong ones",
+            without(Options::PRESERVES_FLAGS),
+        ),
+        Breach::ReadsLink { name } => (
+            format!("the block reads `{name}`, in which the compiler may keep anything"),
+            "it need not hold the return address, least of all after inlining",
+            "read it in `global_asm!` or a naked function".to_owned(),
+        ),
+    };
+    Wording { headline, risk, mend }
+}
+
+/// Why, and the instruction or the message that shows it.
+pub fn gap(gap: &Gap) -> (&'static str, Option<&str>) {
+    match gap {
+        Gap::Call(at) => ("it calls code that is not seen", Some(at)),
+        Gap::Handler(at) => ("it enters a kernel or a handler, whose code is not seen", Some(at)),
+        Gap::Unknown(at) => ("it has an unknown encoding", Some(at)),
+        Gap::SwitchesStack(at) => ("it switches to another stack", Some(at)),
+        Gap::LosesStack(at) => ("it moves the stack pointer by an unknown amount", Some(at)),
+        Gap::Leaves(at) => ("it jumps to code that is not seen", Some(at)),
+        Gap::PartlyDefined(at) => ("it may use undefined lanes or bits of a register", Some(at)),
+        Gap::MayRestore(at) => {
+            ("it seems to restore a register in a way that is not followed", Some(at))
+        }
+        Gap::GuessedConstants => ("nothing instantiates it, so its constants are guessed", None),
+        Gap::TooLarge => ("it is too long to follow to its end", None),
+        Gap::Unreadable(Unreadable::NoInstructionSet) => {
+            ("the instruction set of this target is not known", None)
+        }
+        Gap::Unreadable(Unreadable::Refused(message)) => {
+            ("it does not assemble on its own", Some(message))
+        }
+        Gap::Unreadable(Unreadable::Operand(name)) => {
+            ("no register could be found for an operand", Some(name))
+        }
+        Gap::Unreadable(Unreadable::Layout) => {
+            ("it changes the section or the width of the code", None)
+        }
+        Gap::Unreadable(Unreadable::Mir) => {
+            ("this compiler prints it in a form that is not known", None)
+        }
+    }
+}
+
+pub fn reason(own: &Gap) -> String {
+    match gap(own) {
+        (why, Some(detail)) => format!("{why}: `{detail}`"),
+        (why, None) => why.to_owned(),
+    }
+}
+
+/// All of a finding in one paragraph.
+pub fn message(block: &Block, own: &Finding) -> String {
+    let Wording { headline, risk, mend } = finding(block, own);
+    let at = own
+        .instruction
+        .as_ref()
+        .map(|instruction| format!(", at `{instruction}`"))
+        .unwrap_or_default();
+    format!("{headline}{at}: {risk}; {mend}")
+}
+
+/// The registers that it names as outputs and discards.
+pub fn clobbers(block: &Block) -> Vec<&str> {
+    let discarded = block.registers().filter(|(_, own)| own.is_discarded);
+    discarded
+        .filter_map(
+            |(_, own)| if let Choice::Explicit(name) = &own.choice { Some(&**name) } else { None },
+        )
+        .collect()
+}
+
+/// All others.
+pub fn operands(block: &Block) -> Vec<String> {
+    let is_clobber = |own: &Operand| matches!(own, Operand::Register(RegisterOperand { choice: Choice::Explicit(_), is_discarded: true, direction, .. }) if !direction.is_input());
+    block
+        .operands
+        .iter()
+        .positions(|own| !is_clobber(own))
+        .map(|index| operand(block, index))
+        .collect()
+}
