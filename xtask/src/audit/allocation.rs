@@ -33,7 +33,7 @@ impl Instance {
         let (mut text, mut constants) = (format!("{}\n", set.prologue(is_att)), constants.iter());
         for piece in &block.template {
             text += &match piece {
-                Piece::Text(own) => own.clone(),
+                Piece::Text(own) => set.literal(own, is_att),
                 &Piece::Operand { index, modifier } => match (&block.operands[index], names[index])
                 {
                     (Operand::Register(own), Some(name)) => {

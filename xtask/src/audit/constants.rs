@@ -1,5 +1,6 @@
 //! The values of `const` operands, which only IR has: rustc writes them into the template.
 
+use crate::listing::ir::template::{outline, without_placeholders};
 use crate::listing::ir::{self, Module};
 use crate::model::audit::{Operand, Piece, Written};
 use itertools::Itertools;
@@ -8,7 +9,7 @@ use rustc_hash::FxHashMap;
 /// A block with more instances than this is audited with the first of them.
 const MOST_INSTANCES: usize = 64;
 
-/// The templates of some IR, by their text without digits and signs, which no constant changes.
+/// The templates of some IR, by their outlines.
 #[derive(Default)]
 pub struct Templates(FxHashMap<String, Vec<Filled>>);
 
@@ -29,7 +30,7 @@ impl Templates {
                 let Some(frame) = origin.first() else { continue };
                 let text = without_placeholders(&call.template);
                 let function = last_name(&ir::stable_path(&ir::readable_name(frame.function)));
-                self.0.entry(skeleton(&text)).or_default().push(Filled {
+                self.0.entry(outline(&text)).or_default().push(Filled {
                     text,
                     function,
                     line: frame.source.line,
@@ -52,7 +53,7 @@ impl Templates {
                 Piece::Operand { .. } => {}
             }
         }
-        let candidates = self.0.get(&skeleton(&texts.concat())).into_iter().flatten();
+        let candidates = self.0.get(&outline(&texts.concat())).into_iter().flatten();
         let function = last_name(&written.function);
         let candidates = candidates.filter(|own| own.function == function);
         let found = candidates
@@ -67,20 +68,6 @@ impl Templates {
         let found = found.into_iter().filter(|(own, _)| line.is_none_or(|line| line == *own));
         found.map(|(_, numbers)| numbers).unique().take(MOST_INSTANCES).collect()
     }
-}
-
-/// LLVM writes an operand as `${0}` or `${0:w}`, and doubles any other dollar.
-fn without_placeholders(template: &str) -> String {
-    let strip = |text: &str| {
-        let mut pieces = text.split("${");
-        let first = pieces.next().unwrap_or_default().to_owned();
-        pieces.fold(first, |all, piece| all + piece.split_once('}').map_or(piece, |(_, rest)| rest))
-    };
-    template.split("$$").map(strip).join("$")
-}
-
-fn skeleton(text: &str) -> String {
-    text.replace(|letter: char| letter.is_ascii_digit() || letter == '-', "")
 }
 
 /// The numbers that stand between `texts` in `filled`.

@@ -21,9 +21,18 @@ pub fn findings(subject: &Subject) -> Vec<Finding> {
             {
                 return None;
             }
-            Sink::Stored { .. } => Outcome::StoredValue,
+            // An exchange whose result is not wanted is there as a barrier.
+            Sink::Swapped if !subject.interface.in_register(origin).any(|own| own.is_result) => {
+                return None;
+            }
+            Sink::Destination if is_callers_link(subject, origin) => {
+                return Some(
+                    subject.finding(Breach::ReadsLink { name: subject.name(origin) }, site),
+                );
+            }
+            Sink::Stored { .. } | Sink::Swapped => Outcome::StoredValue,
             Sink::Condition => Outcome::Condition,
-            Sink::Address => Outcome::Address,
+            Sink::Address | Sink::Destination => Outcome::Address,
             Sink::System => Outcome::SystemState,
         };
         Some(subject.finding(undefined(subject, origin, decides)?, site))
@@ -142,11 +151,16 @@ fn results(subject: &Subject, exit: &State) -> Vec<Finding> {
         let (part, origin) = output.value.iter().find_map(origin)?;
         let is_copy = subject.words.is_undefined_copy(exit.get(part.register), part.mask);
         let breach = match subject.interface.input_in(origin) {
-            None if origin == part.register => Breach::Unwritten { output: output.index },
-            None if is_copy
-                && Some(origin) == subject.facts.link
-                && !subject.interface.is_allocated(origin) =>
+            // What copies the flags out fills only a part of a register, and Rust code picks that part.
+            None if origin == part.register
+                && exit.changer(origin).is_some_and(|site| {
+                    subject.notes_at(site, Note::Purpose(Purpose::FlagsRead))
+                }) =>
             {
+                return None;
+            }
+            None if origin == part.register => Breach::Unwritten { output: output.index },
+            None if is_copy && is_callers_link(subject, origin) => {
                 Breach::ReadsLink { name: subject.name(origin) }
             }
             _ => undefined(subject, origin, Outcome::Output(output.index))?,
@@ -154,6 +168,10 @@ fn results(subject: &Subject, exit: &State) -> Vec<Finding> {
         Some(subject.finding(breach, exit.changer(part.register)))
     };
     results.filter_map(check).collect()
+}
+
+fn is_callers_link(subject: &Subject, register: Register) -> bool {
+    Some(register) == subject.facts.link && !subject.interface.is_allocated(register)
 }
 
 /// `None` if something that the model does not see may have set `origin`, or the block asks for it.

@@ -1,5 +1,6 @@
 //! What was built of a user's crate. Two runs compare compilers only if they had the same inputs.
 
+use super::audit::Promise;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,11 +25,13 @@ pub struct Built {
     /// The names of the selected packages, whose inline functions are judged too. Empty in a saved run
     /// that does not record them.
     pub selected: BTreeSet<String>,
+    /// The options that `audit` finds broken, each with the outline of its block's template.
+    pub broken_promises: BTreeSet<(Promise, String)>,
 }
 
 impl Built {
     pub fn has_inputs_of(&self, other: &Self) -> bool {
-        let Self { packages, features, crates, profile, rustflags, cfgs: _, selected: _ } = self;
+        let Self { packages, features, crates, profile, rustflags, .. } = self;
         (packages, features, crates, profile, rustflags)
             == (&other.packages, &other.features, &other.crates, &other.profile, &other.rustflags)
     }

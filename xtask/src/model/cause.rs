@@ -4,6 +4,7 @@
 //! targets. Fingerprints hold the serde names: a variant may be added, but none may be renamed.
 
 use super::atomic::{AtomicKind, Width};
+use super::audit::Promise;
 use super::event::{IrOrder, Kind, Order};
 use super::line_table::SourceSite;
 use super::{Fault, RuleName};
@@ -70,7 +71,7 @@ impl CodeChange {
             | StoreDropped(_)
             | LostSideEffect
             | LostMemoryClobber
-            | FalseReadonly => true,
+            | FalseOption(_) => true,
         }
     }
 
@@ -127,8 +128,8 @@ pub enum SiteChange {
     LostMemoryClobber,
     /// The optimiser is now told that a block writes no memory.
     ReadonlyHonoured,
-    /// The same, of a block whose instructions do.
-    FalseReadonly,
+    /// The compiler now relies on an option that the block's instructions break.
+    FalseOption(Promise),
 }
 
 impl SiteChange {
@@ -150,7 +151,7 @@ impl SiteChange {
             | LostSideEffect
             | LostMemoryClobber
             | ReadonlyHonoured
-            | FalseReadonly => Some(Kind::AsmBlock),
+            | FalseOption(_) => Some(Kind::AsmBlock),
             Sunk { .. } | Hoisted { .. } | StoreDropped(_) => None,
         }
     }

@@ -36,7 +36,7 @@ pub fn audit(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
         Entry {
             rule: rule.to_string(),
             help: Some((rule.meaning(), rule.link())),
-            level: if rule.level() == crate::model::audit::Level::Error {
+            level: if finding.level(&block.block) == crate::model::audit::Level::Error {
                 "error"
             } else {
                 "warning"

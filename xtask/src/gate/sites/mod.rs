@@ -16,8 +16,8 @@ mod pairing;
 mod paths;
 mod place;
 mod program;
+mod promises;
 mod reach;
-mod readonly;
 mod reference;
 mod rounds;
 mod site;
@@ -51,6 +51,9 @@ pub struct Crates<'p> {
     programs: [Program<'p>; 2],
     target: Option<&'p Target>,
     has_same_library: bool,
+    new_build: Option<&'p Built>,
+    /// LLVM's names for what `preserves_flags` covers.
+    flags: Vec<String>,
     /// For each package whose build script has told the compilers apart.
     other_cfgs: FxHashMap<&'p str, CodeChange>,
     /// On each side, the functions that were compared as a part of another.
@@ -115,7 +118,18 @@ impl<'p> Crates<'p> {
             })
         });
         let (programs, covered) = (modules.each_ref().map(Program::new), Default::default());
-        Self { programs, target, has_same_library, other_cfgs: other_cfgs.collect(), covered }
+        let flags = target.and_then(InlineAsm::of).into_iter().flat_map(|facts| facts.flags);
+        let flags = flags.flat_map(|list| list.groups()).flat_map(|(_, names)| names).collect();
+        let new_build = builds.map(|(_, new)| new);
+        Self {
+            programs,
+            target,
+            has_same_library,
+            new_build,
+            flags,
+            other_cfgs: other_cfgs.collect(),
+            covered,
+        }
     }
 
     /// Whether both sides have line tables.
@@ -187,13 +201,12 @@ impl<'p> Crates<'p> {
         let places =
             std::iter::once(place).chain(sides.around_merged(place).next().filter(|_| is_gone));
         let of_cfgs = self.other_cfgs(places.flat_map(|own| sides.chains.sites(own.chain)));
+        let broken = block
+            .zip(self.new_build)
+            .and_then(|(block, new)| promises::broken_by(&change, block, new, &self.flags));
         Some(match change {
             CodeChange::Site(change) if of_cfgs.is_some() && is_of_source(&change) => of_cfgs?,
-            CodeChange::Site(SiteChange::ReadonlyHonoured)
-                if readonly::writes_memory(block?, &sides.graphs[NEW], self.target) =>
-            {
-                CodeChange::Site(SiteChange::FalseReadonly)
-            }
+            _ if broken.is_some() => CodeChange::Site(SiteChange::FalseOption(broken?)),
             CodeChange::Block(BlockChange::Clobbers { mut gained, mut lost }) => {
                 let absent = self.target.and_then(InlineAsm::of).map(|facts| facts.absent_flags);
                 let exists = |name: &String| absent.iter().flatten().all(|own| own != name);

@@ -16,6 +16,7 @@ mod spelling;
 mod steps;
 mod switch;
 pub(super) mod syntax;
+pub mod template;
 #[cfg(test)]
 mod tests;
 mod types;

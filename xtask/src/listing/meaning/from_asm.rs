@@ -2,7 +2,7 @@
 
 use super::flow::{Body, Effect, Flow, Step, View};
 use crate::arch;
-use crate::listing::asm::{Function, Graph, Line, LineKind, Symbols};
+use crate::listing::asm::{Function, Graph, Line, Symbols};
 use crate::listing::ir::readable_name;
 use crate::machine::analyse::{self, Access, AccessKind, Analyser, Direction, Node, Place};
 use crate::machine::{Site, Transfer};
@@ -28,27 +28,6 @@ impl<'a> AsmReader<'a> {
     pub fn new(target: &'a Target) -> Option<Self> {
         let analyser = Analyser::new(Symbols::of(target), arch::processor(target)?);
         Some(Self { target, analyser, bodies: FxHashMap::default() })
-    }
-
-    /// The mnemonics of each `asm!` block in `text` that stores outside the stack frame.
-    pub fn blocks_that_write(&self, text: &'a str) -> Vec<Vec<&'a str>> {
-        let graph = Function::parse(text, self.target).graph(&self.analyser);
-        let writes = |node: &Node| matches!(node.event, analyse::Event::Access(access) if access.kind.writes() && access.place == Place::Shared);
-        let stores: FxHashSet<_> = graph
-            .flow
-            .nodes
-            .iter()
-            .filter(|node| writes(node))
-            .filter_map(|node| node.site)
-            .collect();
-        let lines = graph.lines.iter().enumerate().filter(|(_, line)| line.inline).collect_vec();
-        let blocks = lines.split(|(_, line)| line.kind == LineKind::InlineStart);
-        let writing = blocks.filter(|block| block.iter().any(|(site, _)| stores.contains(site)));
-        let mnemonics = |block: &[(usize, &Line<'a>)]| {
-            let instructions = block.iter().filter(|(_, line)| line.kind == LineKind::Instruction);
-            instructions.filter_map(|(_, line)| line.text.split_whitespace().next()).collect()
-        };
-        writing.map(mnemonics).collect()
     }
 
     /// Assembly does not say that a call never returns, so `diverging` names the functions that do not.

@@ -2,7 +2,7 @@
 
 use super::step::Stepper;
 use super::{Code, Entry, Note, Observation, State, Word, Words};
-use crate::machine::{Destination, Register};
+use crate::machine::{Destination, Register, digest};
 use fixedbitset::FixedBitSet;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -43,6 +43,45 @@ impl Record {
     }
 }
 
+/// Paths are kept apart while they are in different calls of a subroutine, or know different things of
+/// the flags.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    site: usize,
+    callers: u64,
+    flags: u64,
+}
+
+#[derive(Default)]
+struct States {
+    /// Each with a number of its own.
+    known: BTreeMap<Key, (usize, State)>,
+    pending: BTreeSet<Key>,
+}
+
+impl States {
+    fn arrive(&mut self, site: usize, state: State, words: &mut Words) {
+        let key = Key { site, callers: digest(&state.callers), flags: state.known_flags(words) };
+        let crowd =
+            self.known.range(Key { flags: 0, ..key }..=Key { flags: u64::MAX, ..key }).count();
+        let key = if crowd < MOST_STATES || self.known.contains_key(&key) {
+            key
+        } else {
+            Key { flags: 0, ..key }
+        };
+        let Some((number, known)) = self.known.get_mut(&key) else {
+            self.known.insert(key, (self.known.len(), state));
+            self.pending.insert(key);
+            return;
+        };
+        let before = known.clone();
+        known.join(&state, *number, words);
+        if *known != before {
+            self.pending.insert(key);
+        }
+    }
+}
+
 impl Code<'_> {
     pub fn follow(&self, entry: &Entry, words: &mut Words) -> Record {
         let start = State::at_entry(self, entry, words);
@@ -52,49 +91,38 @@ impl Code<'_> {
         let mut reached = FixedBitSet::with_capacity(self.end());
         let mut stepper = Stepper::new(self, entry, start.clone(), words);
         let meetings = self.meetings();
-        // By the instruction and what is known of the flags there; each with a number of its own.
-        let mut states = BTreeMap::from([((0, 0), (0, start.clone()))]);
-        let mut pending = BTreeSet::from([(0, 0)]);
+        let mut states = States::default();
+        states.arrive(0, start.clone(), stepper.words);
         while stepper.words.count() < MOST_WORDS
-            && let Some(key) = pending.pop_first()
+            && let Some(key) = states.pending.pop_first()
         {
-            let mut ways = vec![(key.0, states[&key].1.clone())];
-            while let Some((site, state)) = ways.pop().filter(|(site, _)| *site < self.end()) {
+            let (number, state) = states.known[&key].clone();
+            let mut way = Some((key.site, state));
+            while let Some((site, state)) = way.take().filter(|(site, _)| *site < self.end()) {
                 reached.insert(site);
                 let changed: Vec<_> = state.changed().collect();
-                let successors = stepper.step(site, site, state);
+                // Two visits that no meeting lies between must not give their unknowns one name.
+                let successors = stepper.step(site, number * self.steps.len() + site, state);
                 for read in stepper.reads.drain(..) {
                     changed_before_reading[read.index()].extend(changed.iter().copied());
                 }
                 for changed in successors.iter().flat_map(|(_, state)| state.changed()) {
                     first_changers[changed].get_or_insert(site);
                 }
-                let is_alone = successors.len() == 1;
+                let is_alone = successors.len() == 1 && stepper.words.count() < MOST_WORDS;
                 for (next, state) in successors {
-                    let is_straight = is_alone && next > site && !meetings.contains(next);
-                    if is_straight && stepper.words.count() < MOST_WORDS {
-                        ways.push((next, state));
-                        continue;
-                    }
-                    let is_crowded = states.range((next, 0)..(next + 1, 0)).count() >= MOST_STATES;
-                    let key = (next, state.known_flags(stepper.words));
-                    let key =
-                        if is_crowded && !states.contains_key(&key) { (next, 0) } else { key };
-                    let count = states.len();
-                    let (number, known) =
-                        states.entry(key).or_insert_with(|| (count, state.clone()));
-                    let before = known.clone();
-                    known.join(&state, *number, stepper.words);
-                    if *number == count || *known != before {
-                        pending.insert(key);
+                    if is_alone && next > site && !meetings.contains(next) {
+                        way = Some((next, state));
+                    } else {
+                        states.arrive(next, state, stepper.words);
                     }
                 }
             }
         }
-        let exits = states.split_off(&(self.end(), 0)).into_iter();
+        let exits = states.known.into_iter().filter(|(key, _)| key.site >= self.end());
         let exits =
-            exits.map(|((site, _), (_, state))| Exit { falls_through: site == self.end(), state });
-        let (exits, is_complete) = (exits.collect(), pending.is_empty());
+            exits.map(|(key, (_, state))| Exit { falls_through: key.site == self.end(), state });
+        let (exits, is_complete) = (exits.collect(), states.pending.is_empty());
         let notes = stepper.notes;
         Record { start, exits, notes, reached, changed_before_reading, first_changers, is_complete }
     }
@@ -119,7 +147,7 @@ impl Code<'_> {
                 stepper.observations.get_or_insert_default().push(Observation { site, words });
             } else if visits[site] < 2 && stepper.words.count() < MOST_WORDS {
                 visits[site] += 1;
-                let successors = stepper.step(site, self.steps.len() + execution, state);
+                let successors = stepper.step(site, execution, state);
                 let copies = itertools::repeat_n(visits, successors.len());
                 ways.extend(successors.into_iter().zip(copies).map(|((a, b), c)| (a, b, c)));
             }

@@ -101,6 +101,9 @@ pub enum Sink {
     Stored {
         is_copy: bool,
     },
+    /// It is exchanged with memory as it was.
+    Swapped,
+    Destination,
     System,
 }
 

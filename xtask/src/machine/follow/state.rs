@@ -3,7 +3,11 @@
 use super::words::{Terms, Word, Words};
 use super::{Code, Entry};
 use crate::machine::{Register, digest};
+use smallvec::SmallVec;
 use std::collections::BTreeMap;
+
+/// Deeper calls within the code, as in a recursion, are not told apart.
+const MOST_CALLERS: usize = 4;
 
 /// The part of an address that is not constant, and the rest.
 pub(super) type Location = (Terms, u128);
@@ -17,6 +21,8 @@ pub struct State {
     pub(super) bytes: BTreeMap<Location, Word>,
     /// The registers that were stored in a way that the model does not follow.
     pub(super) stashed: BTreeMap<Register, Word>,
+    /// Where each subroutine of the code that is running returns to, the innermost last.
+    pub(super) callers: SmallVec<[usize; 2]>,
     /// Whether every path to here runs a callee, a handler or an unknown instruction.
     pub has_run_unseen_code: bool,
 }
@@ -41,7 +47,14 @@ impl State {
             registers[copy.index()] = registers[original.index()];
         }
         let (changers, (bytes, stashed)) = (vec![None; registers.len()], Default::default());
-        Self { registers, changers, bytes, stashed, has_run_unseen_code: false }
+        Self {
+            registers,
+            changers,
+            bytes,
+            stashed,
+            callers: SmallVec::new(),
+            has_run_unseen_code: false,
+        }
     }
 
     pub fn get(&self, register: Register) -> Word {
@@ -62,6 +75,15 @@ impl State {
         self.registers[register.index()] = word;
     }
 
+    /// `return_to` is given for a call. One of the next instruction only fetches its address.
+    pub(super) fn go_to(&mut self, site: usize, return_to: Option<usize>) {
+        match return_to.filter(|&own| own != site) {
+            Some(own) if self.callers.len() < MOST_CALLERS => self.callers.push(own),
+            None if self.callers.last() == Some(&site) => drop(self.callers.pop()),
+            _ => {}
+        }
+    }
+
     /// Learns what a branch has decided of each flag that the code has set.
     pub(super) fn assume(&mut self, condition: Word, words: &mut Words) {
         for (word, changer) in self.registers.iter_mut().zip(&self.changers) {
@@ -71,7 +93,7 @@ impl State {
         }
     }
 
-    /// Paths are kept apart while they know different things of the flags.
+    /// A digest of the flags that are constant.
     pub(super) fn known_flags(&self, words: &Words) -> u64 {
         let flags = self.registers.iter().filter(|&&word| words.width(word) == 1);
         digest(flags.map(|&flag| words.as_constant(flag)).collect::<Vec<_>>())

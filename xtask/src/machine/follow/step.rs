@@ -67,7 +67,10 @@ impl<'a> Stepper<'a> {
             let stops = step.effects.as_ref().is_some_and(|own| own.control == Control::Stop);
             match (is_taken, jump.site, jump.transfer) {
                 (false, ..) => successors.push((next, state)),
-                (true, Some(destination), _) => successors.push((destination, state)),
+                (true, Some(destination), transfer) => {
+                    state.go_to(destination, (transfer == Transfer::Call).then_some(next));
+                    successors.push((destination, state));
+                }
                 (true, None, Transfer::Call) => {
                     self.call(step, &mut state);
                     successors.push((next, state));
@@ -131,8 +134,11 @@ impl<'a> Stepper<'a> {
                 Destination::Local(site) => Some(site),
                 Destination::Address(address) => {
                     let address = self.value(address, &results, state);
-                    self.sink(address, Sink::Address);
-                    self.site_at(address)
+                    self.sink(address, Sink::Destination);
+                    // The return address of a subroutine may be lost in a store that is not followed.
+                    let caller =
+                        state.callers.last().filter(|_| branch.transfer == Transfer::Return);
+                    self.site_at(address).or(caller.copied())
                 }
             };
             let condition = self.words.binary(Binary::And, always, own);
@@ -179,7 +185,16 @@ impl<'a> Stepper<'a> {
             }
             MicroOp::ReadModifyWrite { operator, operand, .. } => {
                 let old = self.load(inputs[0], operand.bits, state);
-                let new = self.words.binary(operator, old, inputs[1]);
+                let is_junk = operator == Binary::Second
+                    && self.words.undefined(inputs[1]) == mask(operand.bits)
+                    && self.words.is_undefined_copy(inputs[1], u128::MAX);
+                let new = match is_junk {
+                    true => {
+                        self.sink(inputs[1], Sink::Swapped);
+                        self.fresh(operand.bits)
+                    }
+                    false => self.words.binary(operator, old, inputs[1]),
+                };
                 self.store(inputs[0], new, state);
                 return old;
             }

@@ -231,8 +231,18 @@ pub struct Audited {
     /// Its text is that of all the lines of the call.
     pub location: Location,
     pub column: usize,
-    /// Its file, from the name of its package, as sites name it.
-    pub portable_file: Option<std::sync::Arc<str>>,
+}
+
+/// An option on which a compiler may start to rely.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Promise {
+    Readonly,
+    Nomem,
+    PreservesFlags,
+    Nostack,
 }
 
 /// Silences a rule.
@@ -313,6 +323,18 @@ impl Verdict {
     }
 }
 
+impl Audited {
+    pub fn broken_promises(&self) -> impl Iterator<Item = Promise> {
+        self.verdict.findings.iter().filter_map(|finding| match finding.rule(self.block.options) {
+            Rule::WriteUnderReadonly => Some(Promise::Readonly),
+            Rule::AccessUnderNomem => Some(Promise::Nomem),
+            Rule::ChangedFlags => Some(Promise::PreservesFlags),
+            Rule::StackUnderNostack => Some(Promise::Nostack),
+            _ => None,
+        })
+    }
+}
+
 impl Allowance {
     pub fn covers(&self, block: &Audited, finding: &Finding) -> bool {
         let names = |end: &String| {
@@ -338,8 +360,7 @@ impl Audit {
 
     pub fn count(&self, level: Level) -> usize {
         let open = self.findings().filter(|(.., allowance)| allowance.is_none());
-        open.filter(|(block, finding, _)| finding.rule(block.block.options).level() == level)
-            .count()
+        open.filter(|(block, finding, _)| finding.level(&block.block) == level).count()
     }
 
     pub fn covered(&self, coverage: Coverage) -> usize {

@@ -1,6 +1,6 @@
 //! The rules of `audit`, each with its place in the Rust Reference.
 
-use super::{Breach, Finding, Holder, Invariant, Writer};
+use super::{Block, Breach, Choice, Finding, Holder, Invariant, Writer};
 use crate::model::inline_asm::Options;
 
 /// Users name these in `--allow`, so their names are stable.
@@ -144,6 +144,21 @@ impl Rule {
 }
 
 impl Finding {
+    pub fn level(&self, block: &Block) -> Level {
+        let is_named_input = |output: usize| {
+            let operand = block.registers().find(|(index, _)| *index == output);
+            operand.is_some_and(|(_, own)| {
+                own.direction.is_input() && matches!(own.choice, Choice::Explicit(_))
+            })
+        };
+        match self.breach {
+            // It shares only with an input that is known to be equal, and in a named register it is
+            // mostly the number of a call. Only the callers can say whether that happens.
+            Breach::EarlyLateout { output, .. } if is_named_input(output) => Level::Warning,
+            _ => self.rule(block.options).level(),
+        }
+    }
+
     /// `options` are those of its block.
     pub fn rule(&self, options: Options) -> Rule {
         match &self.breach {

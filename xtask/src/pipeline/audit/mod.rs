@@ -6,7 +6,8 @@ mod places;
 
 use super::user_crate::sources::Sources;
 use crate::compile::user_crate::{Build, Request, Unit, Workspace};
-use crate::model::audit::{Audited, Block, Unreadable, Verdict, Written};
+use crate::listing::ir::template::outline;
+use crate::model::audit::{Audited, Block, Promise, Unreadable, Verdict, Written};
 use crate::model::{Problem, Profile, Scope, Target};
 use crate::toolchain::{Toolchain, progress};
 use anyhow::{Result, bail, ensure};
@@ -14,6 +15,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use places::Places;
 use rayon::prelude::*;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 #[derive(Default)]
@@ -69,8 +71,31 @@ fn profile(
     of_build(toolchain, &*toolchain.target(&actual)?, &build, units, |_| true)
 }
 
+/// For `gate`. `holders` are the units whose code has a block. It may be inlined from any package that
+/// has one in its sources.
+pub fn broken_promises(
+    toolchain: &Toolchain,
+    target: &Target,
+    build: &Build,
+    units: &[Unit],
+    holders: &[&Unit],
+) -> Result<BTreeSet<(Promise, String)>> {
+    let may_have_written = |unit: &Unit| {
+        holders.iter().any(|holder| holder.label == unit.label)
+            || (!holders.is_empty()
+                && unit.sources().is_ok_and(|texts| texts.iter().any(|text| text.contains("asm!"))))
+    };
+    let blocks = of_build(toolchain, target, build, units, may_have_written)?;
+    let of_block = |own: &Audited| {
+        own.broken_promises()
+            .map(|promise| (promise, outline(&own.block.text().join(""))))
+            .collect_vec()
+    };
+    Ok(blocks.iter().flat_map(of_block).collect())
+}
+
 /// The blocks in the functions of those `units` that are `wanted`, the selected packages' first.
-pub fn of_build(
+fn of_build(
     toolchain: &Toolchain,
     target: &Target,
     build: &Build,

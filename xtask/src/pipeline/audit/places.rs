@@ -3,7 +3,7 @@
 use crate::compile::user_crate::{Build, Unit};
 use crate::listing::ir::SourceLine;
 use crate::model::audit::{Audited, Verdict, Written};
-use crate::pipeline::user_crate::sources::{self, Sources};
+use crate::pipeline::user_crate::sources::Sources;
 use itertools::Itertools;
 use regex::{Captures, Regex};
 use std::sync::LazyLock;
@@ -34,7 +34,6 @@ impl Places<'_> {
         let innermost = holders
             .max_by_key(|own| (own.package_folder.as_os_str().len(), own.label == unit.label));
         let writer = innermost.filter(|_| !self.build.is_generated(&file)).unwrap_or(unit);
-        let packages = self.units.iter().map(|own| (&*own.package, &*own.package_folder));
         Audited {
             function: format!("{}::{}", unit.name, self.name_impls(unit, &written.function)),
             block: written.block,
@@ -45,7 +44,6 @@ impl Places<'_> {
             is_dependency: !writer.is_selected,
             location,
             column: span.map_or(1, |span| span.start.1),
-            portable_file: sources::portable_name(&file, packages),
         }
     }
 

@@ -190,7 +190,7 @@ impl Job<'_> {
         ));
         let target = toolchain.target(asked)?;
         let build = Build::new(toolchain, &self.workspace, request, &target)?;
-        let built = (self.detail == Detail::Everything).then(|| build.inputs()).transpose()?;
+        let mut built = (self.detail == Detail::Everything).then(|| build.inputs()).transpose()?;
         let units = match &build.units {
             Ok(units) => units,
             // With nothing to compare it to, a refusal only means that nothing can be judged.
@@ -240,6 +240,17 @@ impl Job<'_> {
             .map(|unit| unit::survey(unit, &build.viewer(unit), &context));
         let mut surveys = surveys.collect::<Result<Vec<_>>>()?;
         hits::weigh(&build, units, &mut surveys, &request.allowed)?;
+        if let Some(built) = &mut built {
+            let has_block =
+                |own: &Outcome| own.observation().is_some_and(|code| code.asm.contains("#APP"));
+            let holders = units
+                .iter()
+                .zip(&surveys)
+                .filter(|(_, survey)| survey.outcomes.iter().any(has_block));
+            let holders = holders.map(|(unit, _)| unit).collect_vec();
+            built.broken_promises =
+                super::audit::broken_promises(toolchain, &target, &build, units, &holders)?;
+        }
         let seen = surveys.iter().flat_map(|survey| &survey.seen).collect_vec();
         let libraries = units.iter().zip(&surveys).filter(|(_, survey)| !survey.bodies.is_empty());
         let unseen =

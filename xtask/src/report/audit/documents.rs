@@ -16,7 +16,7 @@ pub fn json(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
         let described = own.map(|(block, finding, allowance)| {
             let rule = finding.rule(block.block.options);
             let mut fields = json!({
-                "level": rule.level(),
+                "level": finding.level(&block.block),
                 "rule": rule.to_string(),
                 "message": wording::message(&block.block, finding),
                 "instruction": finding.instruction,
@@ -76,7 +76,7 @@ pub fn junit(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
         let mut suite = TestSuite::new(printable(&blocks[0].target));
         suite.add_test_cases(blocks.iter().map(|block| {
             let fails = |finding: &&Finding| {
-                (audit.denies_warnings || finding.rule(block.block.options).level() == Level::Error)
+                (audit.denies_warnings || finding.level(&block.block) == Level::Error)
                     && !audit.allowances.iter().any(|own| own.covers(block, finding))
             };
             let failures = block
@@ -125,7 +125,7 @@ pub fn markdown(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
         writeln!(
             out,
             "- **{}** [{rule}]({}) {}",
-            rule.level(),
+            finding.level(&block.block),
             rule.link(),
             markdown::text(&text)
         )?;

@@ -59,7 +59,8 @@ fn diagnostic(block: &Audited, finding: &Finding, names_target: bool) -> String 
     use annotate_snippets::Level as Style;
     let (rule, Wording { headline, risk, mend }) =
         (finding.rule(block.block.options), wording::finding(&block.block, finding));
-    let style = if rule.level() == Level::Error { Style::ERROR } else { Style::WARNING };
+    let style =
+        if finding.level(&block.block) == Level::Error { Style::ERROR } else { Style::WARNING };
     let group = Group::with_title(
         style.primary_title(printable(&headline).into_owned()).id(rule.to_string()),
     );

@@ -2,6 +2,7 @@
 
 use super::flow;
 use crate::model::atomic::AtomicKind;
+use crate::model::audit::Promise;
 use crate::model::cause::{SiteChange, Written};
 use crate::model::event::{IrOrder, Kind};
 use crate::report::words::{capitalised, cut, quoted};
@@ -54,9 +55,21 @@ pub fn sentence(change: &SiteChange) -> String {
         ReadonlyHonoured => "blocks with `readonly` are now optimised as such: a value that was \
             read before one may be reused after it"
             .to_owned(),
-        FalseReadonly => "a block writes to memory although it says `readonly`, and is now \
-            optimised as such: later code may miss the write"
-            .to_owned(),
+        FalseOption(promise) => {
+            let (deed, option, risk) = match promise {
+                Promise::Readonly => {
+                    ("writes to memory", "readonly", "later code may miss the write")
+                }
+                Promise::Nomem => ("accesses memory", "nomem", "loads and stores may cross it"),
+                Promise::PreservesFlags => {
+                    ("changes the flags", "preserves_flags", "a later branch may go the wrong way")
+                }
+                Promise::Nostack => ("uses the stack", "nostack", "it may overwrite locals"),
+            };
+            format!(
+                "a block {deed} although it says `{option}`, and is now optimised as such: {risk}"
+            )
+        }
     })
 }
 
