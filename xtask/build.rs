@@ -1,6 +1,7 @@
 //! Makes cargo rebuild the embedded suite when a case is added or removed.
 
 fn main() {
+    println!("cargo::rerun-if-changed=audit");
     println!("cargo::rerun-if-changed=codegen");
     println!("cargo::rerun-if-changed=ui");
     println!("cargo::rerun-if-changed=xtask/src/reference/pages");

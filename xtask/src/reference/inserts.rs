@@ -1,7 +1,7 @@
 //! Fills the `{{kind}}` and `{{kind ID}}` inserts of a page with real output.
 
 use super::explain::{self, about};
-use super::{architecture, markdown, tables};
+use super::{architecture, audit, markdown, tables};
 use crate::listing::ir::Module;
 use crate::model::checks::About;
 use crate::model::{Expectation, Profile, Status};
@@ -30,6 +30,8 @@ pub fn fill(template: &str, catalog: &Catalog) -> Result<String> {
 fn of_suite(kind: &str, catalog: &Catalog) -> Result<String> {
     match kind {
         "architectures" => Ok(architecture::links()),
+        "audit-rules" => Ok(audit::rules()),
+        "audit-cases" => audit::cases(),
         "flags" => tables::flags(catalog),
         "seq-cst" => architecture::seq_cst_costs(catalog),
         "without-compare-exchange" => tables::without_compare_exchange(catalog),

@@ -1,6 +1,7 @@
 //! Answers "what does this become, and why?": `show`, and the pages under docs/reference/.
 
 mod architecture;
+pub mod audit;
 mod explain;
 mod inserts;
 mod markdown;
