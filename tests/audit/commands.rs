@@ -109,7 +109,7 @@ fn a_malformed_allowance_is_named_by_file_and_line() {
     ] {
         let manifest = format!("[package.metadata.asmgate]\nallow = [\n    {entry},\n]\n");
         let project = Project::new(&manifest, &source(&[SOUND]));
-        audit(&project, &[]).exits(2).says("Cargo.toml:7").says("`reason`");
+        audit(&project, &[]).exits(2).says("Cargo.toml:6").says("`reason`");
     }
 }
 

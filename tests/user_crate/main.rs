@@ -18,6 +18,8 @@ mod listings;
 mod naming;
 #[cfg(unix)]
 mod ordering;
+#[cfg(unix)]
+mod promises;
 mod selecting;
 #[cfg(unix)]
 mod tracers;

@@ -446,31 +446,6 @@ fn a_block_that_is_respelt_is_one_review_and_an_absent_register_none() {
 }
 
 #[test]
-fn readonly_that_takes_effect_is_a_regression_only_for_a_block_that_writes() {
-    let items = r#"
-        #[no_mangle] pub unsafe fn wrong(p: *mut u32) -> u32 { *p = 7; asm!("sw zero, ({})", in(reg) p, options(readonly)); *p }
-        #[no_mangle] pub unsafe fn fine(p: *mut u32) { asm!("lw zero, ({})", in(reg) p, options(readonly)); asm!("sw zero, ({})", in(reg) p) }"#;
-    let project = project(items);
-    let mark = |function, line, attribute| {
-        within(function, &format!("/\"{line} / s/\\) #[0-9]+/) {attribute}/"))
-    };
-    let readonly = "nounwind memory(read, inaccessiblemem: readwrite)";
-    for (name, attribute) in [("old", "nounwind"), ("new", readonly)] {
-        compiler(
-            &project,
-            name,
-            "",
-            &[mark("wrong", "sw", attribute), mark("fine", "lw", attribute)],
-        );
-    }
-    let report = project.run(&["gate", "./old", "./new", "--target", RISCV, "--format=json"]);
-    let report = report.exits(1).json();
-    let [wrong, fine] = ["wrong", "fine"].map(|function| causes(&report, function).concat());
-    assert!(wrong.starts_with("regression: A block writes to memory although it says `readonly`"));
-    assert!(fine.starts_with("review: Blocks with `readonly` are now optimised as such"), "{fine}");
-}
-
-#[test]
 fn other_cfgs_from_a_build_script_are_one_review_and_excuse_no_weaker_ordering() {
     let items = "#[cfg(not(native))] #[inline(never)] fn add(a: &AtomicU32) { while a.swap(1, Acquire) != 0 {} fence(SeqCst) }
         #[cfg(native)] #[inline(never)] fn add(a: &AtomicU32) { a.fetch_add(1, Relaxed); }

@@ -1,5 +1,6 @@
 //! Measures each of our commands beside the other way of doing its work.
 
+mod audit;
 mod baselines;
 mod inputs;
 mod own_crate;
@@ -41,6 +42,8 @@ pub enum Section {
     Gate,
     /// `test` on a real crate, against `cargo build`
     Crate,
+    /// `audit` on crates of growing size
+    Audit,
     /// Each report format, and `docs`
     Reports,
     /// Users' suites and crates at growing sizes
@@ -87,6 +90,7 @@ impl<'a> Bench<'a> {
             Section::Small => self.small(),
             Section::Gate => self.gate(),
             Section::Crate => self.own_crate(),
+            Section::Audit => self.audit(),
             Section::Reports => self.reports(),
             Section::Scale => self.scale(),
         }

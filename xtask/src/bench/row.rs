@@ -58,6 +58,11 @@ impl Row {
         Self::noted(work, format!("{}; cached {}{memory}", time(compiling), time(cached.time)))
     }
 
+    pub fn within(mut self, ours: Duration, limit: Duration) -> Self {
+        self.cells[3] = judged(&format!("under {}", time(limit)), ours < limit);
+        self
+    }
+
     pub fn memory(work: impl Into<String>, bytes: Option<u64>, limit: Option<u64>) -> Self {
         let mut row =
             Self::noted(work, bytes.map_or("not measured on this system".to_owned(), megabytes));
@@ -113,5 +118,8 @@ mod tests {
         assert!(row(6, Goal::TimesFaster(2.0)).contains("missed"));
         assert!(row(13, Goal::AtMostTimes(1.2)).contains("missed"));
         assert!(!row(11, Goal::AtMostTimes(1.2)).contains("missed"));
+        let [one, two] = [1, 2].map(Duration::from_secs);
+        assert!(Row::alone("w", two).within(two, one).to_string().contains("missed"));
+        assert!(Row::alone("w", one).within(one, two).to_string().contains("under 2.0 s: met"));
     }
 }
