@@ -63,7 +63,7 @@ fn rewriting_keeps_each_value_and_a_defined_bit_depends_on_no_undefined_one() {
             [0, 1, 4, 0xff, 0x0f].map(|pattern| (words.constant(pattern, 8), [pattern; 2])),
         );
         for _ in 0..5 {
-            let latest = pool[random.usize(pool.len() - 2..)];
+            let latest = pool[random.usize(pool.len() - 2..pool.len())];
             let [(a, x), (b, y), (c, z)] = [
                 if random.bool() { latest } else { pool[random.usize(..3)] },
                 *random.choice(&pool).unwrap(),
