@@ -18,11 +18,11 @@ const HEADER: &str = "\
 # Apache-2.0 WITH LLVM-exception.
 ";
 
-const RISCV: &str = "+m,+a,+f,+d,+q,+c,+v,+h,+zba,+zbb,+zbc,+zbs,+zbkb,+zbkc,+zbkx,+zk,+zks,+zfa,+zfh,+zfbfmin,\
+pub const RISCV: &str = "+m,+a,+f,+d,+q,+c,+v,+h,+zba,+zbb,+zbc,+zbs,+zbkb,+zbkc,+zbkx,+zk,+zks,+zfa,+zfh,+zfbfmin,\
     +zvfh,+zvfbfwma,+zvbb,+zvbc,+zvkg,+zvkned,+zvknhb,+zvksed,+zvksh,+zacas,+zabha,+zalasr,+zawrs,+zicbom,\
     +zicbop,+zicboz,+zicond,+zihintpause,+zihintntl,+zimop,+zcmop,+zcb,+zifencei,+svinval,+smrnmi,+smctr";
-const ARMV8: &str = "+neon,+crypto,+fullfp16,+fp16fml,+dotprod,+bf16,+i8mm,+ras,+sb";
-const LOONGARCH: &str = "+d,+lsx,+lasx,+lam-bh,+lamcas,+frecipe,+scq,+lbt,+lvz";
+pub const ARMV8: &str = "+neon,+crypto,+fullfp16,+fp16fml,+dotprod,+bf16,+i8mm,+ras,+sb";
+pub const LOONGARCH: &str = "+d,+lsx,+lasx,+lam-bh,+lamcas,+frecipe,+scq,+lbt,+lvz";
 
 /// Each family with one of its architectures, and the arguments of each run of `sample.cpp`.
 const FAMILIES: &[(&str, &str, &[&[&str]])] = &[
@@ -115,7 +115,7 @@ fn renew_the_tables() {
     });
 }
 
-fn output(command: &mut Command) -> String {
+pub fn output(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
@@ -123,16 +123,24 @@ fn output(command: &mut Command) -> String {
 
 /// Opcodes that are printed alike share a row, which has all that any of them does.
 fn tabulate(samples: &str, names: &Names) -> String {
-    let mut clearest = BTreeMap::<_, (usize, &str)>::new();
+    let mut clearest = BTreeMap::new();
     for line in samples.lines() {
         let (opcode, text) = line.split('\t').next_tuple().unwrap();
         let text = Text::parse(text);
         let (shape, mentions) = table::shape(&text, names);
-        let known = clearest.entry((text.mnemonic, shape, opcode)).or_insert((usize::MAX, line));
-        *known = (obscurity(&mentions), line).min(*known);
+        let obscurity = obscurity(&mentions) + overlaps(line, "du", names);
+        // The example is best one that can run: it does not branch, leaves implicit operands and the
+        // stack pointer alone, and has an offset that each of Arm's encodings can hold.
+        let is_special = text.rest.contains("pc") || text.rest.replace("vsp", "").contains("sp");
+        let last = text.rest.rsplit(['#', '-']).next().unwrap().trim_end_matches([']', '!']);
+        let is_unaligned = last.parse::<u32>().is_ok_and(|offset| offset % 4 != 0);
+        let awkwardness = (is_special, overlaps(line, "duDU", names), is_unaligned, line.len());
+        let sample = (obscurity, awkwardness, line);
+        let known = clearest.entry((text.mnemonic, shape, opcode)).or_insert(sample);
+        *known = sample.min(*known);
     }
     let mut rows = BTreeMap::<_, (usize, Row)>::new();
-    for ((mnemonic, shape, _), (obscurity, line)) in
+    for ((mnemonic, shape, _), (obscurity, _, line)) in
         clearest.into_iter().sorted_by_key(|(_, sample)| *sample)
     {
         let (least, row) =
@@ -149,6 +157,18 @@ fn obscurity(mentions: &[Mention]) -> usize {
     let repeats =
         mentions.iter().array_combinations().filter(|[a, b]| overlap(&parts(a), &parts(b))).count();
     repeats + 2 * mentions.iter().filter(|mention| parts(mention).is_empty()).count()
+}
+
+/// The pairs of different operands with one of the `letters` that share a register, as one may with a
+/// tuple.
+fn overlaps(line: &str, letters: &str, names: &Names) -> usize {
+    let fields = line.split('\t').skip(3).map(|field| field.split_at(1));
+    let operands = fields.filter(|(letter, _)| letters.contains(letter)).map(|(_, own)| own).unique();
+    let parts = |spellings: &str| {
+        let known = spellings.split_whitespace().filter_map(|name| names.get(name));
+        known.flat_map(|named| named.whole.iter().copied()).collect_vec()
+    };
+    operands.map(parts).array_combinations().filter(|[a, b]| overlap(a, b)).count()
 }
 
 fn parts(mention: &Mention) -> Vec<Part> {

@@ -27,7 +27,7 @@
 
 using namespace llvm;
 
-static const size_t SAMPLES_OF_A_FORM = 4;
+static const size_t SAMPLES_OF_A_FORM = 6;
 static const int RANDOM_ENCODINGS = 3'000'000;
 
 struct Sampler {
@@ -47,18 +47,31 @@ struct Sampler {
   std::deque<std::pair<unsigned, uint64_t>> unexplored;
 
   void describe(const char *role, MCRegister whole) {
+    // MIPS prints its floating-point status register like `$ra`, and lets each branch use `$at` in case
+    // the compiler has to lengthen it.
+    if (triple.isMIPS() && isupper(*role) && is_contained({"FCR31", "AT"}, StringRef(registers->getName(whole))))
+      return;
     outs() << '\t' << role;
     for (MCRegister part : registers->subregs_inclusive(whole)) {
       outs() << ' ';
       if (isupper(*role) || !strcmp(registers->getName(part), "CPSR"))
         outs() << registers->getName(part) << ' ';
       printer->printRegName(outs(), part);
+      // A double is a pair of registers only on targets where the compiler never uses the odd one alone.
+      if (triple.isMIPS())
+        break;
     }
   }
 
   void print(const MCInst &instruction, const std::string &text) {
     const MCInstrDesc &facts = instructions->get(instruction.getOpcode());
-    outs() << instructions->getName(instruction.getOpcode()) << '\t' << text << '\t'
+    StringRef opcode = instructions->getName(instruction.getOpcode());
+    bool isArm = triple.isARM() || triple.isThumb();
+    // LLVM does not say of these that they write their lists.
+    bool writesList = facts.variadicOpsAreDefs();
+    for (const char *start : {"VLDM", "FLDM", "sysLDM", "t2CLRM", "VSCCLRM"})
+      writesList |= isArm && opcode.starts_with(start);
+    outs() << opcode << '\t' << text << '\t'
            << (facts.mayLoad() ? "load " : "") << (facts.mayStore() ? "store " : "")
            << (facts.isCall() ? "call " : "") << (facts.isBranch() || facts.isReturn() ? "branch " : "")
            << (facts.mayRaiseFPException() ? "float " : "");
@@ -67,8 +80,11 @@ struct Sampler {
       if (!operand.isReg() || !operand.getReg())
         continue;
       bool isFixed = index < facts.getNumOperands();
+      // MVE's source of the inactive lanes, which there are none of without a predicate.
+      if (isArm && isFixed && facts.operands()[index].OperandType == MCOI::OPERAND_FIRST_TARGET)
+        continue;
       // Arm's lists of registers start with the last fixed operand.
-      bool isListed = facts.variadicOpsAreDefs() && index + 1 >= facts.getNumOperands();
+      bool isListed = writesList && index + 1 >= facts.getNumOperands();
       bool isOptional = isFixed && facts.operands()[index].isOptionalDef();
       describe(index < facts.getNumDefs() || isListed || isOptional ? "d" : "u", operand.getReg());
     }
@@ -98,17 +114,22 @@ struct Sampler {
     std::string printed;
     raw_string_ostream stream(printed);
     printer->printInst(&instruction, 0, "", *subtarget, stream);
-    std::string text = StringRef(printed).trim().str();
+    // MIPS puts directives around `rdhwr`.
+    StringRef line = StringRef(printed).trim();
+    while (line.starts_with(".set"))
+      line = line.split('\n').second.trim();
+    std::string text = line.split('\n').first.str();
     std::replace_if(text.begin(), text.end(), isspace, ' ');
     std::string mnemonic = text.substr(0, text.find(' '));
     std::string form = opcode.str() + ' ' + mnemonic;
     for (char letter : text.substr(mnemonic.size()))
-      if (strchr(" ,[]()!^/", letter))
+      if (strchr(" ,[]()!^/#", letter))
         form += letter;
     // Only an instruction whose registers all differ shows the role of each.
     std::set<unsigned> distinct;
     for (const MCOperand &operand : instruction)
-      if (operand.isReg())
+      if (operand.isReg() && operand.getReg() &&
+          none_of(distinct, [&](unsigned other) { return registers->regsOverlap(other, operand.getReg()); }))
         distinct.insert(operand.getReg());
     form += std::to_string(distinct.size());
     std::set<std::string> &samples = forms[form];

@@ -28,6 +28,7 @@ const SHUFFLES: &str = "ext zip uzp trn tbl tbx bsl bit bif sli sri sel splice i
 struct AArch64 {
     facts: Facts,
     runs_linux: bool,
+    has_sve: bool,
 }
 
 pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
@@ -57,7 +58,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         fallbacks: &[("+all", "")],
         ..Facts::new(BANKS, names)
     };
-    Some(Box::new(AArch64 { facts, runs_linux: runs_linux(target) }))
+    Some(Box::new(AArch64 { facts, runs_linux: runs_linux(target), has_sve: target.has_feature("sve") }))
 }
 
 fn names() -> Names {
@@ -115,11 +116,14 @@ impl InstructionSet for AArch64 {
 impl TextDecoder for AArch64 {
     fn effects(&self, text: &Text, _: &[&str]) -> Option<Effects> {
         // Apple's syntax has the arrangement on the mnemonic.
-        let mnemonic = text.mnemonic.split('.').next()?;
+        let is_conditional = starts_with_any(text.mnemonic, "b. bc.");
+        let mnemonic = if is_conditional { text.mnemonic } else { text.mnemonic.split('.').next()? };
         let trap = Effects::of(Purpose::Trap);
         match mnemonic {
+            // Linux's tools/include/nolibc/arch-arm64.h. Its sve.rst adds that the predicates become zero.
             "svc" if self.runs_linux => {
-                return Some(Effects::of(Purpose::SystemCall).writing([X.at(0)]));
+                let predicates = P.all().chain([FFR]).filter(|_| self.has_sve);
+                return Some(Effects::of(Purpose::SystemCall).writing([X.at(0)]).writing(predicates));
             }
             "svc" | "hvc" | "smc" | "brk" | "hlt" => return Some(trap),
             "udf" => return Some(trap.with_control(Control::Stop)),
@@ -161,7 +165,11 @@ impl TextDecoder for AArch64 {
             "dc" if text.rest.contains("zva") => Effects { stores: true, ..effects },
             "dc" | "ic" => effects.for_purpose(Purpose::Barrier),
             "tlbi" | "tlbip" | "at" | "sys" | "sysp" => effects.for_purpose(Purpose::SystemWrite),
-            "sysl" => effects.for_purpose(Purpose::ChangingRead),
+            // LLVM has the result as a source.
+            "sysl" => {
+                let result = effects.reads.iter().flatten().map(|part| part.register);
+                Effects::of(Purpose::ChangingRead).writing(result)
+            }
             "eor" | "sub" | "bic" | "cmeq" | "cmge" | "cmhs" => effects.cancelling(),
             _ if starts_with_any(mnemonic, SHUFFLES) || text.rest.contains("/m") => {
                 effects.picking_lanes()

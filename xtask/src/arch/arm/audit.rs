@@ -20,12 +20,13 @@ const GE: Register = LANES.at(0);
 const FPSCR: Part = Part { register: STATUS.at(0), mask: 0xf800_009f };
 
 const SATURATING: &str =
-    "ssat usat qadd qsub qdadd qdsub smlabb smlabt smlatb smlatt smlaw smlad smlsd smuad";
+    "ssat usat qadd qsub qdadd qdsub smlabb smlabt smlatb smlatt smlaw smlad smlsd smuad \
+    sqshl uqshl sqrshr uqrshl";
 const SETTING_GE: &str = "sadd8 sadd16 ssub8 ssub16 sasx ssax uadd8 uadd16 usub8 usub16 uasx usax";
 /// These only move floats, and raise no exception.
 const MOVING: &str = "vmov vabs vneg vsel vdup vins vld vst vext vrev vtrn vzip vuzp";
 const SHUFFLES: &str =
-    "vext vzip vuzp vtrn vtbl vtbx vbsl vbit vbif vsli vsri vswp vins vmovn vcvtb vcvtt pkh sel";
+    "vext vzip vuzp vtrn vtbl vtbx vbsl vbit vbif vsli vsri vswp vins vmovn vcvtb vcvtt pkh";
 const INTERRUPT_MASKS: &str =
     "primask faultmask basepri basepri_max primask_ns faultmask_ns basepri_ns";
 
@@ -165,18 +166,22 @@ impl TextDecoder for Arm {
         if effects.loads || effects.stores {
             self.move_list(&mut effects, stem, text, has_address);
         }
+        self.write_back(&mut effects, text);
         let computes_floats = text.mnemonic.contains(".f") && !starts_with_any(stem, MOVING);
-        if raises_float_exceptions || computes_floats || stem.starts_with("vq") {
+        // MVE keeps the carry of a long sum among the flags of the floats.
+        if raises_float_exceptions || computes_floats || starts_with_any(stem, "vq vfma vadc vsbc") {
             effects.writes.push(FPSCR);
         }
         let is_per_lane = stem.ends_with(['8', '6']) && stem.starts_with('q');
         effects = effects.writing((starts_with_any(stem, SATURATING) && !is_per_lane).then_some(Q));
         effects = effects.writing(is_any(stem, SETTING_GE).then_some(GE));
+        effects = effects.reading(text.rest.contains("rrx").then_some(C));
         effects.reads_every_bit = is_any(stem, "udiv sdiv umull smull");
         let (first, last) =
             (text.operands.first().unwrap_or(&""), text.operands.last().unwrap_or(&""));
         let trap = Effects::of(Purpose::Trap);
         Some(match stem {
+            // musl's arch/arm/syscall_arch.h. Linux's nolibc also gives up lr, but musl relies on it.
             "svc" if self.runs_linux => Effects::of(Purpose::SystemCall).writing([R.at(0)]),
             "svc" | "hvc" | "smc" | "bkpt" | "hlt" => trap,
             "udf" | "trap" => trap.with_control(Control::Stop),
@@ -205,6 +210,7 @@ impl TextDecoder for Arm {
             "mcr" | "mcr2" | "mcrr" | "mcrr2" | "vmsr" | "cps" => {
                 effects.for_purpose(Purpose::SystemWrite)
             }
+            "sel" => effects.picking_lanes().reading([GE]),
             "veor" | "vsub" | "vbic" | "vceq" => effects.cancelling(),
             _ if starts_with_any(stem, SHUFFLES) => effects.picking_lanes(),
             _ => effects,
@@ -231,6 +237,18 @@ impl Arm {
         })
     }
 
+    /// LLVM leaves out the write-back of some of NEON's accesses and of those of a coprocessor.
+    fn write_back(&self, effects: &mut Effects, text: &Text) {
+        let Some(at) = text.operands.iter().position(|own| own.starts_with('[')) else { return };
+        // An option for a coprocessor stands in braces.
+        let has_amount = text.operands.get(at + 1).is_some_and(|own| !own.starts_with('{'));
+        if has_amount || text.operands[at].ends_with('!') {
+            let name = text.operands[at][1..].split([':', ']', ',']).next();
+            let base = name.and_then(|name| self.facts.names.get(name));
+            effects.writes.extend(base.iter().flat_map(|named| &named.whole));
+        }
+    }
+
     /// The address and the write-back of an instruction that moves a list of registers.
     fn move_list(&self, effects: &mut Effects, stem: &str, text: &Text, has_address: bool) {
         let Some(list) = text.operands.iter().find(|own| own.starts_with('{')) else { return };
@@ -246,6 +264,8 @@ impl Arm {
             Some(bytes) if stem == "vld1" => bytes,
             _ => list.split(',').map(|name| lane.unwrap_or_else(|| size(name))).sum(),
         };
+        // The forms that end in `x` pass over a further word.
+        let bytes = bytes + if stem.ends_with('x') { 4 } else { 0 };
         let is_of_stack = stem.ends_with("push") || stem.ends_with("pop");
         let named = text.operands.iter().find(|own| !own.starts_with('{'));
         let name = named.map_or("sp", |own| {
@@ -254,8 +274,13 @@ impl Arm {
         let Some(base) = self.facts.names.get(name).and_then(|named| named.whole.first()) else {
             return;
         };
-        let amount = if stem.ends_with("push") || stem.ends_with("db") { -bytes } else { bytes };
-        effects.address = Address::Based(base.register, amount.min(0));
+        let (lowest, amount) = match stem.trim_end_matches('x') {
+            own if own.ends_with("push") || own.ends_with("db") => (-bytes, -bytes),
+            "ldmda" | "stmda" => (4 - bytes, -bytes),
+            "ldmib" | "stmib" => (4, bytes),
+            _ => (0, bytes),
+        };
+        effects.address = Address::Based(base.register, lowest);
         let writes_back = is_of_stack || named.is_some_and(|own| own.ends_with('!'));
         if writes_back || !has_address {
             effects.step = writes_back.then_some((base.register, amount));
@@ -274,7 +299,8 @@ fn write_status(mut effects: Effects, name: &str) -> Effects {
         true => effects.writing(written_flags(name)).for_purpose(Purpose::ControlWrite),
         // These are a byte wide.
         false if is_any(name, INTERRUPT_MASKS) => {
-            Effects { reads_every_bit: false, ..effects.for_purpose(Purpose::InterruptMask) }
+            effects.reads.iter_mut().flatten().for_each(|part| part.mask &= 0xff);
+            effects.for_purpose(Purpose::InterruptMask)
         }
         false => effects.for_purpose(Purpose::SystemWrite),
     }

@@ -32,13 +32,9 @@ pub trait InstructionSet {
         ""
     }
 
-    /// What LLVM hands to the assembler for some text of a template. In Intel syntax it drops each dollar.
-    fn literal(&self, text: &str, is_att: bool) -> String {
-        if self.prologue(is_att) == ".intel_syntax" {
-            text.replace('$', "")
-        } else {
-            text.to_owned()
-        }
+    /// What LLVM hands to the assembler for some text of a template.
+    fn literal(&self, text: &str, _is_att: bool) -> String {
+        text.to_owned()
     }
 
     /// Exact semantics for the moves to and from the status registers that the lifter lacks.

@@ -64,6 +64,7 @@ impl TextDecoder for LoongArch {
     fn effects(&self, text: &Text, _: &[&str]) -> Option<Effects> {
         let mnemonic = text.mnemonic;
         match mnemonic {
+            // Linux's tools/include/nolibc/arch-loongarch.h.
             "syscall" if self.runs_linux => {
                 let overwritten = self.facts.names.registers("$a0 $t[0-8]");
                 return Some(Effects::of(Purpose::SystemCall).writing(overwritten));

@@ -11,6 +11,7 @@ static TABLE: Table = Table::new(include_str!("effects.tsv"));
 struct Mips {
     facts: Facts,
     runs_linux: bool,
+    is_64: bool,
 }
 
 pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
@@ -31,7 +32,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         fallbacks: &[("+virt,+mt,+dsp,+msa", ""), ("", ".set mips64r5")],
         ..Facts::new(BANKS, names)
     };
-    Some(Box::new(Mips { facts, runs_linux: runs_linux(target) }))
+    Some(Box::new(Mips { facts, runs_linux: runs_linux(target), is_64: target.arch().starts_with("mips64") }))
 }
 
 fn names() -> Names {
@@ -72,9 +73,12 @@ impl TextDecoder for Mips {
     fn effects(&self, text: &Text, _: &[&str]) -> Option<Effects> {
         let mnemonic = text.mnemonic;
         match mnemonic {
+            // Linux's tools/include/nolibc/arch-mips.h for o32. In musl's arch/mips64/syscall_arch.h,
+            // `$8` and `$9` hold arguments and are preserved.
             "syscall" if self.runs_linux => {
-                let overwritten = self.facts.names.registers("$2 $7 $[8-15] $[24-25]");
-                return Some(Effects::of(Purpose::SystemCall).writing(overwritten));
+                let overwritten = self.facts.names.registers("$[1-3] $7 $[10-15] $[24-25]");
+                let temporaries = GPR.each(8..10).filter(|_| !self.is_64).chain([HI, LO]);
+                return Some(Effects::of(Purpose::SystemCall).writing(overwritten).writing(temporaries));
             }
             "syscall" | "break" | "sdbbp" | "hypcall" => return Some(Effects::of(Purpose::Trap)),
             "eret" | "eretnc" | "deret" => {
@@ -105,6 +109,9 @@ impl TextDecoder for Mips {
             "mfc0" | "mfhc0" | "mfc2" | "mfhc2" | "cfc1" | "mfgc0" | "mfhgc0" | "rdhwr" => {
                 system(from, Purpose::ChangingRead)
             }
+            "mfhi" => effects.reading([HI]),
+            "mflo" => effects.reading([LO]),
+            "lwc2" | "ldc2" | "lwc3" | "ldc3" => Effects { writes: Vec::new(), ..effects },
             "cache" | "synci" => system(effects, Purpose::Barrier),
             _ => effects,
         })

@@ -61,6 +61,15 @@ fn names() -> Names {
         Some(vector) => Named::new("f", [VR.at(vector)]).converting(),
         None => Named::new("f", [FPR.at(n), VSR_REST.at(n)]).converting(),
     });
+    // LLVM prints a pair under the number of its first register. An accumulator lies over four.
+    let doubles = |numbers: std::ops::Range<usize>| numbers.flat_map(|n| [FPR.at(n), VSR_REST.at(n)]);
+    for n in (0..32).step_by(2) {
+        let pair = Named::new("fp", doubles(n..n + 2));
+        names.add(format!("fp{n}"), Named { view: FPR.each(n..n + 2).map(Part::whole).collect(), ..pair });
+        names.add(format!("vsp{n}"), Named::new("vsp", doubles(n..n + 2)));
+        names.add(format!("vsp{}", 32 + n), Named::new("vsp", VR.each(n..n + 2)));
+    }
+    names.add_numbered("acc", 8, |n| Named::new("acc", doubles(4 * n..4 * n + 4)));
     names.add("cr", Named::new("cr", CR.all()));
     names.add("xer", Named::new("xer", XER.all()));
     names.add("lr", Named::new("lr", [LR]));
@@ -106,20 +115,27 @@ impl TextDecoder for PowerPc {
         }
         let Found { mut effects, raises_float_exceptions, .. } =
             TABLE.find(mnemonic, text, &self.facts.names)?;
+        effects = self.with_runs(with_condition_bits(effects, text), text)?;
         let is_atomic = is_any(mnemonic, "lwat ldat stwat stdat");
         let computes = is_any(mnemonic, "li lis la lnia lvsl lvsr lwsync lxvkq stop");
         effects.loads = is_atomic || (starts_with_any(mnemonic, "l evl") && !computes);
         effects.stores = is_atomic || (starts_with_any(mnemonic, "st evst dcbz") && !computes);
-        let computes_floats = starts_with_any(mnemonic, "f mtfs")
+        let computes_floats = starts_with_any(mnemonic, "f mtfs mcrfs")
             && !starts_with_any(mnemonic, "fmr fabs fnabs fneg fcpsgn fsel fmrg");
         effects = effects.writing((raises_float_exceptions || computes_floats).then_some(FPSCR));
         let saturates = starts_with_any(mnemonic, "vadd vsub vpk vsum vmsum vmh vct")
             && mnemonic.ends_with('s');
         effects = effects.writing((saturates || mnemonic == "mtvscr").then_some(VSCR));
         effects.reads_every_bit = starts_with_any(mnemonic, "divd mulhd popcntd");
-        // A register of 32 bits takes the low word, and the others are the manual's to say.
         let system = |effects: Effects, purpose| Effects { purpose: Some(purpose), ..effects };
         Some(match mnemonic {
+            "mtcr" => effects.writing(CR.all()),
+            "mtcrf" | "mtocrf" => {
+                let mask: u8 = text.operands.first()?.parse().ok()?;
+                let fields = (0..8).filter(|number| mask & 0x80 >> number != 0);
+                Effects { writes: Vec::new(), implicit: Vec::new(), ..effects }.writing(fields.flat_map(field))
+            }
+            "mtxer" => effects.writing(XER.all()),
             "mfcr" | "mfocrf" | "mfxer" | "mffs" | "mfvscr" => system(effects, Purpose::FlagsRead),
             "mtfsf" | "mtfsfi" | "mtfsb0" | "mtfsb1" => system(effects, Purpose::ControlWrite),
             "mtmsr" | "mtmsrd" | "wrtee" | "wrteei" => system(effects, Purpose::InterruptMask),
@@ -137,4 +153,40 @@ impl TextDecoder for PowerPc {
             _ => effects,
         })
     }
+}
+
+impl PowerPc {
+    /// The first operand of some accesses starts a run of registers, which goes on from r31 to r0.
+    fn with_runs(&self, effects: Effects, text: &Text) -> Option<Effects> {
+        let first = text.operands.first().and_then(|name| self.facts.names.get(name));
+        let Some(first) = first.and_then(|named| GPR.number(named.whole.first()?.register)) else {
+            return Some(effects);
+        };
+        let count = match text.mnemonic {
+            "lq" | "lqarx" | "stq" | "stqcx." => 2,
+            "lwat" | "ldat" => return Some(effects.reading(GPR.get(first + 1))),
+            "lmw" | "stmw" => 32 - first,
+            // A length of zero stands for 32 bytes.
+            "lswi" | "stswi" => (text.operands.last()?.parse::<usize>().ok()? + 31) % 32 / 4 + 1,
+            // The length is in XER.
+            "lswx" | "stswx" => 32,
+            _ => 1,
+        };
+        let others = GPR.each((first + 1..first + count).map(|number| number % 32));
+        Some(if text.mnemonic.starts_with('l') { effects.writing(others) } else { effects.reading(others) })
+    }
+}
+
+/// A table knows no single bit of the condition register, such as `eq` or `4*cr2+gt`.
+fn with_condition_bits(mut effects: Effects, text: &Text) -> Effects {
+    let bit = |operand: &str| {
+        let (number, name) = operand.strip_prefix("4*cr").and_then(|own| own.split_once('+')).unwrap_or(("0", operand));
+        let place = ["lt", "gt", "eq", "un"].iter().position(|own| *own == name)?;
+        CR.get(4 * number.parse::<usize>().ok()? + place)
+    };
+    let mut bits = text.operands.iter().filter_map(|operand| bit(operand));
+    if text.mnemonic.starts_with("cr") {
+        effects = Effects::default().writing(bits.next());
+    }
+    effects.reading(bits)
 }

@@ -4,7 +4,7 @@ use super::lift::operands::{F, RA, X};
 use crate::arch::audit::table::{Found, Table};
 use crate::arch::audit::*;
 use crate::machine::prelude::*;
-use crate::machine::{Control, Effects, Part, Purpose};
+use crate::machine::{Control, Effects, Part, Parts, Purpose};
 
 static TABLE: Table = Table::new(include_str!("effects.tsv"));
 
@@ -20,12 +20,16 @@ const VXRM: Register = VECTOR_STATE.at(3);
 const INTERRUPT_MASKS: &str = "mstatus sstatus vsstatus mie sie vsie";
 const STEADY: &str = "mhartid mvendorid marchid mimpid mconfigptr misa vlenb";
 /// Their result is one register, whatever the length of a group.
-const UNGROUPED: &str = "vms vmf vmadc vmsbc vred vwred vfred vfwred vmv.s vfmv.s vlm. vmand vmnand vmor \
-    vmnor vmxor vmxnor vmnot vmclr vmmv";
+const SINGLE_RESULTS: &str = "vms vmf vmadc vmsbc vred vwred vfred vfwred";
+/// So is each of their operands.
+const UNGROUPED: &str = "vmv.s vfmv.s vmv.x vfmv.f vlm. vsm. vmand vmnand vmor vmnor vmxor vmxnor vmnot vmclr \
+    vmset vmmv vmsbf vmsif vmsof vcpop.m vfirst";
 
 struct RiscV {
     facts: Facts,
     runs_linux: bool,
+    is_64: bool,
+    has_vectors: bool,
 }
 
 pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
@@ -59,7 +63,8 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         )],
         ..Facts::new(BANKS, names)
     };
-    Some(Box::new(RiscV { facts, runs_linux: runs_linux(target) }))
+    let (is_64, has_vectors) = (target.arch() == "riscv64", target.has_feature("v"));
+    Some(Box::new(RiscV { facts, runs_linux: runs_linux(target), is_64, has_vectors }))
 }
 
 fn names() -> Names {
@@ -114,12 +119,14 @@ impl TextDecoder for RiscV {
     fn effects(&self, text: &Text, earlier: &[&str]) -> Option<Effects> {
         let (mnemonic, trap) = (text.mnemonic, Effects::of(Purpose::Trap));
         match mnemonic {
-            // Linux's Documentation/arch/riscv/vector.rst: a system call discards the vector state.
+            // Linux's tools/include/nolibc/arch-riscv.h. By Documentation/arch/riscv/vector.rst, a system
+            // call also discards the vector state.
             "ecall" if self.runs_linux => {
                 return Some(
                     Effects::of(Purpose::SystemCall)
                         .writing([X.at(10)])
-                        .writing(VECTOR_STATE.all()),
+                        .writing(VECTOR_STATE.all())
+                        .writing(V.all().filter(|_| self.has_vectors)),
                 );
             }
             "ecall" | "ebreak" => return Some(trap),
@@ -133,6 +140,12 @@ impl TextDecoder for RiscV {
             TABLE.find(mnemonic, text, &self.facts.names)?;
         if !has_address || mnemonic.starts_with("prefetch") {
             effects = effects.without_access();
+        }
+        // The row is also that of RV32, where the operands are pairs.
+        if self.is_64 && mnemonic.starts_with("amocas.d") {
+            let named = text.operands.iter().filter_map(|own| self.facts.names.get(own.trim_matches(['(', ')'])));
+            effects.reads = named.map(|own| own.view.clone()).filter(|own| !own.is_empty()).collect();
+            effects.writes.truncate(1);
         }
         let computes_floats = starts_with_any(mnemonic, "vf vmf")
             && !starts_with_any(mnemonic, "vfirst vfmv vfmerge vfsgnj vfneg vfabs vfclass vfslide");
@@ -180,41 +193,65 @@ impl RiscV {
     }
 }
 
-/// A vector register stands for a group, whose length the latest `vsetvli` before it gives.
-fn vector(mut effects: Effects, text: &Text, earlier: &[&str]) -> Effects {
-    let mnemonic = text.mnemonic;
-    let latest = earlier
-        .iter()
-        .rev()
-        .map(|line| Text::parse(line))
-        .find(|own| own.mnemonic.starts_with("vset"));
+/// What the latest `vsetvli` says: the bits of an element, and the length of a group in eighths of a register.
+fn grouping(earlier: &[&str]) -> (usize, usize) {
+    let mut lines = earlier.iter().rev().map(|line| Text::parse(line));
+    let Some(latest) = lines.find(|own| own.mnemonic.starts_with("vset")) else { return (32, 8) };
     let setting = |prefix: &str| {
-        latest
-            .iter()
-            .flat_map(|own| &own.operands)
-            .find_map(|own| own.strip_prefix(prefix)?.parse::<usize>().ok())
+        latest.operands.iter().find_map(|own| own.strip_prefix(prefix)?.parse::<usize>().ok())
     };
+    // `vsetvl` has the setting in a register, so a group may be of any length.
+    let length = setting("mf").map_or(8 * setting("m").unwrap_or(8), |fraction| 8 / fraction);
+    (setting("e").unwrap_or(8), length)
+}
+
+/// How many registers the operand at `place` stands for.
+fn group_size(text: &Text, place: usize, accesses: bool, (element, length): (usize, usize)) -> usize {
+    let mnemonic = text.mnemonic;
     let number_after = |start: &str| {
         let rest = &mnemonic[mnemonic.find(start)? + start.len()..];
-        rest[..rest.find(|letter: char| !letter.is_ascii_digit())?].parse::<usize>().ok()
+        rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse::<usize>().ok()
     };
-    // In eighths of a register.
-    let mut length = setting("mf").map_or(8 * setting("m").unwrap_or(1), |fraction| 8 / fraction);
-    if effects.loads && !mnemonic.contains("ei") {
-        let width = number_after("vle")
-            .or(number_after("vlse"))
-            .or_else(|| mnemonic.rsplit_once('e')?.1.split(['.', 'f']).next()?.parse().ok());
-        length = length * width.unwrap_or(8) / setting("e").or(width).unwrap_or(8);
-    } else if starts_with_any(mnemonic, "vw vfw") {
-        length *= 2;
+    let scaled = |bits: usize| (length * bits / element).div_ceil(8).clamp(1, 8);
+    let form = mnemonic.split_once('.').map_or("", |(_, form)| form);
+    if let Some(whole_registers) = ["vl", "vs", "vmv"].into_iter().find_map(number_after).filter(|_| mnemonic.contains('r')) {
+        return whole_registers;
     }
-    let count = match number_after("vl").or(number_after("vmv")) {
-        Some(whole_registers) => whole_registers,
-        None if starts_with_any(mnemonic, UNGROUPED) => 1,
-        None => length.div_ceil(8) * number_after("seg").unwrap_or(1),
-    };
-    if let Some(first) = effects.writes.iter().find_map(|part| V.number(part.register)) {
-        effects = effects.writing(V.each(first + 1..(first + count).min(32)));
+    let is_mask = text.operands[place] == "v0.t" || (place == 3 && form.ends_with('m'));
+    let is_reduction = mnemonic.contains("red");
+    match place {
+        _ if is_mask || starts_with_any(mnemonic, UNGROUPED) => 1,
+        // The width in the mnemonic is that of the indices if there are any, and else of the data.
+        _ if accesses => {
+            let width = mnemonic.rsplit_once('e').map(|(_, own)| own.trim_start_matches('i'));
+            let width = width.and_then(|own| own.split(['.', 'f']).next()?.parse().ok());
+            let is_own_width = place > 0 || !mnemonic.contains("ei");
+            let fields = number_after("seg").filter(|_| place == 0).unwrap_or(1);
+            fields * scaled(width.filter(|_| is_own_width).unwrap_or(element))
+        }
+        0 if starts_with_any(mnemonic, SINGLE_RESULTS) => 1,
+        0 if starts_with_any(mnemonic, "vw vfw") => scaled(2 * element),
+        1 if form.starts_with('w') || form.ends_with(".w") => scaled(2 * element),
+        1 if mnemonic == "viota.m" => 1,
+        1 if mnemonic.contains("ext.vf") => scaled(element / number_after(".vf").unwrap_or(1)),
+        2 if is_reduction || mnemonic == "vcompress.vm" => 1,
+        2 if mnemonic == "vrgatherei16.vv" => scaled(16),
+        _ => scaled(element),
+    }
+}
+
+/// A vector register stands for a group.
+fn vector(mut effects: Effects, text: &Text, earlier: &[&str]) -> Effects {
+    let (mnemonic, grouping) = (text.mnemonic, grouping(earlier));
+    for (place, operand) in text.operands.iter().enumerate() {
+        let Some(first) = V.find(operand).and_then(|own| V.number(own)) else { continue };
+        let count = group_size(text, place, effects.loads || effects.stores, grouping);
+        let group = || V.each(first..(first + count).min(32)).map(Part::whole);
+        if place == 0 && effects.writes.contains(&Part::whole(V.at(first))) {
+            effects.writes.extend(group().skip(1));
+        }
+        let is_own = |parts: &&mut Parts| parts.first() == Some(&Part::whole(V.at(first))) && parts.len() < count;
+        effects.reads.iter_mut().filter(is_own).for_each(|parts| *parts = group().collect());
     }
     match mnemonic {
         "vxor.vv" | "vsub.vv" | "vmseq.vv" => effects.cancelling(),

@@ -68,9 +68,12 @@ impl TextDecoder for S390x {
     fn effects(&self, text: &Text, _: &[&str]) -> Option<Effects> {
         let mnemonic = text.mnemonic;
         match mnemonic {
+            // musl's arch/s390x/syscall_arch.h. A comment in Linux's nolibc adds r1, but its code does not.
             "svc" if self.runs_linux => {
                 return Some(Effects::of(Purpose::SystemCall).writing([R.at(2)]));
             }
+            // These run an instruction that lies in memory.
+            "ex" | "exrl" => return None,
             "svc" | "diag" | "mc" | "pc" => return Some(Effects::of(Purpose::Trap)),
             _ => {}
         }
@@ -79,11 +82,22 @@ impl TextDecoder for S390x {
         // LLVM marks no access for an instruction that it never generates.
         if has_address && !effects.loads && !effects.stores {
             effects.stores = mnemonic.starts_with("st");
-            effects.loads = mnemonic.starts_with('l') && !starts_with_any(mnemonic, "la lcbb");
+            effects.loads = mnemonic.starts_with('l') && !starts_with_any(mnemonic, "la lcbb lxa llxa lra");
         }
+        effects.loads |= starts_with_any(mnemonic, "clt clgt");
+        effects = self.with_range(effects, text)?;
         let system = |effects: Effects, purpose| Effects { purpose: Some(purpose), ..effects };
         Some(match mnemonic {
             "pfd" | "pfdrl" | "efpc" | "sfpc" | "etnd" | "ppa" => effects.without_access(),
+            // LLVM leaves out these results.
+            "lae" | "laey" => {
+                let first = R.number(effects.writes.first()?.register)?;
+                effects.writing([ACCESS.at(first)])
+            }
+            "trt" | "trtr" => effects.writing(R.each(1..3)),
+            "tre" => effects.writing([CC]),
+            "ectg" => system(effects.writing(R.each(0..2)), Purpose::ChangingRead),
+            "pckmo" => Effects { loads: true, stores: true, ..effects.writing([CC]) },
             "ipm" => system(effects, Purpose::FlagsRead),
             "stck" | "stckf" | "stcke" | "stpt" => system(effects, Purpose::ChangingRead),
             "ssm" | "stnsm" | "stosm" => system(effects, Purpose::InterruptMask),
@@ -94,5 +108,27 @@ impl TextDecoder for S390x {
             }
             _ => effects,
         })
+    }
+}
+
+impl S390x {
+    /// Two operands may be the ends of a range of registers, which goes on from the last to the first.
+    fn with_range(&self, mut effects: Effects, text: &Text) -> Option<Effects> {
+        let loads = is_any(text.mnemonic, "lm lmy lmg lmh lmd lam lamy vlm");
+        if !loads && !is_any(text.mnemonic, "stm stmy stmg stmh stam stamy vstm") {
+            return Some(effects);
+        }
+        let (prefix, first) = text.operands.first()?.split_at_checked(2)?;
+        let first: usize = first.parse().ok()?;
+        let last: usize = text.operands.get(1)?.strip_prefix(prefix)?.parse().ok()?;
+        let count = if prefix == "%v" { 32 } else { 16 };
+        for number in first + 1..if last < first { last + count } else { last } {
+            let named = self.facts.names.get(&format!("{prefix}{}", number % count))?;
+            match loads {
+                true => effects.writes.extend(&named.whole),
+                false => effects.reads.push(named.view.clone()),
+            }
+        }
+        Some(effects)
     }
 }

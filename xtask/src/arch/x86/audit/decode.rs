@@ -18,7 +18,6 @@ impl ByteDecoder for X86 {
         let (mut att, mut intel) = (GasFormatter::new(), IntelFormatter::new());
         for options in [att.options_mut(), intel.options_mut()] {
             options.set_number_base(NumberBase::Decimal);
-            options.set_signed_immediate_operands(true);
             options.set_space_after_operand_separator(true);
             options.set_show_branch_size(false);
         }
@@ -38,7 +37,8 @@ impl ByteDecoder for X86 {
                 Some((_, symbol)) => symbol.clone().unwrap_or_else(|| "another_section".to_owned()),
                 None => label(instruction.near_branch_target()),
             });
-            let format = |formatter: &mut dyn Formatter| {
+            let format = |formatter: &mut dyn Formatter, is_signed| {
+                formatter.options_mut().set_signed_immediate_operands(is_signed);
                 let mut text = String::new();
                 match &destination {
                     Some(_) => formatter.format_mnemonic(&instruction, &mut text),
@@ -60,8 +60,10 @@ impl ByteDecoder for X86 {
                     Address::Literal
                 };
             }
-            let text = format(&mut att);
-            let shown = if is_att { text.clone() } else { format(&mut intel) };
+            let text = format(&mut att, true);
+            // A byte that is not extended is mostly a vector, a port or a selector.
+            let is_signed = instruction.op_kinds().all(|kind| kind != OpKind::Immediate8);
+            let shown = format(if is_att { &mut att } else { &mut intel }, is_signed);
             decoded.push(Decoded { label: label(instruction.ip()), text, shown, effects });
         }
         let (text, shown) = Default::default();

@@ -19,7 +19,7 @@ const FLAG_BITS: [u32; 7] = [
 ];
 
 /// Without a leading `v`, the starts of the mnemonics that may raise a floating-point exception.
-const FLOAT_ARITHMETIC: &str = "add sub mul div sqrt min max cmp comi ucomi cvt round rndscale dp hadd \
+const FLOAT_ARITHMETIC: &str = "add sub mul div sqrt min max cmp comi ucomi round rndscale dp hadd \
     hsub fm fnm fcm getexp getmant scalef reduce range fixupimm";
 /// These replace a part of their first source and keep the rest.
 const MERGING: &str = "pinsr insert movlp movhp movlhps movhlps movss movsd movsh cvtsi2 cvtusi2 cvtss2sd \
@@ -60,7 +60,8 @@ impl X86 {
         let operands = || (0..instruction.op_count()).map(|at| instruction.op_register(at));
         let is_system = |register: iced_x86::Register| register.is_cr() || register.is_dr();
         let trap = Effects::of(Purpose::Trap);
-        // The processor itself overwrites rcx and r11. Linux gives back every other register and the flags.
+        // The processor itself overwrites rcx and r11. By Linux's tools/include/nolibc/arch-x86.h, the
+        // kernel gives back every other register but the result.
         let entering = |purpose, registers: &[Register]| Effects {
             implicit: registers.to_vec(),
             ..Effects::of(purpose).writing(registers.iter().copied())
@@ -88,6 +89,9 @@ impl X86 {
                 effects.writes.push(MXCSR);
                 effects.for_purpose(Purpose::ControlWrite)
             }
+            "fldenv" | "frstor" => {
+                effects.writing([X87_STATUS, X87_DEPTH]).for_purpose(Purpose::ControlWrite)
+            }
             // The manual calls the flags undefined after these, and no processor changes them.
             "mov" if operands().any(is_system) => {
                 effects.writes.retain(|part| FLAGS.number(part.register).is_none());
@@ -98,8 +102,10 @@ impl X86 {
                     Purpose::ChangingRead
                 })
             }
+            // These save registers whatever they hold, so only the address and the mask must be set.
             _ if starts_with_any(&name, "fxsave xsave fnsave fsave") => {
-                Effects { reads: Vec::new(), ..effects }
+                effects.reads.retain(|parts| GENERAL.number(parts[0].register).is_some());
+                effects
             }
             _ if is_any(&name, CHANGING_READS) => effects.for_purpose(Purpose::ChangingRead),
             _ if is_any(&name, "out wrmsr wrmsrns xsetbv wrfsbase wrgsbase wrpkru invlpg lmsw") => {
@@ -148,7 +154,9 @@ fn on_registers(instruction: &Instruction, info: &InstructionInfo, name: &str) -
         {
             parts = smallvec![Part::low(parts[0].register, bits)];
         }
-        let is_read = matches!(access, OpAccess::Read | OpAccess::ReadWrite);
+        // A vector that is written only under a mask is merged into, and need not be set.
+        let is_read = matches!(access, OpAccess::Read | OpAccess::ReadWrite | OpAccess::CondRead)
+            || (access == OpAccess::ReadCondWrite && !register.is_vector_register());
         if is_read && !parts.is_empty() && !register.is_st() && !(merges && register == merged) {
             effects.reads.push(parts);
         }
@@ -159,8 +167,8 @@ fn on_registers(instruction: &Instruction, info: &InstructionInfo, name: &str) -
     effects = effects
         .reading(flags(instruction.rflags_read()))
         .writing(flags(instruction.rflags_modified()));
-    let is_float = starts_with_any(stem, FLOAT_ARITHMETIC)
-        && info.used_registers().iter().any(|own| own.register().is_vector_register());
+    let has_vector = info.used_registers().iter().any(|own| own.register().is_vector_register());
+    let is_float = stem.starts_with("cvt") || (has_vector && starts_with_any(stem, FLOAT_ARITHMETIC));
     effects.writes.extend(is_float.then_some(MXCSR));
     on_x87(&mut effects, instruction, name);
     match stem {
@@ -210,7 +218,9 @@ fn on_memory(effects: &mut Effects, instruction: &Instruction, info: &Instructio
     {
         effects.address = Address::Based(base.register, (only.displacement() as i32).into());
     }
-    if instruction.stack_pointer_increment() != 0 && instruction.flow_control() == FlowControl::Next
+    let pops_itself = instruction.stack_pointer_increment() > 0
+        && instruction.op0_register().full_register() == iced_x86::Register::RSP;
+    if instruction.stack_pointer_increment() != 0 && instruction.flow_control() == FlowControl::Next && !pops_itself
     {
         effects.step = Some((SP, instruction.stack_pointer_increment().into()));
     }

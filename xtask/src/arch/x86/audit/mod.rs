@@ -151,6 +151,11 @@ impl InstructionSet for X86 {
         if is_att { ".att_syntax" } else { ".intel_syntax" }
     }
 
+    /// In Intel syntax LLVM drops each dollar.
+    fn literal(&self, text: &str, is_att: bool) -> String {
+        if is_att { text.to_owned() } else { text.replace('$', "") }
+    }
+
     fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
         // Only an address on the stack matters, since that is where the register is saved.
         let (offset, base) = text
