@@ -252,6 +252,24 @@ pub mod unrestored_stack_pointer {
     }
 }
 
+pub mod misused_stack {
+    use core::arch::asm;
+
+    /// The value lies below the stack pointer, where a signal handler may overwrite it.
+    pub unsafe fn wrong(a: usize) -> usize {
+        let result;
+        asm!("str {a}, [sp, #-8]", "ldr {r}, [sp, #-8]",
+             a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+    pub unsafe fn right(a: usize) -> usize {
+        let result;
+        asm!("str {a}, [sp, #-8]!", "ldr {r}, [sp], #8",
+             a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+}
+
 pub mod call_clobbers {
     use core::arch::asm;
 

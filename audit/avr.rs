@@ -213,6 +213,24 @@ pub mod unrestored_stack_pointer {
     }
 }
 
+pub mod misused_stack {
+    use core::arch::asm;
+
+    /// The byte is read after its `pop`, when an interrupt may have overwritten it.
+    pub unsafe fn wrong(a: u8) -> u8 {
+        let result;
+        asm!("push {a}", "in r30, 0x3d", "in r31, 0x3e", "pop r0", "ldd {r}, Z+1",
+             a = in(reg) a, r = out(reg) result, out("Z") _, options(nomem));
+        result
+    }
+    pub unsafe fn right(a: u8) -> u8 {
+        let result;
+        asm!("push {a}", "in r30, 0x3d", "in r31, 0x3e", "ldd {r}, Z+1", "pop r0",
+             a = in(reg) a, r = out(reg) result, out("Z") _, options(nomem));
+        result
+    }
+}
+
 pub mod call_clobbers {
     use core::arch::asm;
 

@@ -194,6 +194,24 @@ pub mod unrestored_stack_pointer {
     }
 }
 
+pub mod misused_stack {
+    use core::arch::asm;
+
+    /// The value lies below the stack pointer, where a signal handler may overwrite it.
+    pub unsafe fn wrong(a: usize) -> usize {
+        let result;
+        asm!("sw {a}, -4($sp)", "lw {r}, -4($sp)",
+             a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+    pub unsafe fn right(a: usize) -> usize {
+        let result;
+        asm!("addiu $sp, $sp, -8", "sw {a}, 4($sp)", "lw {r}, 4($sp)", "addiu $sp, $sp, 8",
+             a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+}
+
 pub mod call_clobbers {
     use core::arch::asm;
 

@@ -231,6 +231,24 @@ pub mod unrestored_stack_pointer {
     }
 }
 
+pub mod misused_stack {
+    use core::arch::asm;
+
+    /// The value lies below the stack pointer, where a signal handler may overwrite it.
+    pub unsafe fn wrong(a: usize) -> usize {
+        let result;
+        asm!("sd {a}, -8(sp)", "ld {r}, -8(sp)",
+             a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+    pub unsafe fn right(a: usize) -> usize {
+        let result;
+        asm!("addi sp, sp, -16", "sd {a}, 8(sp)", "ld {r}, 8(sp)", "addi sp, sp, 16",
+             a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+}
+
 pub mod call_clobbers {
     use core::arch::asm;
 

@@ -240,6 +240,24 @@ pub mod unrestored_stack_pointer {
     }
 }
 
+pub mod misused_stack {
+    use core::arch::asm;
+
+    /// The value lies below the stack pointer, where a signal handler may overwrite it.
+    pub unsafe fn wrong(a: usize) -> usize {
+        let result;
+        asm!("stg {a}, -8(%r15)", "lg {r}, -8(%r15)",
+             a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+    pub unsafe fn right(a: usize) -> usize {
+        let result;
+        asm!("aghi %r15, -168", "stg {a}, 160(%r15)", "lg {r}, 160(%r15)", "aghi %r15, 168",
+             a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+}
+
 pub mod call_clobbers {
     use core::arch::asm;
 

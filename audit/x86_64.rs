@@ -282,6 +282,59 @@ pub mod unrestored_stack_pointer {
     }
 }
 
+pub mod misused_stack {
+    use core::arch::asm;
+
+    /// The value lies beyond the red zone, where a signal handler may overwrite it.
+    pub unsafe fn wrong(a: usize) -> usize {
+        let result;
+        asm!("mov [rsp - 136], {a}", "mov {r}, [rsp - 136]",
+             a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+    pub unsafe fn right(a: usize) -> usize {
+        let result;
+        asm!("mov [rsp - 128], {a}", "mov {r}, [rsp - 128]",
+             a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+
+    /// The slot at the stack pointer is the function's own.
+    pub unsafe fn wrong_frame(a: usize) -> usize {
+        let result;
+        asm!("mov [rsp], {a}", "mov {r}, [rsp]", a = in(reg) a, r = out(reg) result);
+        result
+    }
+    pub unsafe fn right_frame(a: usize) -> usize {
+        let result;
+        asm!("push {a}", "pop {r}", a = in(reg) a, r = out(reg) result);
+        result
+    }
+
+    /// The load misses the slot that was stored to.
+    pub unsafe fn wrong_unwritten(a: usize) -> usize {
+        let result;
+        asm!("mov [rsp - 8], {a}", "mov {r}, [rsp - 16]",
+             a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+    pub unsafe fn right_unwritten(a: usize) -> usize {
+        let result;
+        asm!("mov [rsp - 8], {a}", "mov {r}, [rsp - 8]",
+             a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+
+    /// One push leaves the stack misaligned for the call.
+    pub unsafe fn wrong_alignment() {
+        asm!("push rbx", "call {f}", "pop rbx", f = sym crate::tick, clobber_abi("C"));
+    }
+    pub unsafe fn right_alignment() {
+        asm!("push rbx", "push rbx", "call {f}", "pop rbx", "pop rbx",
+             f = sym crate::tick, clobber_abi("C"));
+    }
+}
+
 pub mod call_clobbers {
     use core::arch::asm;
 

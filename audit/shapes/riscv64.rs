@@ -1,5 +1,5 @@
 //! RISC-V: the shapes of bugs that published crates had, and correct idioms that look wrong.
-//@ target: riscv64gc
+//@ target: riscv64-linux-android
 #![no_std]
 
 pub mod changed_flags {
@@ -34,7 +34,7 @@ pub mod changed_flags {
 pub mod syscall_clobbers {
     use core::arch::asm;
 
-    /// Linux may discard the vector registers, which a caller with the feature `v` uses.
+    /// Linux may discard the vector registers, which the compiler uses on this target.
     pub unsafe fn wrong_vector_registers() -> usize {
         let result;
         asm!("ecall", in("a7") 172usize, lateout("a0") result, options(nostack));

@@ -2,6 +2,9 @@
 //@ target: x86_64-linux
 #![no_std]
 
+const LIMIT: u32 = 7;
+static mut COUNT: u32 = 0;
+
 extern "C" {
     fn tick();
 }
@@ -40,6 +43,19 @@ pub mod changed_flags {
              options(nostack));
         result
     }
+
+    /// The conversion may raise a floating-point exception.
+    pub unsafe fn wrong_conversion(p: *const f64) -> i64 {
+        let result;
+        asm!("cvttsd2si {r}, qword ptr [rdi]",
+             in("rdi") p, r = out(reg) result, options(nostack, preserves_flags));
+        result
+    }
+    pub unsafe fn right_conversion(p: *const f64) -> i64 {
+        let result;
+        asm!("cvttsd2si {r}, qword ptr [rdi]", in("rdi") p, r = out(reg) result, options(nostack));
+        result
+    }
 }
 
 pub mod access_under_nomem {
@@ -51,6 +67,16 @@ pub mod access_under_nomem {
     }
     pub unsafe fn right_task_register(selector: u16) {
         asm!("ltr {s:x}", s = in(reg) selector, options(nostack, preserves_flags));
+    }
+
+    /// The copy goes to the block's own stack, but comes from elsewhere.
+    pub unsafe fn wrong_copy_to_stack(p: *mut u8) {
+        asm!("sub rsp, 16", "mov rdi, rsp", "movsq", "add rsp, 16",
+             inout("rsi") p => _, out("rdi") _, options(nomem));
+    }
+    pub unsafe fn right_copy_to_stack(p: *mut u8) {
+        asm!("sub rsp, 16", "mov rdi, rsp", "movsq", "add rsp, 16",
+             inout("rsi") p => _, out("rdi") _, options(readonly));
     }
 }
 
@@ -81,6 +107,261 @@ pub mod unordered_side_effect {
     }
     pub unsafe fn right_enable() {
         asm!("sti", options(nostack));
+    }
+
+    /// The callee may well access memory.
+    pub unsafe fn wrong_call() {
+        asm!("call {f}", f = sym crate::tick, clobber_abi("C"), options(nomem));
+    }
+    pub unsafe fn right_call() {
+        asm!("call {f}", f = sym crate::tick, clobber_abi("C"));
+    }
+}
+
+pub mod unset_register {
+    use core::arch::asm;
+
+    /// Nothing sets the count.
+    pub unsafe fn wrong_count(p: *mut u8) {
+        asm!("rep stosb", inout("rdi") p => _, in("al") 0u8, out("rcx") _, options(nostack));
+    }
+    pub unsafe fn right_count(p: *mut u8) {
+        asm!("rep stosb",
+             inout("rdi") p => _, in("al") 0u8, inout("rcx") 8usize => _, options(nostack));
+    }
+
+    /// Nothing sets the byte to fill with.
+    pub unsafe fn wrong_filler(p: *mut u8) {
+        asm!("rep stosb", inout("rdi") p => _, inout("rcx") 8usize => _, options(nostack));
+    }
+    pub unsafe fn right_filler(p: *mut u8) {
+        asm!("rep stosb",
+             inout("rdi") p => _, inout("rcx") 8usize => _, in("al") 0u8, options(nostack));
+    }
+
+    /// The register that is stored is not the input.
+    pub unsafe fn wrong_stored(p: *mut u64, a: u64) {
+        asm!("mov [rdi], rbx", in("rdi") p, in("rdx") a, options(nostack));
+    }
+    pub unsafe fn right_stored(p: *mut u64, a: u64) {
+        asm!("mov [rdi], rdx", in("rdi") p, in("rdx") a, options(nostack));
+    }
+
+    /// The callee may have overwritten the input.
+    pub unsafe fn wrong_after_call(a: usize) -> usize {
+        let result;
+        asm!("call {f}", "mov rax, rdi",
+             f = sym crate::tick, in("rdi") a, lateout("rax") result, clobber_abi("C"));
+        result
+    }
+    pub unsafe fn right_after_call(a: usize) -> usize {
+        let result;
+        asm!("call {f}", "mov rax, r12",
+             f = sym crate::tick, in("r12") a, lateout("rax") result, clobber_abi("C"));
+        result
+    }
+
+    /// Nothing says which system call to make.
+    pub unsafe fn wrong_number() -> usize {
+        let result;
+        asm!("syscall", out("rax") result, out("rcx") _, out("r11") _, options(nostack));
+        result
+    }
+    pub unsafe fn right_number() -> usize {
+        let result;
+        asm!("mov eax, 39", "syscall",
+             out("rax") result, out("rcx") _, out("r11") _, options(nostack));
+        result
+    }
+
+    /// Nothing sets the mask.
+    pub unsafe fn wrong_mask(p: *mut u8) {
+        asm!("vpxor xmm0, xmm0, xmm0", "vmovdqu8 [rdi] {{k1}}, xmm0",
+             in("rdi") p, out("xmm0") _, out("k1") _, options(nostack));
+    }
+    pub unsafe fn right_mask(p: *mut u8) {
+        asm!("kxnord k1, k1, k1", "vpxor xmm0, xmm0, xmm0", "vmovdqu8 [rdi] {{k1}}, xmm0",
+             in("rdi") p, out("xmm0") _, out("k1") _, options(nostack));
+    }
+}
+
+pub mod undefined_upper_bits {
+    use core::arch::asm;
+
+    /// `rep` counts with all of `rcx`.
+    pub unsafe fn wrong_count(p: *mut u8, q: *const u8, n: u32) {
+        asm!("rep movsb",
+             inout("rdi") p => _, inout("rsi") q => _, inout("ecx") n => _, options(nostack));
+    }
+    pub unsafe fn right_count(p: *mut u8, q: *const u8, n: u32) {
+        asm!("mov ecx, ecx", "rep movsb",
+             inout("rdi") p => _, inout("rsi") q => _, inout("ecx") n => _, options(nostack));
+    }
+
+    /// A named constant is as narrow as a variable.
+    pub unsafe fn wrong_constant() -> u64 {
+        let result;
+        asm!("mov {r}, rcx", in("ecx") crate::LIMIT, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_constant() -> u64 {
+        let result;
+        asm!("mov {r:e}, ecx",
+             in("ecx") crate::LIMIT, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+}
+
+pub mod direction_flag {
+    use core::arch::asm;
+
+    /// The flag is set in its copy on the stack.
+    pub unsafe fn wrong_popped() {
+        asm!("pushfq", "or qword ptr [rsp], 0x400", "popfq", options(nomem));
+    }
+    pub unsafe fn right_popped() {
+        asm!("pushfq", "or qword ptr [rsp], 0x400", "popfq", "cld", options(nomem));
+    }
+
+    /// A callee expects the flag to be clear.
+    pub unsafe fn wrong_at_call() {
+        asm!("std", "call {f}", "cld", f = sym crate::tick, clobber_abi("C"));
+    }
+    pub unsafe fn right_at_call() {
+        asm!("std", "cld", "call {f}", f = sym crate::tick, clobber_abi("C"));
+    }
+}
+
+pub mod undeclared_clobber {
+    use core::arch::asm;
+
+    /// `sidt` stores ten bytes, the last two over the saved register.
+    pub unsafe fn wrong_long_store() {
+        asm!("push rbx", "sub rsp, 8", "sidt [rsp]", "xor ebx, ebx", "add rsp, 8", "pop rbx",
+             options(nomem));
+    }
+    pub unsafe fn right_long_store() {
+        asm!("push rbx", "sub rsp, 16", "sidt [rsp]", "xor ebx, ebx", "add rsp, 16", "pop rbx",
+             options(nomem));
+    }
+
+    /// `fxrstor` loads every register of SSE and x87.
+    pub unsafe fn wrong_restored_state(p: *mut u8) {
+        asm!("fxrstor [rdi]", in("rdi") p, options(nostack));
+    }
+    pub unsafe fn right_restored_state(p: *mut u8) {
+        asm!("fxrstor [rdi]", in("rdi") p, clobber_abi("C"), options(nostack));
+    }
+
+    /// A block clobbers all of the x87 stack or none of it.
+    pub unsafe fn wrong_x87(p: *mut u8) {
+        asm!("fld1", "fstp qword ptr [rdi]", in("rdi") p, out("st(0)") _, options(nostack));
+    }
+    pub unsafe fn right_x87(p: *mut u8) {
+        asm!("fld1", "fstp qword ptr [rdi]",
+             in("rdi") p, out("st(0)") _, out("st(1)") _, out("st(2)") _, out("st(3)") _,
+             out("st(4)") _, out("st(5)") _, out("st(6)") _, out("st(7)") _, options(nostack));
+    }
+}
+
+pub mod x87_stack {
+    use core::arch::asm;
+
+    /// MMX leaves the x87 stack full.
+    pub unsafe fn wrong_mmx(a: usize) -> usize {
+        let result;
+        asm!("movq mm0, rdi", "movq rax, mm0",
+             in("rdi") a, out("rax") result, clobber_abi("C"), options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_mmx(a: usize) -> usize {
+        let result;
+        asm!("movq mm0, rdi", "movq rax, mm0", "emms",
+             in("rdi") a, out("rax") result, clobber_abi("C"), options(nomem, nostack));
+        result
+    }
+}
+
+pub mod misused_stack {
+    use core::arch::asm;
+
+    /// The callee takes the red zone for its own frame.
+    pub unsafe fn wrong_red_zone() {
+        asm!("mov [rsp - 16], rbx", "mov ebx, 1", "call {f}", "mov rbx, [rsp - 16]",
+             f = sym crate::tick, clobber_abi("C"));
+    }
+    pub unsafe fn right_red_zone() {
+        asm!("sub rsp, 16", "mov [rsp], rbx", "mov ebx, 1", "call {f}", "mov rbx, [rsp]",
+             "add rsp, 16",
+             f = sym crate::tick, clobber_abi("C"));
+    }
+}
+
+pub mod unrestored_stack_pointer {
+    use core::arch::asm;
+
+    /// The callee comes back on the stack that it was called on.
+    pub unsafe fn wrong_switch(top: *mut u8) {
+        asm!("mov r12, rsp", "mov rsp, rdi", "call {f}",
+             f = sym crate::tick, in("rdi") top, out("r12") _, clobber_abi("C"));
+    }
+    pub unsafe fn right_switch(top: *mut u8) {
+        asm!("mov r12, rsp", "mov rsp, rdi", "call {f}", "mov rsp, r12",
+             f = sym crate::tick, in("rdi") top, out("r12") _, clobber_abi("C"));
+    }
+}
+
+pub mod early_lateout {
+    use core::arch::asm;
+
+    /// The second argument may be given the register of the first.
+    pub unsafe fn wrong_arguments(a: usize, b: usize) {
+        asm!("mov r10, {a}", "mov r8, {b}", "syscall",
+             a = in(reg) a, b = in(reg) b, lateout("r10") _, out("r8") _, inout("rax") 9usize => _,
+             out("rcx") _, out("r11") _, options(nostack));
+    }
+    pub unsafe fn right_arguments(a: usize, b: usize) {
+        asm!("mov r10, {a}", "mov r8, {b}", "syscall",
+             a = in(reg) a, b = in(reg) b, out("r10") _, out("r8") _, inout("rax") 9usize => _,
+             out("rcx") _, out("r11") _, options(nostack));
+    }
+}
+
+pub mod write_under_readonly {
+    use core::arch::asm;
+
+    /// The address of a label is what is stored, not where.
+    pub unsafe fn wrong_own_address(p: *mut u8) {
+        asm!("2: movq $2b, (%rdi)", in("rdi") p, options(att_syntax, readonly, nostack));
+    }
+    pub unsafe fn right_own_address(p: *mut u8) {
+        asm!("2: movq $2b, (%rdi)", in("rdi") p, options(att_syntax, nostack));
+    }
+
+    /// Only the load of the address is from the linker's table.
+    pub unsafe fn wrong_through_table() {
+        asm!("mov rax, [rip + {f}@GOTPCREL]", "inc dword ptr [rip + {n}]",
+             f = sym crate::tick, n = sym crate::COUNT, out("rax") _, options(readonly, nostack));
+    }
+    pub unsafe fn right_through_table() {
+        asm!("mov rax, [rip + {f}@GOTPCREL]", "inc dword ptr [rip + {n}]",
+             f = sym crate::tick, n = sym crate::COUNT, out("rax") _, options(nostack));
+    }
+}
+
+pub mod impure_block {
+    use core::arch::asm;
+
+    /// The interrupt flag changes while the inputs stay the same.
+    pub unsafe fn wrong_interrupt_flag() -> usize {
+        let result;
+        asm!("pushfq", "pop {r}", "and {r}, 0x200", r = out(reg) result, options(pure, nomem));
+        result
+    }
+    pub unsafe fn right_interrupt_flag() -> usize {
+        let result;
+        asm!("pushfq", "pop {r}", "and {r}, 0x200", r = out(reg) result, options(nomem));
+        result
     }
 }
 
@@ -157,5 +438,24 @@ pub mod idioms {
     pub unsafe fn right_stack_switch(top: *mut u8) {
         asm!("mov r12, rsp", "mov rsp, {top}", "call {f}", "mov rsp, r12",
              top = in(reg) top, f = sym crate::tick, out("r12") _, clobber_abi("C"));
+    }
+
+    /// A context is stored whatever it holds.
+    pub unsafe fn right_context(p: *mut u8) {
+        asm!("mov [rdi], rbx", "mov [rdi + 8], r12", "mov [rdi + 16], r13",
+             in("rdi") p, options(nostack));
+    }
+
+    /// What `fxsave` has stored comes back.
+    pub unsafe fn right_saved_state(p: *mut u8) {
+        asm!("fxsave [rdi]", "xorps xmm0, xmm0", "fxrstor [rdi]", in("rdi") p, options(nostack));
+    }
+
+    /// `sgdt` fills all that is loaded.
+    pub unsafe fn right_table_register() -> usize {
+        let result;
+        asm!("sub rsp, 16", "sgdt [rsp]", "mov {r}, [rsp + 2]", "add rsp, 16",
+             r = out(reg) result, options(nomem));
+        result
     }
 }

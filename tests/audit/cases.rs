@@ -91,6 +91,8 @@ files! {
     avr: "avr",
     shapes_on_x86_64: "shapes/x86_64",
     shapes_on_x86: "shapes/x86",
+    shapes_on_windows_x86_64: "shapes/windows_x86_64",
+    shapes_on_windows_x86: "shapes/windows_x86",
     shapes_on_aarch64: "shapes/aarch64",
     shapes_on_thumb: "shapes/thumb",
     shapes_on_riscv32: "shapes/riscv32",

@@ -117,7 +117,7 @@ fn a_malformed_allowance_is_named_by_file_and_line() {
 fn list_gives_place_options_and_clobbers_without_a_verdict() {
     let project = project(&[SOUND, CLOBBERS]);
     let output = audit(&project, &["--list"]).exits(0).says("src/lib.rs:3: own::sound");
-    output.says("options: nostack").says("clobbers: ecx").says("src/lib.rs:4: own::clobbers");
+    output.says("options: nostack").says("clobbers: rcx").says("src/lib.rs:4: own::clobbers");
     let listed = audit(&project, &["--list", "--format=json"]).exits(0).json();
     assert_eq!(rows(&listed["blocks"], &["line", "options"]), [r#"3 ["nostack"]"#, "4 []"]);
     audit(&project, &["--list", "--format=junit"]).exits(2);

@@ -5,8 +5,8 @@
 use crate::instructions::{Instruction, assemble, instruction_set, sample};
 use crate::machines::{self, Machine, Values};
 use crate::runner::{Request, Run, Runner};
-use asmgate::arch::audit::{Facts, InstructionSet};
-use asmgate::machine::{Control, Effects, Part, Purpose, Register};
+use asmgate::arch::audit::{Facts, InstructionSet, is_any, starts_with_any};
+use asmgate::machine::{Control, Effects, Part, Purpose, Register, Text};
 use itertools::Itertools;
 use std::collections::BTreeSet;
 
@@ -30,7 +30,8 @@ impl Layout {
             (Part { register, mask }, at)
         };
         let cell = |cell: machines::Cell| {
-            let holds_data = matches!(cell.values, Values::General | Values::Lanes | Values::Flags(1..));
+            let holds_data =
+                matches!(cell.values, Values::General | Values::Lanes | Values::Flags(1..));
             (cell.pieces.into_iter().map(piece).collect(), holds_data)
         };
         let (cells, holds_data) = machine.cells().into_iter().map(cell).unzip();
@@ -42,7 +43,13 @@ impl Layout {
         let effects = instruction.effects.as_ref().unwrap();
         let passed = instruction.passed_through.iter().map(|name| self.set.facts().names.get(name));
         let passed = passed.flat_map(|named| &named.unwrap().whole);
-        let used = effects.reads.iter().flatten().chain(&effects.writes).chain(passed).map(|part| part.register);
+        let used = effects
+            .reads
+            .iter()
+            .flatten()
+            .chain(&effects.writes)
+            .chain(passed)
+            .map(|part| part.register);
         let used: BTreeSet<_> = used.chain(effects.step.map(|step| step.0)).collect();
         let is_unused = |(pieces, &holds_data): (&Vec<(Part, usize)>, &bool)| {
             holds_data && !pieces.iter().any(|(part, _)| used.contains(&part.register))
@@ -71,7 +78,8 @@ impl Layout {
         // MMX lies in the registers of x87, and `emms` is what gives them back.
         let writes_mmx = effects.writes.iter().any(|own| self.name(own.register).starts_with("mm"));
         // These say that their results come from more than their operands.
-        let reads_more = matches!(effects.purpose, Some(Purpose::ChangingRead | Purpose::FlagsRead));
+        let reads_more =
+            matches!(effects.purpose, Some(Purpose::ChangingRead | Purpose::FlagsRead));
         // To flush a line of a cache takes the right to read it, which is all that the runner sees.
         let may_load = effects.loads || effects.purpose == Some(Purpose::Barrier);
         for run in runs {
@@ -114,7 +122,11 @@ impl Layout {
             ("a store", effects.stores && !runs.iter().any(|run| run.stores)),
         ];
         let accesses = accesses.into_iter().filter(|own| own.1).map(|own| own.0.to_owned());
-        written.filter(|own| !changed.contains(own)).map(|own| self.name(own)).chain(accesses).collect()
+        written
+            .filter(|own| !changed.contains(own))
+            .map(|own| self.name(own))
+            .chain(accesses)
+            .collect()
     }
 }
 
@@ -131,21 +143,26 @@ fn can_run(effects: &Effects) -> bool {
         && !matches!(effects.purpose, Some(Purpose::SystemWrite | Purpose::InterruptMask))
 }
 
-/// These execute whatever is in memory, so `audit` must take them as unknown.
+/// `audit` takes these as unknown. The first two execute whatever is in memory, and LLVM prints a
+/// register of the others as a number or as one of another kind.
 fn is_opaque(text: &str) -> bool {
-    text.starts_with("ex ") || text.starts_with("exrl ")
+    is_any(Text::parse(text).mnemonic, "ex exrl xsiexpqp")
+        || starts_with_any(text, "dmxx lxvl lxvrl lxvprl lxvpb stxvl stxvrl stxvprl stxvpb")
 }
 
 /// At least `percent` of the rows must run.
 fn check(machine: &Machine, percent: usize) {
     let Some(runner) = Runner::build(machine) else { return };
     let takes_all = std::env::var_os("ASMGATE_ALL_EFFECTS").is_some();
-    let (all, layout) = (sample(machine, if takes_all { usize::MAX } else { SAMPLE }), Layout::of(machine));
+    let (all, layout) =
+        (sample(machine, if takes_all { usize::MAX } else { SAMPLE }), Layout::of(machine));
     let unknown = all.iter().filter(|own| own.effects.is_none() && !is_opaque(&own.text));
     let mut wrong = unknown.map(|own| format!("`{}` has no effects", own.text)).collect_vec();
     let tried = all.iter().filter(|own| own.effects.as_ref().is_some_and(can_run)).collect_vec();
     let mut rows_run = BTreeSet::new();
-    let runs = tried.chunks(1000).flat_map(|part| runner.run(&part.iter().map(|own| layout.request(own)).collect_vec()));
+    let runs = tried
+        .chunks(1000)
+        .flat_map(|part| runner.run(&part.iter().map(|own| layout.request(own)).collect_vec()));
     for (instruction, runs) in tried.iter().zip_eq(runs) {
         let (text, effects) = (&instruction.text, instruction.effects.as_ref().unwrap());
         if runs.is_empty() {
@@ -163,7 +180,8 @@ fn check(machine: &Machine, percent: usize) {
             println!("{}: `{text}` never showed {}", machine.name, unseen.join(", "));
         }
     }
-    let [rows, tried] = [all.iter().collect(), tried].map(|own| own.iter().map(|own| own.row).dedup().count());
+    let [rows, tried] =
+        [all.iter().collect(), tried].map(|own| own.iter().map(|own| own.row).dedup().count());
     let (name, run) = (machine.name, rows_run.len());
     println!("| {name} | {rows} | {run} | {} | {} |", rows - tried, tried - run);
     assert!(wrong.is_empty(), "{}", wrong.iter().map(|own| format!("\n{name}: {own}")).join(""));
@@ -179,8 +197,9 @@ macro_rules! agree {
     )*};
 }
 
-agree!(aarch64: 40, arm: 40, thumb: 40, thumb_with_mve: 40, riscv64: 40, powerpc64: 40, s390x: 40,
-    loongarch64: 40, mips64: 40, mips64r6: 40, x86: 40, x86_64: 40);
+// The floors for x86 leave room for a host without AVX-512.
+agree!(aarch64: 65, arm: 90, thumb: 90, thumb_with_mve: 85, riscv64: 85, powerpc64: 70, s390x: 50,
+    loongarch64: 80, mips64: 65, mips64r6: 65, x86: 25, x86_64: 25);
 
 #[test]
 fn damaged_effects_are_rejected() {
@@ -200,7 +219,8 @@ fn damaged_effects_are_rejected() {
     ];
     let machine = machines::aarch64();
     let Some(runner) = Runner::build(&machine) else { return };
-    let (layout, all) = (Layout::of(&machine), assemble(&machine, &cases.map(|own| (0, own.0.into()))));
+    let (layout, all) =
+        (Layout::of(&machine), assemble(&machine, &cases.map(|own| (0, own.0.into()))));
     let complaints = |own: &Instruction| {
         layout.disagreements(own.effects.as_ref().unwrap(), &runner.run(&[layout.request(own)])[0])
     };

@@ -30,7 +30,7 @@ const MERGING: &str = "vpinsr vinsert vmovlp vmovhp vmovlhps vmovhlps vmovss vmo
 const GROUPINGS: [&str; 5] = ["e8, m2", "e16, m4", "e32, mf2", "e32, m2", "e64, m8"];
 
 pub fn instruction_set(arch: &str) -> Box<dyn InstructionSet> {
-    let cfg = format!("target_arch=\"{arch}\"\ntarget_os=\"linux\"");
+    let cfg = format!("target_arch=\"{arch}\"\ntarget_os=\"linux\"\ntarget_feature=\"sse\"");
     audit::of(&Target::new(Profile::plain(arch).into(), &cfg, &serde_json::Value::Null)).unwrap()
 }
 
@@ -58,7 +58,8 @@ fn examples(machine: &Machine) -> Vec<Instruction> {
         let text = format!("{} {}", row.mnemonic, row.example);
         if machine.family == "riscv" && row.shape.contains('v') {
             let text = with_aligned_groups(&text);
-            let after = |grouping| (index, format!("vsetivli zero, 31, {grouping}, ta, ma\n{text}"));
+            let after =
+                |grouping| (index, format!("vsetivli zero, 31, {grouping}, ta, ma\n{text}"));
             sources.extend(GROUPINGS.map(after));
             sources.push((index, text));
         } else {
@@ -71,8 +72,10 @@ fn examples(machine: &Machine) -> Vec<Instruction> {
 fn with_aligned_groups(text: &str) -> String {
     let (text, mut groups) = (Text::parse(text), ["v8", "v16", "v24"].into_iter());
     let is_group = |own: &str| own.strip_prefix('v').is_some_and(|rest| rest.parse::<u8>().is_ok());
-    let mut operands =
-        text.operands.iter().map(|&own| if is_group(own) { groups.next().unwrap_or("v0") } else { own });
+    let mut operands = text
+        .operands
+        .iter()
+        .map(|&own| if is_group(own) { groups.next().unwrap_or("v0") } else { own });
     format!("{} {}", text.mnemonic, operands.join(", "))
 }
 
@@ -84,11 +87,17 @@ pub fn assemble(machine: &Machine, sources: &[(usize, String)]) -> Vec<Instructi
     let mut source = texts.enumerate().map(|(at, text)| format!("case_{at}:\n{text}\n")).join("");
     if machine.family == "powerpc" {
         // The assembler takes only the numbers of the registers that it prints by name.
-        let name = regex::Regex::new(r"\b(r|f|fp|v|vs|vsp|acc|wacc|dmr|dmrp|dmrrowp)(\d+)\b").unwrap();
+        let name =
+            regex::Regex::new(r"\b(r|f|fp|v|vs|vsp|acc|wacc|dmr|dmrp|dmrrowp)(\d+)\b").unwrap();
         source = name.replace_all(&source, "$2").into_owned();
     }
     let output = Command::new("llvm-mc-22")
-        .args(["-show-encoding", "-triple", machine.triple, &format!("-mattr={}", machine.features)])
+        .args([
+            "-show-encoding",
+            "-triple",
+            machine.triple,
+            &format!("-mattr={}", machine.features),
+        ])
         .args(machine.options.split_whitespace())
         .arg(write(folder.path(), "cases.s", format!("{prologue}{source}")))
         .output()
@@ -107,7 +116,8 @@ pub fn assemble(machine: &Machine, sources: &[(usize, String)]) -> Vec<Instructi
             effects.writes.extend(decoder.effects(&Text::parse(line), &[])?.writes);
         }
         let code = lines.iter().flat_map(|(_, bytes)| bytes).chain(nop.iter().cycle());
-        let (text, code) = (texts.join("; ").replace('\t', " "), code.take(SLOT).copied().collect());
+        let (text, code) =
+            (texts.join("; ").replace('\t', " "), code.take(SLOT).copied().collect());
         Some(Instruction { row: *row, text, code, effects, passed_through: Vec::new() })
     };
     sources.iter().zip_eq(cases).filter_map(instruction).collect()
@@ -142,7 +152,12 @@ fn draw(machine: &Machine, count: usize) -> Vec<Instruction> {
             && !own.is_ip_rel_memory_operand();
         if !own.is_invalid() && is_near {
             let has_memory = own.memory_base() != Register::None;
-            let row = (own.code(), has_memory, own.op_mask() != Register::None, own.is_string_instruction() && own.has_rep_prefix());
+            let row = (
+                own.code(),
+                has_memory,
+                own.op_mask() != Register::None,
+                own.is_string_instruction() && own.has_rep_prefix(),
+            );
             // An address is best aligned.
             let sample = (own.memory_displacement32() % 64 != 0, bytes[..own.len()].to_vec());
             let known = rows.entry(row).or_insert_with(|| sample.clone());
@@ -165,7 +180,13 @@ fn draw(machine: &Machine, count: usize) -> Vec<Instruction> {
         } else {
             Vec::new()
         };
-        Instruction { row, text: decoded.shown.clone(), code, effects: decoded.effects, passed_through }
+        Instruction {
+            row,
+            text: decoded.shown.clone(),
+            code,
+            effects: decoded.effects,
+            passed_through,
+        }
     };
     rows.into_values().enumerate().map(instruction).collect()
 }
@@ -176,11 +197,17 @@ fn x86_bytes(random: &mut fastrand::Rng, bits: u32) -> Vec<u8> {
     let b = if random.bool() { b | 0x78 } else { b };
     let mut bytes = match random.u8(..4) {
         0 => vec![0xc4, a & 0xe0 | random.u8(1..4), b],
-        1 => vec![0x62, a & 0xf0 | random.u8(1..7), b | 4, c & if random.bool() { 0x68 } else { 0xff }],
+        1 => vec![
+            0x62,
+            a & 0xf0 | random.u8(1..7),
+            b | 4,
+            c & if random.bool() { 0x68 } else { 0xff },
+        ],
         _ => {
             let prefix = random.choice([&[][..], &[], &[0x66], &[0xf2], &[0xf3]]).unwrap();
             let map = random.choice([&[][..], &[], &[0x0f], &[0x0f], &[0x0f, 0x38], &[0x0f, 0x3a]]);
-            [prefix, &[0x40 | a & 0xf][..usize::from(c & 1 == 1 && bits == 64)], map.unwrap()].concat()
+            [prefix, &[0x40 | a & 0xf][..usize::from(c & 1 == 1 && bits == 64)], map.unwrap()]
+                .concat()
         }
     };
     bytes.extend([opcode, operands, index, random.u8(..)]);

@@ -163,7 +163,8 @@ fn obscurity(mentions: &[Mention]) -> usize {
 /// tuple.
 fn overlaps(line: &str, letters: &str, names: &Names) -> usize {
     let fields = line.split('\t').skip(3).map(|field| field.split_at(1));
-    let operands = fields.filter(|(letter, _)| letters.contains(letter)).map(|(_, own)| own).unique();
+    let operands =
+        fields.filter(|(letter, _)| letters.contains(letter)).map(|(_, own)| own).unique();
     let parts = |spellings: &str| {
         let known = spellings.split_whitespace().filter_map(|name| names.get(name));
         known.flat_map(|named| named.whole.iter().copied()).collect_vec()

@@ -93,7 +93,9 @@ impl<'a> Runner<'a> {
             let part = &requests[all.len()..requests.len().min(all.len() + 500)];
             let (answers, end) = (self.answers(part), all.len() + part.len());
             let mut rest = &answers[..];
-            while let Some(runs) = (0..STATES).map(|_| self.parse(&mut rest)).collect::<Option<Vec<_>>>() {
+            while let Some(runs) =
+                (0..STATES).map(|_| self.parse(&mut rest)).collect::<Option<Vec<_>>>()
+            {
                 all.push(runs.into_iter().flatten().collect());
             }
             // The next one ended the emulator.
@@ -139,10 +141,16 @@ impl<'a> Runner<'a> {
     fn parse(&self, answers: &mut &[u8]) -> Option<Option<Run>> {
         let mut take = |count| answers.split_off(..count);
         let &[has_ended @ (0 | 1), loads, stores, depends, count] = take(5)? else { return None };
-        let decode = if self.machine.is_big_endian() { u64::from_be_bytes } else { u64::from_le_bytes };
+        let decode =
+            if self.machine.is_big_endian() { u64::from_be_bytes } else { u64::from_le_bytes };
         let words = |bytes: &[u8]| bytes.as_chunks().0.iter().copied().map(decode).collect();
-        let change =
-            |_| Some(Change { cell: take(1)?[0].into(), old: words(take(CELL)?), new: words(take(CELL)?) });
+        let change = |_| {
+            Some(Change {
+                cell: take(1)?[0].into(),
+                old: words(take(CELL)?),
+                new: words(take(CELL)?),
+            })
+        };
         let changes = (0..count).map(change).collect::<Option<_>>()?;
         let [loads, stores, depends_on_unused] = [loads, stores, depends].map(|own| own != 0);
         Some((has_ended != 0).then_some(Run { loads, stores, depends_on_unused, changes }))
@@ -174,7 +182,8 @@ fn require_recent(emulator: &str) -> Option<()> {
 /// turns with two.
 fn glue(machine: &Machine, cells: &[Cell], states: &Path) -> String {
     let run = |(index, base): (usize, &str)| {
-        let at = |symbol, cell| machine.address.replace("<at>", &format!("{symbol}+{}", cell * CELL));
+        let at =
+            |symbol, cell| machine.address.replace("<at>", &format!("{symbol}+{}", cell * CELL));
         let advance = |by: isize| machine.advance.replace("<by>", &by.to_string());
         let is_own = |cell: &Cell| cell.general.as_ref().is_some_and(|name| base.ends_with(name));
         let own = cells.iter().position(is_own).unwrap();
@@ -225,7 +234,9 @@ fn states(machine: &Machine, cells: &[Cell]) -> Vec<u8> {
                 Values::Sticky { fixed, .. } if state < STATES - 6 => fixed,
                 Values::Sticky { free, fixed } => random.u64(..) & free | fixed,
                 Values::Flags(free) => random.u64(..) & free,
-                Values::Image(start) => start.get(word).copied().unwrap_or_else(|| extreme(&mut random)),
+                Values::Image(start) => {
+                    start.get(word).copied().unwrap_or_else(|| extreme(&mut random))
+                }
             };
             bytes.extend(encode(value));
         }

@@ -161,6 +161,7 @@ fn step(site: &Site, mut effects: Option<Effects>) -> Step {
         effects,
         callee_writes: Vec::new(),
         is_ordinary_call: false,
+        callee_pops: 0,
     }
 }
 
@@ -168,7 +169,7 @@ fn step(site: &Site, mut effects: Option<Effects>) -> Step {
 fn with_literal(effects: Effects, text: &Text) -> Effects {
     let last = text.operands.last().copied().unwrap_or_default().to_ascii_lowercase();
     let is_literal = [".l", "ltmp", "$tmp", "[pc"].iter().any(|start| last.starts_with(start))
-        || [":got", "@got", "%got", "%call16", "@toc", ":tlsdesc", "@tlvp"]
+        || [":got", "@got", "%got", "%call16", ":tlsdesc", "@tlvp"]
             .iter()
             .any(|mark| last.contains(mark));
     if is_literal && !effects.stores {

@@ -5,10 +5,13 @@ use crate::arch::audit::{Facts, Named};
 use crate::machine::follow::Entry;
 use crate::machine::{Description, Part, Parts, Register, mask};
 use crate::model::audit::{Block, Choice, Direction};
+use std::ops::Range;
 
 pub struct Interface<'a> {
     facts: &'a Facts,
     description: &'a Description,
+    /// The offsets from the stack pointer at which the ABI has a callee save registers.
+    pub callee_save_area: Range<i64>,
     pub operands: Vec<Bound<'a>>,
 }
 
@@ -30,6 +33,7 @@ impl<'a> Interface<'a> {
     pub fn new(
         facts: &'a Facts,
         description: &'a Description,
+        callee_save_area: Range<i64>,
         block: &'a Block,
         instance: &'a Instance,
     ) -> Self {
@@ -47,7 +51,8 @@ impl<'a> Interface<'a> {
                 is_result: operand.direction.is_output() && !operand.is_discarded,
             })
         };
-        Self { facts, description, operands: block.registers().filter_map(bind).collect() }
+        let operands = block.registers().filter_map(bind).collect();
+        Self { facts, description, callee_save_area, operands }
     }
 
     pub fn in_register(&self, register: Register) -> impl Iterator<Item = &Bound<'a>> {
@@ -74,9 +79,7 @@ impl<'a> Interface<'a> {
     }
 
     pub fn named_inputs(&self) -> Vec<Register> {
-        let inputs =
-            self.operands.iter().filter(|own| own.direction.is_input() && own.class.is_none());
-        inputs.flat_map(|own| own.whole).map(|part| part.register).collect()
+        self.registers(|own| own.direction.is_input() && own.class.is_none())
     }
 
     /// What a callee may overwrite. Nothing says which convention it has, so it is the target's own unless
@@ -85,10 +88,28 @@ impl<'a> Interface<'a> {
         let (conventions, inputs) = (&self.facts.conventions, self.named_inputs());
         let fits = |parts: &&Vec<Part>| {
             let has = |parts: &[Part], register| parts.iter().any(|part| part.register == register);
-            parts.iter().all(|part| self.declared(part.register) != 0)
+            self.declares(parts)
                 && inputs.iter().all(|&input| has(parts, input) || !has(&conventions[0], input))
         };
         conventions.iter().find(fits).unwrap_or(&conventions[0])
+    }
+
+    fn declares(&self, parts: &[Part]) -> bool {
+        parts.iter().all(|part| self.declared(part.register) != 0)
+    }
+
+    /// A block that declares all of another convention may be calling by that one.
+    fn callee_area(&self) -> Range<i64> {
+        let has_other = self.facts.conventions[1..].iter().any(|own| self.declares(own));
+        match self.facts.home_area {
+            bytes @ 1.. if !has_other => 0..bytes,
+            _ => self.callee_save_area.clone(),
+        }
+    }
+
+    fn registers(&self, is_wanted: impl Fn(&Bound) -> bool) -> Vec<Register> {
+        let wanted = self.operands.iter().filter(|own| is_wanted(own));
+        wanted.flat_map(|own| own.whole).map(|part| part.register).collect()
     }
 
     pub fn entry(&self, first_unmodelled: Register) -> Entry {
@@ -117,6 +138,13 @@ impl<'a> Interface<'a> {
             zero: facts.zero.iter().map(|&(register, _)| register).collect(),
             arguments: self.named_inputs(),
             results: outputs(true),
+            returned: [
+                &facts.returned[..],
+                &self.registers(|own| own.is_result && own.class.is_none()),
+            ]
+            .concat(),
+            callee_area: self.callee_area(),
+            allocated: self.registers(|own| own.class.is_some()),
             other_outputs: outputs(false),
             ..Entry::default()
         }

@@ -10,7 +10,9 @@ mod interface;
 mod options;
 mod registers;
 mod sharing;
+mod stack;
 mod subject;
+mod undefined;
 
 pub use allocation::Instance;
 pub use code::Assembled;
@@ -35,7 +37,6 @@ pub struct Auditor {
     set: Rc<dyn InstructionSet>,
     model: Rc<dyn Processor>,
     symbols: Symbols,
-    /// The offsets from the stack pointer at which the ABI has a callee save registers.
     callee_save_area: Range<i64>,
 }
 
@@ -100,7 +101,13 @@ impl Auditor {
         let processor = Extended::new(self.model.clone(), self.set.clone());
         let first_unmodelled = processor.first_unmodelled();
         let image = Image::with_room_for_statics(self.symbols, Box::new(processor));
-        let interface = Interface::new(self.facts(), image.description(), block, instance);
+        let interface = Interface::new(
+            self.facts(),
+            image.description(),
+            self.callee_save_area.clone(),
+            block,
+            instance,
+        );
         let implicit = listing.implicit_registers();
         if !instance.is_reallocated
             && implicit.iter().any(|&register| interface.is_allocated(register))
@@ -110,7 +117,7 @@ impl Auditor {
         let code = listing.lift(&image, first_unmodelled, &*self.set, &interface);
         let mut words = Words::default();
         let record = code.follow(&interface.entry(first_unmodelled), &mut words);
-        let subject = Subject {
+        let mut subject = Subject {
             block,
             facts: self.facts(),
             interface,
@@ -119,8 +126,9 @@ impl Auditor {
             record,
             words,
         };
-        let mut findings = registers::findings(&subject);
-        findings.extend(options::findings(&subject, &self.callee_save_area));
+        stack::let_callee_pop(&mut subject);
+        let rules = [registers::findings, undefined::findings, options::findings, stack::findings];
+        let mut findings = rules.iter().flat_map(|rule| rule(&subject)).collect_vec();
         let (mut gaps, coverage) = (subject.gaps(), subject.coverage());
         findings.extend(sharing::findings(subject));
         if !instance.has_true_constants {
@@ -128,7 +136,10 @@ impl Auditor {
             findings.retain(|own| {
                 !matches!(
                     own.breach,
-                    Breach::StackPointer | Breach::UpperBits { .. } | Breach::Unset { .. }
+                    Breach::StackPointer
+                        | Breach::Stack(_)
+                        | Breach::UpperBits { .. }
+                        | Breach::Unset { .. }
                 )
             });
             gaps.push(Gap::GuessedConstants);

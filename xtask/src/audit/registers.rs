@@ -1,43 +1,26 @@
-//! The rules for registers: what a block leaves changed, and what it takes from nowhere.
+//! The rules for the registers that a block leaves changed.
 
 use super::subject::Subject;
-use crate::machine::follow::{Note, Sink, State};
-use crate::machine::{Purpose, Register};
-use crate::model::audit::{Breach, Finding, Holder, Outcome, Writer};
+use crate::machine::follow::{Note, Origin, State};
+use crate::machine::{Purpose, Register, sign_extend};
+use crate::model::audit::{Breach, Finding, Holder, StackFault, Writer};
 use crate::model::inline_asm::Options;
 use itertools::Itertools;
 use std::collections::BTreeMap;
 
 pub fn findings(subject: &Subject) -> Vec<Finding> {
-    let at_exits = subject
-        .exits()
-        .flat_map(|exit| [changed(subject, &exit.state), results(subject, &exit.state)]);
-    let within = subject.record.notes.iter().filter_map(|&(site, note)| {
-        let Note::Undefined { origin, sink } = note else { return None };
-        let decides = match sink {
-            // A switch of context stores registers whatever they hold.
-            Sink::Stored { is_copy: true }
-                if subject.interface.in_register(origin).next().is_none() =>
-            {
-                return None;
-            }
-            // An exchange whose result is not wanted is there as a barrier.
-            Sink::Swapped if !subject.interface.in_register(origin).any(|own| own.is_result) => {
-                return None;
-            }
-            Sink::Destination if is_callers_link(subject, origin) => {
-                return Some(
-                    subject.finding(Breach::ReadsLink { name: subject.name(origin) }, site),
-                );
-            }
-            Sink::Stored { .. } | Sink::Swapped => Outcome::StoredValue,
-            Sink::Condition => Outcome::Condition,
-            Sink::Address | Sink::Destination => Outcome::Address,
-            Sink::System => Outcome::SystemState,
+    let at_calls = subject.record.notes.iter().filter_map(|&(site, note)| {
+        let Note::CallsWith(register) = note else { return None };
+        let breach = match subject.facts.zero.iter().find(|(own, _)| *own == register)?.1 {
+            Some(invariant) => Breach::Left(invariant),
+            None => Breach::Changed {
+                holders: vec![holder(subject, register)],
+                writer: Writer::Instruction,
+            },
         };
-        Some(subject.finding(undefined(subject, origin, decides)?, site))
+        Some(subject.finding(breach, site))
     });
-    at_exits.flatten().chain(within).collect()
+    subject.exits().flat_map(|exit| changed(subject, &exit.state)).chain(at_calls).collect()
 }
 
 /// `asm.rules.reg-not-output` and `asm.rules.preserved-registers`.
@@ -61,8 +44,18 @@ fn changed(subject: &Subject, exit: &State) -> Vec<Finding> {
         } else if let Some(&(_, Some(invariant))) =
             facts.zero.iter().find(|(own, _)| *own == register)
         {
-            findings
-                .extend((!is_wholesale).then(|| subject.finding(Breach::Left(invariant), site)));
+            let is_left = match words.as_constant(after) {
+                // A callee may have left its result on the x87 stack, for the block to pop.
+                Some(value) => {
+                    value == 1
+                        || sign_extend(value, words.width(after)) > 0
+                        || !subject.notes(Note::Call)
+                }
+                None => !is_wholesale,
+            };
+            findings.extend(is_left.then(|| subject.finding(Breach::Left(invariant), site)));
+        } else if words.origin(after, bits) == Some(Origin::ExposedStack) {
+            findings.push(subject.finding(Breach::Stack(StackFault::Exposed), site));
         } else if facts.reserved.contains(&register) || is_set_on_purpose(subject, register, exit) {
             findings
                 .push(subject.finding(Breach::SetsReserved { name: subject.name(register) }, site));
@@ -78,13 +71,7 @@ fn changed(subject: &Subject, exit: &State) -> Vec<Finding> {
     }
     for ((writer, _), changes) in undeclared {
         let site = changes.iter().map(|&(site, _)| site).min();
-        let holders = changes.into_iter().map(|(_, holder)| holder).dedup().fold(
-            Vec::new(),
-            |mut all, own| {
-                all.extend((!all.contains(&own)).then_some(own));
-                all
-            },
-        );
+        let holders = changes.into_iter().map(|(_, holder)| holder).unique().collect();
         findings.push(subject.finding(Breach::Changed { holders, writer }, site));
     }
     if let Some(&(is_wholesale, site, _)) =
@@ -113,7 +100,7 @@ pub fn holds_an_input(subject: &Subject, register: Register, exit: &State) -> bo
     source.is_some_and(|source| subject.interface.input_in(source).is_some())
 }
 
-fn holder(subject: &Subject, register: Register) -> Holder {
+pub fn holder(subject: &Subject, register: Register) -> Holder {
     let facts = subject.facts;
     match subject
         .interface
@@ -139,50 +126,4 @@ fn writer(subject: &Subject, site: usize) -> Writer {
         (_, true) => Writer::Kernel,
         _ => Writer::Instruction,
     }
-}
-
-/// `asm.rules.reg-not-input`, for the outputs.
-fn results(subject: &Subject, exit: &State) -> Vec<Finding> {
-    let results = subject.interface.operands.iter().filter(|own| own.is_result);
-    let check = |output: &super::interface::Bound| {
-        let origin = |part: &crate::machine::Part| {
-            Some((*part, subject.words.origin(exit.get(part.register), part.mask)?))
-        };
-        let (part, origin) = output.value.iter().find_map(origin)?;
-        let is_copy = subject.words.is_undefined_copy(exit.get(part.register), part.mask);
-        let breach = match subject.interface.input_in(origin) {
-            // What copies the flags out fills only a part of a register, and Rust code picks that part.
-            None if origin == part.register
-                && exit.changer(origin).is_some_and(|site| {
-                    subject.notes_at(site, Note::Purpose(Purpose::FlagsRead))
-                }) =>
-            {
-                return None;
-            }
-            None if origin == part.register => Breach::Unwritten { output: output.index },
-            None if is_copy && is_callers_link(subject, origin) => {
-                Breach::ReadsLink { name: subject.name(origin) }
-            }
-            _ => undefined(subject, origin, Outcome::Output(output.index))?,
-        };
-        Some(subject.finding(breach, exit.changer(part.register)))
-    };
-    results.filter_map(check).collect()
-}
-
-fn is_callers_link(subject: &Subject, register: Register) -> bool {
-    Some(register) == subject.facts.link && !subject.interface.is_allocated(register)
-}
-
-/// `None` if something that the model does not see may have set `origin`, or the block asks for it.
-fn undefined(subject: &Subject, origin: Register, decides: Outcome) -> Option<Breach> {
-    if let Some(input) = subject.interface.input_in(origin) {
-        return (!subject.notes(Note::Unknown))
-            .then_some(Breach::UpperBits { input: input.index, decides });
-    }
-    let is_flag = subject.code.description.bits(origin) <= 4;
-    let gives_flags =
-        [Purpose::FlagsRead, Purpose::Trap].iter().any(|&own| subject.notes(Note::Purpose(own)));
-    let is_excused = subject.notes(Note::Unknown) || (is_flag && gives_flags);
-    (!is_excused).then(|| Breach::Unset { holder: holder(subject, origin), decides })
 }

@@ -72,7 +72,7 @@ fn saved_registers<'s>(subject: &'s Subject) -> impl Iterator<Item = Pair> + 's 
     let is_restored = |register: &Register| {
         record.first_changer(*register).is_some()
             && interface.in_register(*register).next().is_none()
-            && subject.exits().all(|exit| exit.state.get(*register) == record.start.get(*register))
+            && subject.keeps(*register)
     };
     let pairs =
         code.description.registers().filter(is_restored).cartesian_product(&interface.operands);

@@ -3,7 +3,7 @@
 use super::code::Listing;
 use super::interface::Interface;
 use crate::arch::audit::Facts;
-use crate::machine::follow::{Code, Exit, Note, Record, Words};
+use crate::machine::follow::{Code, Exit, Note, Place, Record, Words};
 use crate::machine::{Purpose, Register};
 use crate::model::audit::{Block, Breach, Coverage, Finding, Gap};
 use crate::model::inline_asm::Options;
@@ -35,6 +35,22 @@ impl Subject<'_> {
 
     pub fn notes_at(&self, site: usize, wanted: Note) -> bool {
         self.record.notes.contains(&(site, wanted))
+    }
+
+    /// Whether `place` is a part of the stack that is the block's to use.
+    pub fn owns(&self, place: Place) -> bool {
+        match place {
+            Place::OwnStack => true,
+            Place::CallersFrame(offset) => {
+                self.interface.callee_save_area.contains(&offset) || self.notes(Note::LosesStack)
+            }
+            Place::Elsewhere => false,
+        }
+    }
+
+    /// Whether every way out leaves `register` as it was.
+    pub fn keeps(&self, register: Register) -> bool {
+        self.exits().all(|exit| exit.state.get(register) == self.record.start.get(register))
     }
 
     pub fn name(&self, register: Register) -> String {
@@ -83,6 +99,7 @@ impl Subject<'_> {
                 Note::Leaves if !self.has(Options::NORETURN) => Gap::Leaves,
                 Note::PartlyDefined => Gap::PartlyDefined,
                 Note::MayRestore => Gap::MayRestore,
+                Note::MayOverwrite => Gap::MayOverwrite,
                 _ => return None,
             };
             Some((kind(String::new()), kind, site))

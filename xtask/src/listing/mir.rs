@@ -8,6 +8,8 @@ use crate::model::audit::{
 };
 use crate::model::inline_asm::Options;
 use regex::Regex;
+use rustc_hash::FxHashMap;
+use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 const OPENING: &str = "\n        asm!(\"";
@@ -22,6 +24,7 @@ static TAIL: LazyLock<Regex> = LazyLock::new(|| {
 /// A block that could not be read is given by its function alone.
 pub fn blocks(mir: &str) -> Vec<Result<Written, String>> {
     let (mut blocks, mut rest, mut body) = (Vec::new(), 0, Body::default());
+    let constants = LazyCell::new(|| constants(mir));
     while let Some(start) = mir[rest..].find(OPENING).map(|at| rest + at) {
         if let Some(header) = mir[rest..start].rfind("\nfn ") {
             body = Body::parse(&mir[rest + header + 4..start]);
@@ -48,7 +51,7 @@ pub fn blocks(mir: &str) -> Vec<Result<Written, String>> {
             end: (number(7), number(8)),
         });
         let operands: Option<Vec<_>> =
-            split_operands(text(1)).map(|own| body.operand(own)).collect();
+            split_operands(text(1)).map(|own| body.operand(own, &constants)).collect();
         let block = operands.and_then(|operands| {
             Some(Block { template: pieces(template, operands.len())?, operands, options })
         });
@@ -78,7 +81,7 @@ fn split_operands(list: &str) -> impl Iterator<Item = &str> {
 struct Body<'a> {
     function: &'a str,
     /// The type of each local, by its name.
-    locals: rustc_hash::FxHashMap<&'a str, &'a str>,
+    locals: FxHashMap<&'a str, &'a str>,
 }
 
 impl<'a> Body<'a> {
@@ -106,7 +109,7 @@ impl<'a> Body<'a> {
         Self { function, locals: locals.collect() }
     }
 
-    fn operand(&self, text: &str) -> Option<Operand> {
+    fn operand(&self, text: &str, constants: &Constants) -> Option<Operand> {
         let Some((direction, rest)) = text.split_once('(').filter(|(word, _)| !word.contains(' '))
         else {
             return Some(match text.split(' ').next()? {
@@ -123,7 +126,11 @@ impl<'a> Body<'a> {
             None => Choice::Class(register.to_owned()),
         };
         let (first, last) = values.rsplit_once(" => ").unwrap_or((values, values));
-        let bits = [first, last].into_iter().find_map(|value| self.type_of(value).and_then(bits));
+        let type_of = |value| match str::strip_prefix(value, "const ") {
+            Some(constant) => type_of_constant(constant, constants),
+            None => self.type_of(value),
+        };
+        let bits = [first, last].into_iter().find_map(|value| type_of(value).and_then(bits));
         Some(Operand::Register(RegisterOperand {
             direction,
             choice,
@@ -132,18 +139,11 @@ impl<'a> Body<'a> {
         }))
     }
 
-    /// Of a place such as `(*_1)`, `(_2.0: u8)` or `_3[_4]`, or of a literal.
+    /// Of a place such as `(*_1)`, `(_2.0: u8)` or `_3[_4]`.
     fn type_of<'t>(&self, value: &'t str) -> Option<&'t str>
     where
         'a: 't,
     {
-        if let Some(literal) = value.strip_prefix("const ") {
-            // `5_u8` or `u8::MAX`. A named constant does not say its type, and is taken to fill its register.
-            return literal
-                .rsplit_once('_')
-                .map(|(_, suffix)| suffix)
-                .or(literal.split("::").next());
-        }
         let place = value.trim_start_matches("copy ").trim_start_matches("move ");
         if let Some((array, _)) = place.strip_suffix(']').and_then(|own| own.rsplit_once('[')) {
             return self.type_of(array)?.strip_prefix('[')?.split([';', ']']).next();
@@ -161,6 +161,32 @@ impl<'a> Body<'a> {
             None => inner.rsplit_once(": ").map(|(_, field)| field),
         }
     }
+}
+
+/// The type of each of the crate's own constants, by its last name. `None` if namesakes differ in it.
+type Constants<'a> = FxHashMap<&'a str, Option<&'a str>>;
+
+fn constants(mir: &str) -> Constants<'_> {
+    let mut types = Constants::default();
+    let items =
+        mir.split("\nconst ").skip(1).filter_map(|own| own.lines().next()?.split(" = ").next());
+    for (path, own) in items.filter_map(|item| item.rsplit_once(": ")) {
+        let known = types.entry(path.rsplit("::").next().unwrap_or(path)).or_insert(Some(own));
+        *known = known.filter(|known| *known == own);
+    }
+    types
+}
+
+/// `5_u8`, `core::num::<impl u8>::MAX`, or a name. Another crate's constant does not say its type, and
+/// is taken to fill its register.
+fn type_of_constant<'t>(constant: &'t str, constants: &Constants<'t>) -> Option<&'t str> {
+    if constant.starts_with(|first: char| first.is_ascii_digit() || first == '-') {
+        return constant.rsplit_once('_').map(|(_, suffix)| suffix);
+    }
+    let (path, name) = constant.rsplit_once("::").unwrap_or(("", constant));
+    let number = path.rsplit("<impl ").next().map(|own| own.trim_end_matches('>'));
+    let limit = number.filter(|own| ["MIN", "MAX"].contains(&name) && bits(own).is_some());
+    limit.or_else(|| *constants.get(name)?)
 }
 
 /// Of a number or a vector, also within `MaybeUninit`.

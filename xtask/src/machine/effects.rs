@@ -41,6 +41,16 @@ pub struct Effects {
     pub loads: bool,
     pub stores: bool,
     pub address: Address,
+    /// A further place from which it only loads.
+    pub source: Option<Address>,
+    /// The registers that say where its accesses go and how far. Each of their bits counts.
+    pub pointers: Vec<Part>,
+    /// The length of the access at `address`.
+    pub bytes: Option<u32>,
+    /// The registers that it stores whatever they hold.
+    pub saves: Vec<Register>,
+    /// Those among `writes` that become zero.
+    pub zeroes: Vec<Register>,
     /// A register to which it adds a constant, as a write-back does.
     pub step: Option<(Register, i64)>,
     pub control: Control,
@@ -55,6 +65,8 @@ pub enum Address {
     Unknown,
     /// A register, as it was before the instruction, and an offset.
     Based(Register, i64),
+    /// At an unknown distance from the sum of these.
+    Indexed([Option<Register>; 2]),
     /// A literal among the code, or an entry of one of the linker's tables.
     Literal,
 }

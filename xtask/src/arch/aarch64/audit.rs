@@ -54,11 +54,16 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         frame_pointer: Some(X.at(29)),
         base_pointer: Some(X.at(19)),
         link: Some(LR),
+        returned: names.registers("x[0-7] v[0-7]"),
         conventions: vec![overwritten],
         fallbacks: &[("+all", "")],
         ..Facts::new(BANKS, names)
     };
-    Some(Box::new(AArch64 { facts, runs_linux: runs_linux(target), has_sve: target.has_feature("sve") }))
+    Some(Box::new(AArch64 {
+        facts,
+        runs_linux: runs_linux(target),
+        has_sve: target.has_feature("sve"),
+    }))
 }
 
 fn names() -> Names {
@@ -117,13 +122,14 @@ impl TextDecoder for AArch64 {
     fn effects(&self, text: &Text, _: &[&str]) -> Option<Effects> {
         // Apple's syntax has the arrangement on the mnemonic.
         let is_conditional = starts_with_any(text.mnemonic, "b. bc.");
-        let mnemonic = if is_conditional { text.mnemonic } else { text.mnemonic.split('.').next()? };
+        let mnemonic =
+            if is_conditional { text.mnemonic } else { text.mnemonic.split('.').next()? };
         let trap = Effects::of(Purpose::Trap);
         match mnemonic {
             // Linux's tools/include/nolibc/arch-arm64.h. Its sve.rst adds that the predicates become zero.
             "svc" if self.runs_linux => {
                 let predicates = P.all().chain([FFR]).filter(|_| self.has_sve);
-                return Some(Effects::of(Purpose::SystemCall).writing([X.at(0)]).writing(predicates));
+                return Some(system_call(X.at(8)).writing([X.at(0)]).writing(predicates));
             }
             "svc" | "hvc" | "smc" | "brk" | "hlt" => return Some(trap),
             "udf" => return Some(trap.with_control(Control::Stop)),

@@ -19,8 +19,7 @@ const GE: Register = LANES.at(0);
 /// Its condition, saturation and exception flags.
 const FPSCR: Part = Part { register: STATUS.at(0), mask: 0xf800_009f };
 
-const SATURATING: &str =
-    "ssat usat qadd qsub qdadd qdsub smlabb smlabt smlatb smlatt smlaw smlad smlsd smuad \
+const SATURATING: &str = "ssat usat qadd qsub qdadd qdsub smlabb smlabt smlatb smlatt smlaw smlad smlsd smuad \
     sqshl uqshl sqrshr uqrshl";
 const SETTING_GE: &str = "sadd8 sadd16 ssub8 ssub16 sasx ssax uadd8 uadd16 usub8 usub16 uasx usax";
 /// These only move floats, and raise no exception.
@@ -70,6 +69,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         frame_pointer: Some(R.at(if is_low { 7 } else { 11 })),
         base_pointer: Some(R.at(6)),
         link: Some(LR),
+        returned: names.registers("r[0-3] d[0-7]"),
         conventions: vec![overwritten],
         fallbacks: &[
             ("+vfp4,+neon,+d32,+fp64,+dsp,+hwdiv,+mp,+trustzone,+virtualization", ""),
@@ -169,7 +169,8 @@ impl TextDecoder for Arm {
         self.write_back(&mut effects, text);
         let computes_floats = text.mnemonic.contains(".f") && !starts_with_any(stem, MOVING);
         // MVE keeps the carry of a long sum among the flags of the floats.
-        if raises_float_exceptions || computes_floats || starts_with_any(stem, "vq vfma vadc vsbc") {
+        if raises_float_exceptions || computes_floats || starts_with_any(stem, "vq vfma vadc vsbc")
+        {
             effects.writes.push(FPSCR);
         }
         let is_per_lane = stem.ends_with(['8', '6']) && stem.starts_with('q');
@@ -182,7 +183,7 @@ impl TextDecoder for Arm {
         let trap = Effects::of(Purpose::Trap);
         Some(match stem {
             // musl's arch/arm/syscall_arch.h. Linux's nolibc also gives up lr, but musl relies on it.
-            "svc" if self.runs_linux => Effects::of(Purpose::SystemCall).writing([R.at(0)]),
+            "svc" if self.runs_linux && *first == "#0" => system_call(R.at(7)).writing([R.at(0)]),
             "svc" | "hvc" | "smc" | "bkpt" | "hlt" => trap,
             "udf" | "trap" => trap.with_control(Control::Stop),
             "eret" | "bxns" => effects.with_control(Control::Leave),
@@ -280,7 +281,8 @@ impl Arm {
             "ldmib" | "stmib" => (4, bytes),
             _ => (0, bytes),
         };
-        effects.address = Address::Based(base.register, lowest);
+        (effects.address, effects.bytes) =
+            (Address::Based(base.register, lowest), Some(bytes as u32));
         let writes_back = is_of_stack || named.is_some_and(|own| own.ends_with('!'));
         if writes_back || !has_address {
             effects.step = writes_back.then_some((base.register, amount));

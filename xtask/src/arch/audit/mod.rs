@@ -8,7 +8,7 @@ pub mod table;
 pub use names::{Named, Names, numbered};
 pub use processor::Extended;
 
-use crate::machine::{Bank, Builder, Effects, Part, Register, Text};
+use crate::machine::{Bank, Builder, Effects, Part, Purpose, Register, Text};
 use crate::model::Target;
 use crate::model::audit::Invariant;
 
@@ -102,7 +102,11 @@ pub struct Facts {
     pub zero: Vec<(Register, Option<Invariant>)>,
     /// For each calling convention, the default first, what a callee may overwrite on this target.
     pub conventions: Vec<Vec<Part>>,
-    /// Whether some convention has the callee remove its arguments from the stack.
+    /// Where any of them, or the kernel, may return something.
+    pub returned: Vec<Register>,
+    /// The bytes above the stack pointer at a call in which the callee may keep its arguments.
+    pub home_area: i64,
+    /// Whether a usual convention has the callee remove its arguments from the stack.
     pub has_callees_that_pop: bool,
     /// What to try in turn on a block that does not assemble with the crate's own features, since its
     /// function may enable more: further features, and a line to put before it.
@@ -132,6 +136,8 @@ impl Facts {
             scratch: Vec::new(),
             zero: Vec::new(),
             conventions: Vec::new(),
+            returned: Vec::new(),
+            home_area: 0,
             has_callees_that_pop: false,
             fallbacks: &[],
             options: &[],
@@ -157,6 +163,12 @@ pub fn of(target: &Target) -> Option<Box<dyn InstructionSet>> {
 /// Whether the kernel is Linux, whose conventions for system calls are the ones that are known here.
 pub fn runs_linux(target: &Target) -> bool {
     target.has_cfg("target_os", "linux") || target.has_cfg("target_os", "android")
+}
+
+/// No number of a system call needs more than the low word of its register.
+pub fn system_call(number: Register) -> Effects {
+    let reads = vec![[Part::low(number, 32)].into_iter().collect()];
+    Effects { reads, ..Effects::of(Purpose::SystemCall) }
 }
 
 pub fn starts_with_any(mnemonic: &str, starts: &str) -> bool {

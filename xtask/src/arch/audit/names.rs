@@ -66,6 +66,12 @@ impl Names {
         self.first.get(&register).map(String::as_str)
     }
 
+    /// MIR has a register under a name that few would write, such as `cx` or `x10`.
+    pub fn usual<'n>(&'n self, name: &'n str) -> &'n str {
+        let first = self.get(name).and_then(|named| self.of(named.whole.first()?.register));
+        first.filter(|first| self.get(first) == self.get(name)).unwrap_or(name)
+    }
+
     /// All that the registers of a list such as `x[0-17] x30` take up.
     pub fn parts(&self, list: &'static str) -> Vec<Part> {
         let whole = |name: String| self.get(&name).expect("the list is of this architecture");

@@ -108,6 +108,12 @@ impl Row {
         effects.implicit = all.flat_map(|named| &named.whole).map(|part| part.register).collect();
         let is_address = |mention: &&Mention| is_address(text.operands[mention.operand]);
         let addresses = mentions.iter().filter(is_address).collect_vec();
+        let pointers = addresses.iter().flat_map(|mention| &mention.registers);
+        effects.pointers = pointers.flat_map(|named| named.view.clone()).collect();
+        let by_operand = addresses.chunk_by(|a, b| a.operand == b.operand);
+        let mut places =
+            by_operand.map(|own| Address::Indexed([0, 1].map(|at| own.get(at)?.first())));
+        (effects.address, effects.source) = (places.next().unwrap_or_default(), places.next());
         if let [mention] = addresses[..]
             && let Some(base) = mention.first()
         {

@@ -41,6 +41,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         scratch: vec![R.at(first)],
         zero: vec![(R.at(first + 1), None)],
         conventions: vec![names.parts("r[18-27] r[30-31]")],
+        returned: names.registers("r[18-25]"),
         ..Facts::new(BANKS, names)
     };
     Some(Box::new(Avr(facts)))

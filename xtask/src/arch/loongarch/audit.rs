@@ -27,6 +27,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         frame_pointer: Some(R.at(22)),
         base_pointer: Some(R.at(31)),
         link: Some(RA),
+        returned: names.registers("$a[0-1] $fa[0-1]"),
         conventions: vec![overwritten],
         fallbacks: &[("+d,+lsx,+lasx,+lam-bh,+lamcas,+frecipe,+scq,+lbt,+lvz", "")],
         ..Facts::new(BANKS, names)
@@ -67,7 +68,7 @@ impl TextDecoder for LoongArch {
             // Linux's tools/include/nolibc/arch-loongarch.h.
             "syscall" if self.runs_linux => {
                 let overwritten = self.facts.names.registers("$a0 $t[0-8]");
-                return Some(Effects::of(Purpose::SystemCall).writing(overwritten));
+                return Some(system_call(R.at(11)).writing(overwritten));
             }
             "syscall" | "break" | "dbcl" | "hvcl" => return Some(Effects::of(Purpose::Trap)),
             "ertn" => return Some(Effects::default().with_control(Control::Leave)),
@@ -90,7 +91,7 @@ impl TextDecoder for LoongArch {
             _ if starts_with_any(mnemonic, "csrwr csrxchg iocsrwr tlb invtlb") => {
                 system(effects, Purpose::SystemWrite)
             }
-            _ if starts_with_any(mnemonic, "csrrd iocsrrd rdtime movfcsr2gr") => {
+            _ if starts_with_any(mnemonic, "csrrd iocsrrd rdtime rdcnt movfcsr2gr") => {
                 system(effects, Purpose::ChangingRead)
             }
             "vxor.v" | "xvxor.v" => effects.cancelling(),

@@ -15,7 +15,7 @@ struct Mips {
 }
 
 pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
-    let names = names();
+    let (names, is_64) = (names(), target.arch().starts_with("mips64"));
     // Where the registers are 32 bits wide, an odd one is half of the even one before it.
     let floats = (0..32).step_by(2).map(|number| format!("$f{number}")).collect();
     let facts = Facts {
@@ -29,10 +29,12 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         // No operand can name these.
         scratch: FCC.all().chain([AT, HI, LO, RA]).collect(),
         conventions: vec![names.parts("$[2-15] $[24-25]")],
+        returned: names.registers("$[2-3] $7 $f[0-3]"),
+        home_area: if is_64 { 0 } else { 16 },
         fallbacks: &[("+virt,+mt,+dsp,+msa", ""), ("", ".set mips64r5")],
         ..Facts::new(BANKS, names)
     };
-    Some(Box::new(Mips { facts, runs_linux: runs_linux(target), is_64: target.arch().starts_with("mips64") }))
+    Some(Box::new(Mips { facts, runs_linux: runs_linux(target), is_64 }))
 }
 
 fn names() -> Names {
@@ -45,7 +47,9 @@ fn names() -> Names {
     for (prefix, numbers) in [("$v", 2..4), ("$a", 4..8), ("$t", 8..16), ("$s", 16..24)] {
         names.add_numbered(prefix, numbers.len(), |n| Named::new("r", [GPR.at(numbers.start + n)]));
     }
-    names.add("$zero", Named::new("r", []));
+    for name in ["$zero", "$hwr_cpunum", "$hwr_synci_step", "$hwr_cc", "$hwr_ccres"] {
+        names.add(name, Named::new("r", []));
+    }
     names.add_numbered("$f", 32, |n| Named::new("f", [FPR.at(n), MSA_UPPER.at(n)]).low(64));
     names.add_numbered("$fcc", 8, |n| Named::new("c", [FCC.at(n)]));
     // LLVM's implicit operands.
@@ -78,7 +82,7 @@ impl TextDecoder for Mips {
             "syscall" if self.runs_linux => {
                 let overwritten = self.facts.names.registers("$[1-3] $7 $[10-15] $[24-25]");
                 let temporaries = GPR.each(8..10).filter(|_| !self.is_64).chain([HI, LO]);
-                return Some(Effects::of(Purpose::SystemCall).writing(overwritten).writing(temporaries));
+                return Some(system_call(GPR.at(2)).writing(overwritten).writing(temporaries));
             }
             "syscall" | "break" | "sdbbp" | "hypcall" => return Some(Effects::of(Purpose::Trap)),
             "eret" | "eretnc" | "deret" => {

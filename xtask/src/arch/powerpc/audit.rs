@@ -41,6 +41,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         frame_pointer: Some(GPR.at(31)),
         base_pointer: Some(GPR.at(if is_64 { 30 } else { 29 })),
         link: Some(LR),
+        returned: names.registers("r[3-10] f[1-8] v[2-9]"),
         conventions: vec![overwritten],
         options: &["-Cllvm-args=-ppc-asm-full-reg-names"],
         ..Facts::new(ALL_BANKS, names)
@@ -62,10 +63,14 @@ fn names() -> Names {
         None => Named::new("f", [FPR.at(n), VSR_REST.at(n)]).converting(),
     });
     // LLVM prints a pair under the number of its first register. An accumulator lies over four.
-    let doubles = |numbers: std::ops::Range<usize>| numbers.flat_map(|n| [FPR.at(n), VSR_REST.at(n)]);
+    let doubles =
+        |numbers: std::ops::Range<usize>| numbers.flat_map(|n| [FPR.at(n), VSR_REST.at(n)]);
     for n in (0..32).step_by(2) {
         let pair = Named::new("fp", doubles(n..n + 2));
-        names.add(format!("fp{n}"), Named { view: FPR.each(n..n + 2).map(Part::whole).collect(), ..pair });
+        names.add(
+            format!("fp{n}"),
+            Named { view: FPR.each(n..n + 2).map(Part::whole).collect(), ..pair },
+        );
         names.add(format!("vsp{n}"), Named::new("vsp", doubles(n..n + 2)));
         names.add(format!("vsp{}", 32 + n), Named::new("vsp", VR.each(n..n + 2)));
     }
@@ -96,15 +101,14 @@ impl TextDecoder for PowerPc {
     fn effects(&self, text: &Text, _: &[&str]) -> Option<Effects> {
         let (mnemonic, trap) = (text.mnemonic, Effects::of(Purpose::Trap));
         // Linux's Documentation/arch/powerpc/syscall64-abi.rst.
-        let system_call = |volatile| {
-            Some(Effects::of(Purpose::SystemCall).writing(self.facts.names.registers(volatile)))
-        };
+        let overwriting =
+            |volatile| Some(system_call(GPR.at(0)).writing(self.facts.names.registers(volatile)));
         match mnemonic {
             "sc" if self.runs_linux && text.rest.is_empty() => {
-                return system_call("r0 r[3-12] cr0 ctr xer");
+                return overwriting("r0 r[3-12] cr0 ctr xer");
             }
             "scv" if self.runs_linux => {
-                return system_call("r0 r[3-12] cr[0-1] cr[5-7] ctr xer lr");
+                return overwriting("r0 r[3-12] cr[0-1] cr[5-7] ctr xer lr");
             }
             "sc" | "scv" | "attn" => return Some(trap),
             "trap" => return Some(trap.with_control(Control::Stop)),
@@ -120,21 +124,36 @@ impl TextDecoder for PowerPc {
         let computes = is_any(mnemonic, "li lis la lnia lvsl lvsr lwsync lxvkq stop");
         effects.loads = is_atomic || (starts_with_any(mnemonic, "l evl") && !computes);
         effects.stores = is_atomic || (starts_with_any(mnemonic, "st evst dcbz") && !computes);
-        let computes_floats = starts_with_any(mnemonic, "f mtfs mcrfs")
-            && !starts_with_any(mnemonic, "fmr fabs fnabs fneg fcpsgn fsel fmrg");
+        let computes_floats = starts_with_any(
+            mnemonic,
+            "f mtfs mcrfs mffsc dtst xscmp xscv xsmax xsmin xstst xvcv xvf xvbf",
+        ) && !starts_with_any(
+            mnemonic,
+            "fmr fabs fnabs fneg fcpsgn fsel fmrg xscvdpspn xscvspdpn xvcvbf16spn",
+        );
         effects = effects.writing((raises_float_exceptions || computes_floats).then_some(FPSCR));
         let saturates = starts_with_any(mnemonic, "vadd vsub vpk vsum vmsum vmh vct")
             && mnemonic.ends_with('s');
-        effects = effects.writing((saturates || mnemonic == "mtvscr").then_some(VSCR));
+        effects = effects.writing(
+            (saturates || starts_with_any(mnemonic, "mtvscr xvi16ger2s xvi8ger4s")).then_some(VSCR),
+        );
         effects.reads_every_bit = starts_with_any(mnemonic, "divd mulhd popcntd");
         let system = |effects: Effects, purpose| Effects { purpose: Some(purpose), ..effects };
         Some(match mnemonic {
+            // LLVM prints its last vector register as a float.
+            "xsiexpqp" => return None,
+            "isellt" | "iselgt" | "iseleq" => effects.reading(
+                CR.get(["isellt", "iselgt", "iseleq"].iter().position(|own| *own == mnemonic)?),
+            ),
             "mtcr" => effects.writing(CR.all()),
             "mtcrf" | "mtocrf" => {
                 let mask: u8 = text.operands.first()?.parse().ok()?;
                 let fields = (0..8).filter(|number| mask & 0x80 >> number != 0);
-                Effects { writes: Vec::new(), implicit: Vec::new(), ..effects }.writing(fields.flat_map(field))
+                Effects { writes: Vec::new(), implicit: Vec::new(), ..effects }
+                    .writing(fields.flat_map(field))
             }
+            // A conditional trap, whose handler returns nothing.
+            _ if starts_with_any(mnemonic, "tw td") => system(effects, Purpose::Trap),
             "mtxer" => effects.writing(XER.all()),
             "mfcr" | "mfocrf" | "mfxer" | "mffs" | "mfvscr" => system(effects, Purpose::FlagsRead),
             "mtfsf" | "mtfsfi" | "mtfsb0" | "mtfsb1" => system(effects, Purpose::ControlWrite),
@@ -173,14 +192,21 @@ impl PowerPc {
             _ => 1,
         };
         let others = GPR.each((first + 1..first + count).map(|number| number % 32));
-        Some(if text.mnemonic.starts_with('l') { effects.writing(others) } else { effects.reading(others) })
+        Some(if text.mnemonic.starts_with('l') {
+            effects.writing(others)
+        } else {
+            effects.reading(others)
+        })
     }
 }
 
 /// A table knows no single bit of the condition register, such as `eq` or `4*cr2+gt`.
 fn with_condition_bits(mut effects: Effects, text: &Text) -> Effects {
     let bit = |operand: &str| {
-        let (number, name) = operand.strip_prefix("4*cr").and_then(|own| own.split_once('+')).unwrap_or(("0", operand));
+        let (number, name) = operand
+            .strip_prefix("4*cr")
+            .and_then(|own| own.split_once('+'))
+            .unwrap_or(("0", operand));
         let place = ["lt", "gt", "eq", "un"].iter().position(|own| *own == name)?;
         CR.get(4 * number.parse::<usize>().ok()? + place)
     };

@@ -14,6 +14,7 @@ const EXCEPTIONS: Bank = V.listed(&["fflags"], Size::Bits(5));
 const VECTOR_STATE: Bank = EXCEPTIONS.listed(&["vtype", "vl", "vxsat", "vxrm"], Size::Word);
 const BANKS: &[Bank] = &[X, F, V, EXCEPTIONS, VECTOR_STATE];
 const FFLAGS: Register = EXCEPTIONS.at(0);
+const VL: Register = VECTOR_STATE.at(1);
 const VXSAT: Register = VECTOR_STATE.at(2);
 const VXRM: Register = VECTOR_STATE.at(3);
 
@@ -54,6 +55,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         frame_pointer: Some(X.at(8)),
         base_pointer: Some(X.at(9)),
         link: Some(RA),
+        returned: names.registers("a[0-1] fa[0-1] v0 v[8-23]"),
         conventions: vec![overwritten],
         fallbacks: &[(
             "+m,+a,+f,+d,+c,+v,+h,+zba,+zbb,+zbc,+zbs,+zk,+zks,+zfa,+zfh,+zvfh,+zvbb,+zvbc,+zvkg,+zvkned,\
@@ -123,7 +125,7 @@ impl TextDecoder for RiscV {
             // call also discards the vector state.
             "ecall" if self.runs_linux => {
                 return Some(
-                    Effects::of(Purpose::SystemCall)
+                    system_call(X.at(17))
                         .writing([X.at(10)])
                         .writing(VECTOR_STATE.all())
                         .writing(V.all().filter(|_| self.has_vectors)),
@@ -143,8 +145,12 @@ impl TextDecoder for RiscV {
         }
         // The row is also that of RV32, where the operands are pairs.
         if self.is_64 && mnemonic.starts_with("amocas.d") {
-            let named = text.operands.iter().filter_map(|own| self.facts.names.get(own.trim_matches(['(', ')'])));
-            effects.reads = named.map(|own| own.view.clone()).filter(|own| !own.is_empty()).collect();
+            let named = text
+                .operands
+                .iter()
+                .filter_map(|own| self.facts.names.get(own.trim_matches(['(', ')'])));
+            effects.reads =
+                named.map(|own| own.view.clone()).filter(|own| !own.is_empty()).collect();
             effects.writes.truncate(1);
         }
         let computes_floats = starts_with_any(mnemonic, "vf vmf")
@@ -206,7 +212,12 @@ fn grouping(earlier: &[&str]) -> (usize, usize) {
 }
 
 /// How many registers the operand at `place` stands for.
-fn group_size(text: &Text, place: usize, accesses: bool, (element, length): (usize, usize)) -> usize {
+fn group_size(
+    text: &Text,
+    place: usize,
+    accesses: bool,
+    (element, length): (usize, usize),
+) -> usize {
     let mnemonic = text.mnemonic;
     let number_after = |start: &str| {
         let rest = &mnemonic[mnemonic.find(start)? + start.len()..];
@@ -214,7 +225,9 @@ fn group_size(text: &Text, place: usize, accesses: bool, (element, length): (usi
     };
     let scaled = |bits: usize| (length * bits / element).div_ceil(8).clamp(1, 8);
     let form = mnemonic.split_once('.').map_or("", |(_, form)| form);
-    if let Some(whole_registers) = ["vl", "vs", "vmv"].into_iter().find_map(number_after).filter(|_| mnemonic.contains('r')) {
+    if let Some(whole_registers) =
+        ["vl", "vs", "vmv"].into_iter().find_map(number_after).filter(|_| mnemonic.contains('r'))
+    {
         return whole_registers;
     }
     let is_mask = text.operands[place] == "v0.t" || (place == 3 && form.ends_with('m'));
@@ -250,11 +263,15 @@ fn vector(mut effects: Effects, text: &Text, earlier: &[&str]) -> Effects {
         if place == 0 && effects.writes.contains(&Part::whole(V.at(first))) {
             effects.writes.extend(group().skip(1));
         }
-        let is_own = |parts: &&mut Parts| parts.first() == Some(&Part::whole(V.at(first))) && parts.len() < count;
+        let is_own = |parts: &&mut Parts| {
+            parts.first() == Some(&Part::whole(V.at(first))) && parts.len() < count
+        };
         effects.reads.iter_mut().filter(is_own).for_each(|parts| *parts = group().collect());
     }
     match mnemonic {
         "vxor.vv" | "vsub.vv" | "vmseq.vv" => effects.cancelling(),
+        // These load up to the first fault.
+        _ if mnemonic.ends_with("ff.v") => effects.writing([VL]),
         "vmclr.m" | "vmset.m" => Effects { reads: Vec::new(), ..effects },
         _ if starts_with_any(mnemonic, "vmerge vslideup vmv.s vfmv.s") => effects.picking_lanes(),
         _ => effects,

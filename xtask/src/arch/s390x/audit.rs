@@ -31,6 +31,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         frame_pointer: Some(R.at(11)),
         link: Some(RETURN_ADDRESS),
         conventions: vec![names.parts("r[0-5] r14 f[0-7]")],
+        returned: names.registers("r[2-3] f0 f2 f4 f6"),
         fallbacks: &[("", ".machine z16")],
         ..Facts::new(BANKS, names)
     };
@@ -70,7 +71,13 @@ impl TextDecoder for S390x {
         match mnemonic {
             // musl's arch/s390x/syscall_arch.h. A comment in Linux's nolibc adds r1, but its code does not.
             "svc" if self.runs_linux => {
-                return Some(Effects::of(Purpose::SystemCall).writing([R.at(2)]));
+                // A small number may stand in the instruction.
+                let call = if text.rest == "0" {
+                    system_call(R.at(1))
+                } else {
+                    Effects::of(Purpose::SystemCall)
+                };
+                return Some(call.writing([R.at(2)]));
             }
             // These run an instruction that lies in memory.
             "ex" | "exrl" => return None,
@@ -82,13 +89,15 @@ impl TextDecoder for S390x {
         // LLVM marks no access for an instruction that it never generates.
         if has_address && !effects.loads && !effects.stores {
             effects.stores = mnemonic.starts_with("st");
-            effects.loads = mnemonic.starts_with('l') && !starts_with_any(mnemonic, "la lcbb lxa llxa lra");
+            effects.loads =
+                mnemonic.starts_with('l') && !starts_with_any(mnemonic, "la lcbb lxa llxa lra");
         }
         effects.loads |= starts_with_any(mnemonic, "clt clgt");
         effects = self.with_range(effects, text)?;
         let system = |effects: Effects, purpose| Effects { purpose: Some(purpose), ..effects };
         Some(match mnemonic {
-            "pfd" | "pfdrl" | "efpc" | "sfpc" | "etnd" | "ppa" => effects.without_access(),
+            "efpc" => system(effects.without_access(), Purpose::ChangingRead),
+            "pfd" | "pfdrl" | "sfpc" | "etnd" | "ppa" => effects.without_access(),
             // LLVM leaves out these results.
             "lae" | "laey" => {
                 let first = R.number(effects.writes.first()?.register)?;
@@ -96,7 +105,10 @@ impl TextDecoder for S390x {
             }
             "trt" | "trtr" => effects.writing(R.each(1..3)),
             "tre" => effects.writing([CC]),
-            "ectg" => system(effects.writing(R.each(0..2)), Purpose::ChangingRead),
+            "ectg" => {
+                let third = R.find(text.operands.last()?);
+                system(effects.writing(R.each(0..2).chain(third)), Purpose::ChangingRead)
+            }
             "pckmo" => Effects { loads: true, stores: true, ..effects.writing([CC]) },
             "ipm" => system(effects, Purpose::FlagsRead),
             "stck" | "stckf" | "stcke" | "stpt" => system(effects, Purpose::ChangingRead),

@@ -11,9 +11,10 @@ mod words;
 
 pub use explore::{Exit, Record};
 pub use state::State;
-pub use words::{Word, Words};
+pub use words::{Origin, Word, Words};
 
 use super::{Description, Effects, Instruction, MemoryMap, Part, Purpose, Register};
+use std::ops::Range;
 use std::rc::Rc;
 
 /// One instruction.
@@ -28,6 +29,8 @@ pub struct Step {
     pub callee_writes: Vec<Part>,
     /// Whether the callee has one of the target's calling conventions, and so may use the stack.
     pub is_ordinary_call: bool,
+    /// The bytes of arguments that the callee removes from the stack.
+    pub callee_pops: u64,
 }
 
 pub struct Code<'a> {
@@ -51,7 +54,13 @@ pub struct Entry {
     pub arguments: Vec<Register>,
     /// What it may be there to write.
     pub results: Vec<Part>,
-    /// What an unknown instruction may write beside those.
+    /// Where it may return something. Any other register that it overwrites is then undefined.
+    pub returned: Vec<Register>,
+    /// The offsets from the stack pointer at a call that the callee may write.
+    pub callee_area: Range<i64>,
+    /// Those that stand for whichever register the compiler chooses.
+    pub allocated: Vec<Register>,
+    /// What an unknown instruction may write beside the results.
     pub other_outputs: Vec<Part>,
     /// Each first register starts with the value of the second.
     pub equal: Vec<(Register, Register)>,
@@ -66,18 +75,26 @@ pub enum Note {
     Store(Place),
     Purpose(Purpose),
     Call,
+    /// The stack pointer is not aligned at a call.
+    MisalignedCall,
+    /// A register that a callee expects to be zero is not.
+    CallsWith(Register),
     Undefined {
-        origin: Register,
+        origin: Origin,
         sink: Sink,
     },
     /// It reads a register of which only a part is defined, and the model cannot tell which part it uses.
     PartlyDefined,
     /// The stack pointer gets a value that is no address on the stack it had.
     SwitchesStack,
+    /// It stores an address on the stack somewhere else.
+    SavesStackPointer,
     /// It adds an unknown amount to the stack pointer.
     LosesStack,
     /// It loads what may be a saved register, in a way that the model does not follow.
     MayRestore,
+    /// It stores an unknown number of bytes, which may reach a saved register.
+    MayOverwrite,
     /// It goes on outside the code.
     Leaves,
     Unknown,

@@ -4,7 +4,7 @@ use super::words::{Terms, Word, Words};
 use super::{Code, Entry};
 use crate::machine::{Register, digest};
 use smallvec::SmallVec;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Deeper calls within the code, as in a recursion, are not told apart.
 const MOST_CALLERS: usize = 4;
@@ -19,8 +19,15 @@ pub struct State {
     changers: Vec<Option<u32>>,
     /// The bytes that the code itself has stored.
     pub(super) bytes: BTreeMap<Location, Word>,
-    /// The registers that were stored in a way that the model does not follow.
-    pub(super) stashed: BTreeMap<Register, Word>,
+    /// Those that it has stored on the stack, and then left unprotected on some path.
+    pub(super) exposed: BTreeSet<Location>,
+    /// Whether more of the stack may be written than `bytes` shows.
+    pub(super) has_vague_stack: bool,
+    /// The registers that were stored in a way that the model does not follow, and where.
+    pub(super) stashed: BTreeMap<Register, (Word, Option<Location>)>,
+    /// The registers that the code has set by name, which a callee may be waiting for. Only `observe`
+    /// keeps them.
+    pub(super) prepared: BTreeSet<Register>,
     /// Where each subroutine of the code that is running returns to, the innermost last.
     pub(super) callers: SmallVec<[usize; 2]>,
     /// Whether every path to here runs a callee, a handler or an unknown instruction.
@@ -46,12 +53,14 @@ impl State {
         for &(copy, original) in &entry.equal {
             registers[copy.index()] = registers[original.index()];
         }
-        let (changers, (bytes, stashed)) = (vec![None; registers.len()], Default::default());
         Self {
+            changers: vec![None; registers.len()],
             registers,
-            changers,
-            bytes,
-            stashed,
+            bytes: BTreeMap::new(),
+            exposed: BTreeSet::new(),
+            has_vague_stack: false,
+            stashed: BTreeMap::new(),
+            prepared: BTreeSet::new(),
             callers: SmallVec::new(),
             has_run_unseen_code: false,
         }
@@ -99,11 +108,6 @@ impl State {
         digest(flags.map(|&flag| words.as_constant(flag)).collect::<Vec<_>>())
     }
 
-    /// Before code that may write anywhere. A saved register is taken to survive it.
-    pub(super) fn forget_constants(&mut self, words: &Words) {
-        self.bytes.retain(|_, byte| words.as_constant(*byte).is_none());
-    }
-
     /// Keeps what also holds in `other`. `number` tells this meeting from all others.
     pub(super) fn join(&mut self, other: &Self, number: usize, words: &mut Words) {
         for (index, (own, &theirs)) in self.registers.iter_mut().zip(&other.registers).enumerate() {
@@ -118,6 +122,8 @@ impl State {
             *own = joined.map_or(*own, |theirs| words.join(number, digest(location), *own, theirs));
             theirs.is_some()
         });
+        self.exposed.extend(other.exposed.iter().cloned());
+        self.has_vague_stack |= other.has_vague_stack;
         self.stashed.retain(|register, own| other.stashed.get(register) == Some(own));
         self.has_run_unseen_code &= other.has_run_unseen_code;
     }

@@ -82,7 +82,7 @@ pub enum Invariant {
 }
 
 /// A register by the name under which a block would declare it, or an operand by its number.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Holder {
     Register(String),
     /// One that no operand can name.
@@ -114,8 +114,20 @@ pub enum SideEffect {
     Barrier,
     InterruptMask,
     Trap,
+    Call,
     ChangingRead,
     SystemWrite,
+}
+
+/// How a block misuses the stack.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StackFault {
+    /// It needs what it has left where a callee or a signal handler may write.
+    Exposed,
+    /// It needs a part that it has not written.
+    Unwritten,
+    WritesFrame,
+    MisalignedCall,
 }
 
 /// A promise that a block breaks.
@@ -144,6 +156,11 @@ pub enum Breach {
         holder: Holder,
         decides: Outcome,
     },
+    /// By a callee or the kernel.
+    Overwritten {
+        holder: Holder,
+        decides: Outcome,
+    },
     Flags {
         names: Vec<String>,
     },
@@ -152,6 +169,7 @@ pub enum Breach {
     Stores,
     UsesStack,
     StackPointer,
+    Stack(StackFault),
     FallsThrough,
     Unordered(SideEffect),
     Impure(SideEffect),
@@ -184,6 +202,7 @@ pub enum Gap {
     Leaves(String),
     PartlyDefined(String),
     MayRestore(String),
+    MayOverwrite(String),
     GuessedConstants,
     TooLarge,
     Unreadable(Unreadable),
@@ -268,6 +287,13 @@ impl Block {
     pub fn registers(&self) -> impl Iterator<Item = (usize, &RegisterOperand)> + Clone {
         self.operands.iter().enumerate().filter_map(|(index, operand)| match operand {
             Operand::Register(register) => Some((index, register)),
+            _ => None,
+        })
+    }
+
+    pub fn named_registers(&mut self) -> impl Iterator<Item = &mut String> {
+        self.operands.iter_mut().filter_map(|operand| match operand {
+            Operand::Register(RegisterOperand { choice: Choice::Explicit(name), .. }) => Some(name),
             _ => None,
         })
     }

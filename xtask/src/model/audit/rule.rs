@@ -1,6 +1,6 @@
 //! The rules of `audit`, each with its place in the Rust Reference.
 
-use super::{Block, Breach, Choice, Finding, Holder, Invariant, Writer};
+use super::{Block, Breach, Choice, Finding, Holder, Invariant, StackFault, Writer};
 use crate::model::inline_asm::Options;
 
 /// Users name these in `--allow`, so their names are stable.
@@ -35,6 +35,7 @@ pub enum Rule {
     WriteUnderReadonly,
     StackUnderNostack,
     UnrestoredStackPointer,
+    MisusedStack,
     CallClobbers,
     SyscallClobbers,
     NoreturnFallsThrough,
@@ -118,6 +119,10 @@ impl Rule {
             Self::UnrestoredStackPointer => {
                 ("The stack pointer ends as it was", "asm.rules.stack-below-sp")
             }
+            Self::MisusedStack => (
+                "Data on the stack lies below the function's frame, and out of reach of callees and signal handlers",
+                "asm.rules.stack-below-sp",
+            ),
             Self::CallClobbers => {
                 ("What a callee may overwrite is declared or restored", "asm.abi-clobbers.intro")
             }
@@ -128,7 +133,7 @@ impl Rule {
                 ("Under `noreturn`, no path reaches the end", "asm.rules.noreturn")
             }
             Self::UnorderedSideEffect => (
-                "A barrier, an interrupt mask or a trap has neither `nomem` nor `readonly`",
+                "A barrier, an interrupt mask or a trap has neither `nomem` nor `readonly`, and a call has no `nomem`",
                 "asm.options.supported-options.nomem",
             ),
             Self::ImpureBlock => (
@@ -155,6 +160,8 @@ impl Finding {
             // It shares only with an input that is known to be equal, and in a named register it is
             // mostly the number of a call. Only the callers can say whether that happens.
             Breach::EarlyLateout { output, .. } if is_named_input(output) => Level::Warning,
+            // It depends on the callee whether that matters.
+            Breach::Stack(StackFault::MisalignedCall) => Level::Warning,
             _ => self.rule(block.options).level(),
         }
     }
@@ -172,7 +179,8 @@ impl Finding {
             Breach::EarlyLateout { .. } => Rule::EarlyLateout,
             Breach::Aliased { .. } => Rule::AliasedOperand,
             Breach::UpperBits { .. } => Rule::UndefinedUpperBits,
-            Breach::Unset { .. } => Rule::UnsetRegister,
+            Breach::Unset { .. } | Breach::Overwritten { .. } => Rule::UnsetRegister,
+            Breach::Stack(_) => Rule::MisusedStack,
             Breach::Flags { .. } => Rule::ChangedFlags,
             Breach::Left(Invariant::DirectionFlag) => Rule::DirectionFlag,
             Breach::Left(Invariant::FloatStack) => Rule::X87Stack,

@@ -105,13 +105,19 @@ fn of_build(
     let read = |unit| {
         Ok(collecting::blocks(build, unit)?.into_iter().map(|block| (unit, block)).collect_vec())
     };
-    let found = units
+    let mut found = units
         .par_iter()
         .with_max_len(1)
         .filter(|unit| wanted(unit))
         .map(read)
         .collect::<Result<Vec<_>>>()?
         .concat();
+    if let Some(set) = crate::arch::audit::of(target) {
+        let blocks = found.iter_mut().filter_map(|(_, block)| block.as_mut().ok());
+        for name in blocks.flat_map(|written| written.block.named_registers()) {
+            *name = set.facts().names.usual(name).to_owned();
+        }
+    }
     let has_constants = |written: &Written| written.block.constants().next().is_some();
     let writers = found
         .iter()

@@ -78,6 +78,7 @@ fn side_effect(effect: SideEffect) -> &'static str {
         SideEffect::Barrier => "is a barrier",
         SideEffect::InterruptMask => "masks or unmasks interrupts",
         SideEffect::Trap => "traps",
+        SideEffect::Call => "calls other code",
         SideEffect::ChangingRead => "reads a counter or a status register",
         SideEffect::SystemWrite => "changes the state of the system",
     }
@@ -118,6 +119,32 @@ fn changed(block: &Block, holders: &[Holder], writer: Writer) -> Wording {
     }));
     let risk = "the compiler may keep a value there across the block, and use it afterwards";
     Wording { headline, risk, mend: and(mends.into_iter().unique()) }
+}
+
+fn of_stack(fault: StackFault) -> Wording {
+    let (headline, risk, mend) = match fault {
+        StackFault::Exposed => (
+            "the block loads back a value that it left unprotected on the stack",
+            "a callee, a signal handler or an interrupt may have overwritten it",
+            "lower the stack pointer past it, and past any space that the ABI gives a callee",
+        ),
+        StackFault::Unwritten => (
+            "the block uses a part of the stack that it has not written",
+            "it holds whatever earlier calls left there",
+            "store to it first, or correct the offset",
+        ),
+        StackFault::WritesFrame => (
+            "the block stores above the stack pointer that it was given",
+            "the compiler keeps locals and saved registers there",
+            "lower the stack pointer first, or pass the address as an operand",
+        ),
+        StackFault::MisalignedCall => (
+            "the block makes a call while the stack pointer is not aligned",
+            "a callee that relies on its ABI may crash, or misplace its locals",
+            "pad what it pushes to the alignment of the stack",
+        ),
+    };
+    Wording { headline: headline.to_owned(), risk, mend: mend.to_owned() }
 }
 
 pub fn finding(block: &Block, finding: &Finding) -> Wording {
@@ -191,20 +218,30 @@ pub fn finding(block: &Block, finding: &Finding) -> Wording {
                 _ => "pass it as an input, or set it first".to_owned(),
             },
         ),
+        Breach::Overwritten { holder: own, decides } => (
+            format!(
+                "{} depends on {}, which a callee or the kernel may have overwritten",
+                outcome(block, *decides),
+                holder(block, own)
+            ),
+            "it then holds whatever that code left there",
+            "keep the value on the stack, or in a register that is preserved".to_owned(),
+        ),
+        Breach::Stack(fault) => return of_stack(*fault),
         Breach::Flags { names } => (
             format!("the block has `preserves_flags`, and changes {}", some_of(names, 6)),
             "the compiler may compare before the block and branch after it",
             without(Options::PRESERVES_FLAGS),
         ),
         Breach::Left(Invariant::DirectionFlag) => (
-            "the block can end with the direction flag set".to_owned(),
+            "the block can end or make a call with the direction flag set".to_owned(),
             "every later string instruction runs backwards, as in `memcpy`",
-            "end it with `cld`".to_owned(),
+            "clear it first with `cld`".to_owned(),
         ),
         Breach::Left(Invariant::FloatStack) => (
-            "the block can end with the x87 stack at another depth".to_owned(),
+            "the block can end or make a call with the x87 stack at another depth".to_owned(),
             "the stack overflows in later code, whose results are then NaN",
-            "pop all that it pushes".to_owned(),
+            "pop all that it pushes, and end MMX code with `emms`".to_owned(),
         ),
         Breach::Loads => (
             "the block has `nomem`, and reads memory".to_owned(),
@@ -273,6 +310,7 @@ pub fn gap(gap: &Gap) -> (&'static str, Option<&str>) {
         Gap::MayRestore(at) => {
             ("it seems to restore a register in a way that is not followed", Some(at))
         }
+        Gap::MayOverwrite(at) => ("a store of unknown length may reach a saved register", Some(at)),
         Gap::GuessedConstants => ("nothing instantiates it, so its constants are guessed", None),
         Gap::TooLarge => ("it is too long to follow to its end", None),
         Gap::Unreadable(Unreadable::NoInstructionSet) => {

@@ -1,8 +1,9 @@
 //! x86: from the bytes of a block to its instructions, with iced-x86.
 
 use super::X86;
-use crate::arch::audit::{ByteDecoder, Decoded, MachineCode};
-use crate::machine::Address;
+use super::effects::Referent;
+use crate::arch::audit::{ByteDecoder, Decoded, MachineCode, is_any};
+
 use iced_x86::{
     Decoder, DecoderOptions, Formatter, GasFormatter, InstructionInfoFactory, IntelFormatter,
     NumberBase, OpKind,
@@ -13,7 +14,7 @@ impl ByteDecoder for X86 {
         if template.contains(".code") {
             return None;
         }
-        let decoder =
+        let mut decoder =
             Decoder::new(if self.is_64 { 64 } else { 32 }, &code.bytes, DecoderOptions::NONE);
         let (mut att, mut intel) = (GasFormatter::new(), IntelFormatter::new());
         for options in [att.options_mut(), intel.options_mut()] {
@@ -22,12 +23,11 @@ impl ByteDecoder for X86 {
             options.set_show_branch_size(false);
         }
         att.options_mut().set_gas_show_mnemonic_size_suffix(true);
-        let upper_case = template.to_ascii_uppercase();
-        let names_linker_tables = upper_case.contains("@GOT") || upper_case.contains("@TLV");
         let (mut factory, label) =
             (InstructionInfoFactory::new(), |offset: u64| format!(".L{offset}"));
         let mut decoded = Vec::new();
-        for instruction in decoder {
+        while decoder.can_decode() {
+            let instruction = decoder.decode();
             let first = code.relocations.partition_point(|(at, _)| *at < instruction.ip());
             let relocation =
                 code.relocations.get(first).filter(|(at, _)| *at < instruction.next_ip());
@@ -46,19 +46,21 @@ impl ByteDecoder for X86 {
                 }
                 destination.iter().fold(text, |text, name| format!("{text} {name}"))
             };
-            let mut effects = self.effects(&instruction, factory.info(&instruction));
-            if let Some(effects) = &mut effects
-                && !is_branch
-                && (relocation.is_some() || instruction.is_ip_rel_memory_operand())
+            let offsets = decoder.get_constant_offsets(&instruction);
+            let displacement = instruction.ip() + offsets.displacement_offset() as u64;
+            let mut own = code.relocations[first..].iter().take(2);
+            let referent = match own
+                .find(|(at, _)| offsets.has_displacement() && *at == displacement)
             {
+                Some((_, Some(symbol))) if !is_in_table(symbol, template) => Some(Referent::Symbol),
+                Some(_) => Some(Referent::Literal),
+                None => instruction.is_ip_rel_memory_operand().then_some(Referent::Literal),
+            };
+            let mut effects = self.effects(&instruction, factory.info(&instruction), referent);
+            if let Some(effects) = &mut effects {
                 // The bytes hold no address yet.
-                effects.overrides_lifter = true;
-                let is_external = relocation.is_some_and(|(_, symbol)| symbol.is_some());
-                effects.address = if is_external && !names_linker_tables {
-                    Address::Unknown
-                } else {
-                    Address::Literal
-                };
+                effects.overrides_lifter |=
+                    !is_branch && (relocation.is_some() || referent.is_some());
             }
             let text = format(&mut att, true);
             // A byte that is not extended is mostly a vector, a port or a selector.
@@ -70,4 +72,20 @@ impl ByteDecoder for X86 {
         decoded.push(Decoded { label: label(code.bytes.len() as u64), text, shown, effects: None });
         Some(decoded)
     }
+}
+
+/// Whether the template names `symbol` only for its entry in one of the linker's tables.
+fn is_in_table(symbol: &str, template: &str) -> bool {
+    template.match_indices(symbol).all(|(at, _)| {
+        let rest = &template[at + symbol.len()..];
+        let modifier =
+            rest.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '@').next();
+        let modifier = modifier.unwrap_or_default();
+        // A digit goes on as the name of another symbol.
+        modifier.starts_with(|letter: char| letter.is_ascii_digit())
+            || is_any(
+                modifier,
+                "@got @gotpcrel @gottpoff @gotntpoff @indntpoff @tlvp @tlsdesc @tlscall",
+            )
+    })
 }

@@ -1,8 +1,10 @@
 //! x86: the effects of an instruction, as iced-x86 gives them, and where they need mending.
 
-use super::{MMX, MXCSR, TILES, X86, X87, X87_DEPTH, X87_STATUS};
-use crate::arch::audit::{is_any, starts_with_any};
-use crate::arch::x86::lift::registers::{AX, CX, FLAGS, GENERAL, MASKS, R11, SP, XMM, YMM_UPPER};
+use super::{MMX, MXCSR, TILES, X86, X87_DEPTH, X87_STATUS};
+use crate::arch::audit::{is_any, starts_with_any, system_call};
+use crate::arch::x86::lift::registers::{
+    AX, CX, FLAGS, GENERAL, MASKS, R11, SP, ST, XMM, YMM_UPPER,
+};
 use crate::machine::{Address, Control, Effects, Part, Parts, Purpose, Register};
 use iced_x86::{FlowControl, Instruction, InstructionInfo, OpAccess, OpKind, RflagsBits};
 use smallvec::smallvec;
@@ -29,19 +31,28 @@ const SHUFFLES: &str =
 const CHANGING_READS: &str =
     "rdtsc rdtscp rdpmc rdrand rdseed rdmsr rdpid rdpru rdpkru in smsw fnstsw fstsw";
 
+/// What a displacement stands for that is not known until the code is linked.
+#[derive(Clone, Copy)]
+pub(super) enum Referent {
+    /// A label of the block, or an entry of one of the linker's tables.
+    Literal,
+    Symbol,
+}
+
 impl X86 {
     /// `None` for bytes that are no instruction.
     pub(super) fn effects(
         &self,
         instruction: &Instruction,
         info: &InstructionInfo,
+        referent: Option<Referent>,
     ) -> Option<Effects> {
         if instruction.is_invalid() {
             return None;
         }
         let name = format!("{:?}", instruction.mnemonic()).to_ascii_lowercase();
         let mut effects = on_registers(instruction, info, &name);
-        on_memory(&mut effects, instruction, info);
+        on_memory(&mut effects, instruction, info, referent);
         effects.control = match instruction.flow_control() {
             FlowControl::Next | FlowControl::Interrupt => Control::Next,
             FlowControl::Exception => Control::Stop,
@@ -62,15 +73,15 @@ impl X86 {
         let trap = Effects::of(Purpose::Trap);
         // The processor itself overwrites rcx and r11. By Linux's tools/include/nolibc/arch-x86.h, the
         // kernel gives back every other register but the result.
-        let entering = |purpose, registers: &[Register]| Effects {
+        let entering = |effects: Effects, registers: &[Register]| Effects {
             implicit: registers.to_vec(),
-            ..Effects::of(purpose).writing(registers.iter().copied())
+            ..effects.writing(registers.iter().copied())
         };
         Some(match &*name {
-            "syscall" if self.runs_linux => entering(Purpose::SystemCall, &[AX, CX, R11]),
-            "syscall" => entering(Purpose::Trap, &[CX, R11]),
+            "syscall" if self.runs_linux => entering(system_call(AX), &[AX, CX, R11]),
+            "syscall" => entering(trap, &[CX, R11]),
             "int" if self.runs_linux && instruction.immediate8() == 0x80 => {
-                entering(Purpose::SystemCall, &[AX])
+                entering(system_call(AX), &[AX])
             }
             "int" | "int1" | "int3" | "into" | "sysenter" | "vmcall" | "vmmcall" | "vmgexit"
             | "tdcall" | "enclu" | "encls" => trap,
@@ -80,7 +91,7 @@ impl X86 {
             | "clflushopt" | "clwb" => effects.without_access().for_purpose(Purpose::Barrier),
             "monitor" | "monitorx" | "umonitor" => effects.without_access(),
             // It marks the task as busy in the descriptor table.
-            "ltr" => Effects { stores: true, address: Address::Unknown, ..effects },
+            "ltr" => Effects { stores: true, address: Address::Unknown, source: None, ..effects },
             "pushf" | "pushfd" | "pushfq" | "lahf" | "stmxcsr" | "vstmxcsr" => {
                 effects.for_purpose(Purpose::FlagsRead)
             }
@@ -102,10 +113,25 @@ impl X86 {
                     Purpose::ChangingRead
                 })
             }
+            // Only some leaves have a sub-leaf in ecx.
+            "cpuid" => {
+                effects.reads.retain(|parts| parts[0].register == AX);
+                effects
+            }
+            "emms" | "femms" => emptying_x87(Effects::default()),
+            "fninit" | "finit" => emptying_x87(effects),
             // These save registers whatever they hold, so only the address and the mask must be set.
             _ if starts_with_any(&name, "fxsave xsave fnsave fsave") => {
                 effects.reads.retain(|parts| GENERAL.number(parts[0].register).is_some());
-                effects
+                effects.saves = self.saved_state(&name).collect();
+                if name.starts_with("fx") || name.starts_with('x') {
+                    effects
+                } else {
+                    emptying_x87(effects)
+                }
+            }
+            _ if starts_with_any(&name, "fxrstor xrstor") => {
+                effects.writing(self.saved_state(&name)).for_purpose(Purpose::ControlWrite)
             }
             _ if is_any(&name, CHANGING_READS) => effects.for_purpose(Purpose::ChangingRead),
             _ if is_any(&name, "out wrmsr wrmsrns xsetbv wrfsbase wrgsbase wrpkru invlpg lmsw") => {
@@ -114,13 +140,28 @@ impl X86 {
             _ => effects,
         })
     }
+
+    /// What an instruction that saves or restores the floating-point state may cover. Where the target
+    /// has no SSE, that state is some other program's.
+    fn saved_state(&self, name: &str) -> impl Iterator<Item = Register> + use<> {
+        let count = if self.is_64 { 16 } else { 8 };
+        let uppers = YMM_UPPER.each(0..if name.starts_with('x') { count } else { 0 });
+        let all =
+            XMM.each(0..count).chain(uppers).chain(ST.all()).chain([MXCSR.register, X87_STATUS]);
+        all.take(if self.has_sse { usize::MAX } else { 0 })
+    }
+}
+
+fn emptying_x87(effects: Effects) -> Effects {
+    Effects { zeroes: vec![X87_DEPTH], overrides_lifter: true, ..effects.writing([X87_DEPTH]) }
 }
 
 fn on_registers(instruction: &Instruction, info: &InstructionInfo, name: &str) -> Effects {
     let stem = name.strip_prefix('v').unwrap_or(name);
     let mut effects = Effects {
         reads_every_bit: is_any(name, "div idiv mul mulx popcnt lzcnt tzcnt bsf bsr crc32")
-            || starts_with_any(stem, "cvtsi2 cvtusi2"),
+            || starts_with_any(stem, "cvtsi2 cvtusi2")
+            || instruction.is_string_instruction(),
         ..Effects::default()
     };
     let explicit: Vec<_> = (0..instruction.op_count())
@@ -143,10 +184,7 @@ fn on_registers(instruction: &Instruction, info: &InstructionInfo, name: &str) -
         if !explicit.contains(&register.full_register()) {
             effects.implicit.extend(parts.iter().map(|part| part.register));
         }
-        if matches!(
-            access,
-            OpAccess::Write | OpAccess::CondWrite | OpAccess::ReadWrite | OpAccess::ReadCondWrite
-        ) {
+        if is_write(access) {
             effects.writes.extend(parts.iter().copied());
         }
         if let Some((_, bits)) =
@@ -155,7 +193,7 @@ fn on_registers(instruction: &Instruction, info: &InstructionInfo, name: &str) -
             parts = smallvec![Part::low(parts[0].register, bits)];
         }
         // A vector that is written only under a mask is merged into, and need not be set.
-        let is_read = matches!(access, OpAccess::Read | OpAccess::ReadWrite | OpAccess::CondRead)
+        let is_read = is_read(access)
             || (access == OpAccess::ReadCondWrite && !register.is_vector_register());
         if is_read && !parts.is_empty() && !register.is_st() && !(merges && register == merged) {
             effects.reads.push(parts);
@@ -168,16 +206,25 @@ fn on_registers(instruction: &Instruction, info: &InstructionInfo, name: &str) -
         .reading(flags(instruction.rflags_read()))
         .writing(flags(instruction.rflags_modified()));
     let has_vector = info.used_registers().iter().any(|own| own.register().is_vector_register());
-    let is_float = stem.starts_with("cvt") || (has_vector && starts_with_any(stem, FLOAT_ARITHMETIC));
+    let is_float =
+        stem.starts_with("cvt") || (has_vector && starts_with_any(stem, FLOAT_ARITHMETIC));
     effects.writes.extend(is_float.then_some(MXCSR));
     on_x87(&mut effects, instruction, name);
+    // MMX lies in the registers of x87, and marks them all as full.
+    if info.used_registers().iter().any(|own| own.register().is_mm())
+        && !instruction.is_save_restore_instruction()
+    {
+        effects = Effects { overrides_lifter: true, ..effects.writing([X87_DEPTH]) };
+    }
     match stem {
         _ if starts_with_any(stem, "pcmpeq pcmpgt psub pxor pandn xorp kxor kxnor") => {
             // iced-x86 may list a register once that stands for both sources.
             let last = instruction.op_count() - 1;
             let is_twice = instruction.op_kind(last) == OpKind::Register
                 && instruction.op_register(last) == instruction.op_register(last - 1);
-            Effects { reads: if is_twice { Vec::new() } else { effects.reads }, ..effects }
+            let mask = parts(instruction.op_mask());
+            effects.reads.retain(|own| !is_twice || *own == mask);
+            effects
         }
         _ if stem.starts_with("pternlog") => effects.cancelling().picking_lanes(),
         _ if starts_with_any(stem, SHUFFLES) => effects.picking_lanes(),
@@ -196,31 +243,45 @@ fn on_x87(effects: &mut Effects, instruction: &Instruction, name: &str) {
         effects.overrides_lifter = true;
     }
     if stack.increment() != 0 {
-        effects.writes.push(Part::whole(X87));
+        effects.writes.extend(ST.all().map(Part::whole));
         effects.step = Some((X87_DEPTH, (-stack.increment()).into()));
     }
 }
 
-fn on_memory(effects: &mut Effects, instruction: &Instruction, info: &InstructionInfo) {
-    for used in info.used_memory() {
-        let access = used.access();
-        effects.loads |= matches!(
-            access,
-            OpAccess::Read | OpAccess::CondRead | OpAccess::ReadWrite | OpAccess::ReadCondWrite
-        );
-        effects.stores |= matches!(
-            access,
-            OpAccess::Write | OpAccess::CondWrite | OpAccess::ReadWrite | OpAccess::ReadCondWrite
-        );
+fn on_memory(
+    effects: &mut Effects,
+    instruction: &Instruction,
+    info: &InstructionInfo,
+    referent: Option<Referent>,
+) {
+    let mut accesses = info.used_memory().to_vec();
+    accesses.sort_by_key(|own| !is_write(own.access()));
+    effects.loads =
+        accesses.iter().any(|own| is_read(own.access()) || own.access() == OpAccess::ReadCondWrite);
+    effects.stores = accesses.iter().any(|own| is_write(own.access()));
+    let pointers = accesses.iter().flat_map(|own| [own.base(), own.index()]);
+    effects.pointers = pointers.flat_map(parts).collect();
+    // With `rep`, iced-x86 gives the length as 0.
+    effects.bytes =
+        accesses.first().map(|own| own.memory_size().size() as u32).filter(|&own| own > 0);
+    if instruction.is_string_instruction() {
+        let count = info.used_registers().iter().flat_map(|own| parts(own.register()));
+        effects.pointers.extend(count.filter(|part| part.register == CX).take(1));
     }
-    if let [only] = info.used_memory()
-        && let ([base], iced_x86::Register::None) = (&parts(only.base())[..], only.index())
-    {
-        effects.address = Address::Based(base.register, (only.displacement() as i32).into());
-    }
+    let mut addresses = accesses.iter().map(|own| {
+        let [base, index] = [own.base(), own.index()].map(|own| Some(parts(own).first()?.register));
+        match (referent.filter(|_| base != Some(SP)), base, index) {
+            (Some(Referent::Literal), ..) => Address::Literal,
+            (None, Some(base), None) => Address::Based(base, (own.displacement() as i32).into()),
+            _ => Address::Indexed([base, index]),
+        }
+    });
+    (effects.address, effects.source) = (addresses.next().unwrap_or_default(), addresses.next());
     let pops_itself = instruction.stack_pointer_increment() > 0
         && instruction.op0_register().full_register() == iced_x86::Register::RSP;
-    if instruction.stack_pointer_increment() != 0 && instruction.flow_control() == FlowControl::Next && !pops_itself
+    if instruction.stack_pointer_increment() != 0
+        && instruction.flow_control() == FlowControl::Next
+        && !pops_itself
     {
         effects.step = Some((SP, instruction.stack_pointer_increment().into()));
     }
@@ -228,6 +289,15 @@ fn on_memory(effects: &mut Effects, instruction: &Instruction, info: &Instructio
     if instruction.flow_control() != FlowControl::Next {
         effects.writes.retain(|part| part.register != SP);
     }
+}
+
+fn is_read(access: OpAccess) -> bool {
+    matches!(access, OpAccess::Read | OpAccess::CondRead | OpAccess::ReadWrite)
+}
+
+fn is_write(access: OpAccess) -> bool {
+    use OpAccess::*;
+    matches!(access, Write | CondWrite | ReadWrite | ReadCondWrite)
 }
 
 fn parts(register: iced_x86::Register) -> Parts {
@@ -253,7 +323,8 @@ fn parts(register: iced_x86::Register) -> Parts {
         _ if register.is_k() => smallvec![Part::whole(MASKS.at(number))],
         _ if register.is_mm() => smallvec![Part::whole(MMX.at(number))],
         _ if register.is_tmm() => smallvec![Part::whole(TILES.at(number))],
-        _ if register.is_st() => smallvec![Part::whole(X87)],
+        // `asm.rules.x86-x87`: a block clobbers all of the x87 stack or none of it.
+        _ if register.is_st() => ST.all().map(Part::whole).collect(),
         _ => Parts::new(),
     }
 }

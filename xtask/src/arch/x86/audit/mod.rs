@@ -18,8 +18,6 @@ const STATUS: Bank =
 const MXCSR: Bits = Bits::low(STATUS.at(0), 6);
 const X87_STATUS: Register = STATUS.at(1);
 const X87_DEPTH: Register = STATUS.at(2);
-/// A block clobbers all of the x87 stack or none of it, so one register stands for all.
-const X87: Register = ST.at(0);
 
 const fn extended(model: &[Bank]) -> [Bank; 11] {
     [
@@ -45,6 +43,7 @@ struct X86 {
     facts: Facts,
     is_64: bool,
     runs_linux: bool,
+    has_sse: bool,
 }
 
 pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
@@ -89,10 +88,17 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         scratch: SEGMENT_BASES.all().collect(),
         zero: vec![(DF, Some(Invariant::DirectionFlag)), (X87_DEPTH, Some(Invariant::FloatStack))],
         conventions,
-        has_callees_that_pop: !is_64,
+        returned: names.registers("ax dx xmm[0-3]"),
+        home_area: if is_64 && super::is_like_windows(target) { 32 } else { 0 },
+        has_callees_that_pop: !is_64 && super::is_like_windows(target),
         ..Facts::new(&const { ALL_BANKS }[usize::from(is_64)], names)
     };
-    Some(Box::new(X86 { facts, is_64, runs_linux: runs_linux(target) }))
+    Some(Box::new(X86 {
+        facts,
+        is_64,
+        runs_linux: runs_linux(target),
+        has_sse: target.has_feature("sse"),
+    }))
 }
 
 fn names(is_64: bool) -> Names {
@@ -100,9 +106,10 @@ fn names(is_64: bool) -> Names {
     for number in 0..if is_64 { 16 } else { 8 } {
         let register = GENERAL.at(number);
         let [byte, word, double, quad] = spellings(number);
-        for name in [if is_64 { quad } else { double.clone() }, double, word, byte.clone()] {
+        for name in [if is_64 { quad } else { double.clone() }, double, word] {
             names.add(name, Named::new("r", [register]));
         }
+        names.add(byte.clone(), Named::new("b", [register]));
         // In 32-bit code the compiler allocates the two low bytes apart.
         if !is_64 && number < 4 {
             for (name, mask) in [(byte.replace('l', "h"), 0xff00), (byte, 0xff)] {
@@ -115,13 +122,28 @@ fn names(is_64: bool) -> Names {
         }
     }
     for prefix in ["xmm", "ymm", "zmm"] {
-        names.add_numbered(prefix, 32, |n| Named::new("v", [XMM.at(n), YMM_UPPER.at(n)]));
+        names.add_numbered(prefix, 32, |n| Named::new(prefix, [XMM.at(n), YMM_UPPER.at(n)]));
     }
     names.add_numbered("k", 8, |n| Named::new("k", [MASKS.at(n)]));
     names.add_numbered("mm", 8, |n| Named::new("m", [MMX.at(n)]));
     names.add_numbered("tmm", 8, |n| Named::new("t", [TILES.at(n)]));
-    (0..8).for_each(|n| names.add(format!("st({n})"), Named::new("st", [X87])));
+    (0..8).for_each(|n| names.add(format!("st({n})"), Named::new("st", [ST.at(n)])));
     names
+}
+
+impl X86 {
+    /// Only an address on the stack matters, since that is where the register is saved.
+    fn move_mxcsr<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
+        let operand = text.rest.strip_suffix(')').filter(|_| text.mnemonic.contains("mxcsr"))?;
+        let (offset, base) = operand.split_once("(%")?;
+        let base = cpu.read(self.facts.names.get(base)?.whole.first()?.register);
+        let address = base + if offset.is_empty() { 0 } else { offset.parse::<i64>().ok()? };
+        match text.mnemonic.contains("ld") {
+            true => cpu.write(MXCSR.register, cpu.load(address, 32)),
+            false => cpu.store(address, cpu.read(MXCSR.register)),
+        }
+        Some(())
+    }
 }
 
 impl InstructionSet for X86 {
@@ -157,17 +179,19 @@ impl InstructionSet for X86 {
     }
 
     fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
-        // Only an address on the stack matters, since that is where the register is saved.
-        let (offset, base) = text
-            .rest
-            .strip_suffix(')')
-            .filter(|_| text.mnemonic.contains("mxcsr"))?
-            .split_once("(%")?;
-        let base = cpu.read(self.facts.names.get(base)?.whole.first()?.register);
-        let address = base + if offset.is_empty() { 0 } else { offset.parse::<i64>().ok()? };
-        match text.mnemonic.contains("ld") {
-            true => cpu.write(MXCSR.register, cpu.load(address, 32)),
-            false => cpu.store(address, cpu.read(MXCSR.register)),
+        let slots = || GENERAL.each(0..8).zip((0..8).rev().map(|slot| 4 * slot));
+        match text.mnemonic {
+            "pushal" => {
+                let lowest = cpu.read(SP) - 32;
+                slots().for_each(|(register, at)| cpu.store(lowest + at, cpu.read(register)));
+                cpu.write(SP, lowest);
+            }
+            "popal" => {
+                let lowest = cpu.read(SP);
+                slots().for_each(|(register, at)| cpu.write(register, cpu.load(lowest + at, 32)));
+                cpu.write(SP, lowest + 32);
+            }
+            _ => self.move_mxcsr(cpu, text)?,
         }
         Some(())
     }

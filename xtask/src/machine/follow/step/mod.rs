@@ -1,9 +1,11 @@
 //! One instruction, from a state to the states after it.
 
+mod calls;
 mod memory;
+mod stack;
 
 use super::words::Birth;
-use super::{Code, Entry, Note, Observation, Sink, State, Step, Word, Words};
+use super::{Code, Entry, Note, Observation, Origin, Sink, State, Word, Words};
 use crate::machine::{
     Binary, Control, Delay, Destination, Effects, Instruction, MicroOp, Part, Purpose, Register,
     Source, Transfer, Value, mask,
@@ -47,7 +49,9 @@ impl<'a> Stepper<'a> {
     pub fn step(&mut self, site: usize, execution: usize, mut state: State) -> Successors {
         self.birth = Birth(execution, 0);
         let step = &self.code.steps[site];
-        let Some(jump) = self.execute(site, &mut state) else {
+        let jump = self.execute(site, &mut state);
+        self.expose_red_zone(&mut state);
+        let Some(jump) = jump else {
             return [(site + 1, state)].into_iter().collect();
         };
         let delay = step.instruction.branch.map_or(Delay::None, |branch| branch.delay);
@@ -177,9 +181,12 @@ impl<'a> Stepper<'a> {
                 return self.fresh(1);
             }
             // Adding nothing to a word of the stack is x86's cheapest barrier.
-            MicroOp::ReadModifyWrite { operator: Binary::Add | Binary::Or, operand, .. }
-                if self.words.as_constant(inputs[1]) == Some(0)
-                    && self.words.is_stack_address(inputs[0]) =>
+            MicroOp::ReadModifyWrite {
+                operator: Binary::Add | Binary::Sub | Binary::Or | Binary::Xor,
+                operand,
+                ..
+            } if self.words.as_constant(inputs[1]) == Some(0)
+                && self.words.is_stack_address(inputs[0]) =>
             {
                 self.note(Note::Purpose(Purpose::Barrier));
                 return self.fresh(operand.bits);
@@ -212,7 +219,7 @@ impl<'a> Stepper<'a> {
                 self.sink(inputs[2], Sink::Address);
                 self.access(inputs[1], Note::Load);
                 self.access(inputs[0], Note::Store);
-                state.forget_constants(self.words);
+                self.write_anywhere(state);
             }
             MicroOp::Barrier(_) | MicroOp::InstructionBarrier => {
                 self.note(Note::Purpose(Purpose::Barrier));
@@ -243,22 +250,30 @@ impl<'a> Stepper<'a> {
             }
             inputs.extend(words);
         }
+        let mut loaded = None;
         if effects.loads || effects.stores {
-            self.access_unfollowed(effects, taint, &inputs, state);
+            (loaded, taint) = self.access_unfollowed(effects, taint, &inputs, state);
         } else if effects.purpose.is_some() {
             taint.inspect(|&word| self.sink(word, Sink::System));
             self.observe(&inputs);
         }
+        if effects.enters_handler() {
+            return self.enter_handler(effects, state);
+        }
         let stack_pointer = self.code.description.convention.stack_pointer;
         let stepped = effects.step.map(|(register, _)| register);
         for &part in effects.writes.iter().filter(|part| Some(part.register) != stepped) {
-            match state.stashed.get(&part.register).copied().filter(|_| effects.loads) {
+            match loaded.and_then(|from| self.stashed(part.register, from, effects, state)) {
                 Some(saved) => {
                     self.note(Note::MayRestore);
                     self.write(part.register, saved, state);
                 }
                 None if part.register == stack_pointer && (effects.loads || effects.stores) => {
                     self.note(Note::LosesStack);
+                }
+                None if effects.zeroes.contains(&part.register) => {
+                    let zero = self.words.constant(0, self.code.description.bits(part.register));
+                    self.write(part.register, zero, state);
                 }
                 None => self.clobber(part, &inputs, taint, state),
             }
@@ -269,47 +284,12 @@ impl<'a> Stepper<'a> {
             let new = self.words.binary(Binary::Add, old, amount);
             self.write(register, new, state);
         }
-        if effects.enters_handler() {
-            let is_known = effects.purpose == Some(Purpose::SystemCall);
-            self.run_unseen_code(state, if is_known { &[] } else { &self.entry.results });
-        }
     }
 
     fn part(&mut self, part: Part, state: &State) -> Word {
         let whole = self.read(part.register, state);
         let bits = part.mask & mask(self.words.width(whole));
         self.words.field(whole, bits.trailing_zeros() as u8, bits.count_ones() as u8)
-    }
-
-    fn call(&mut self, step: &Step, state: &mut State) {
-        self.note(Note::Call);
-        self.run_unseen_code(state, &self.entry.results);
-        if step.is_exact {
-            // What the return reads is the call's own doing.
-            let (notes, observations) = (std::mem::take(&mut self.notes), self.observations.take());
-            self.run(self.code.bare_return, state);
-            (self.notes, self.observations) = (notes, observations);
-        }
-        for &part in &step.callee_writes {
-            self.clobber(part, &[], None, state);
-        }
-    }
-
-    fn run_unseen_code(&mut self, state: &mut State, results: &[Part]) {
-        let arguments = self.entry.arguments.iter().map(|&register| self.read(register, state));
-        let arguments: Vec<_> = arguments.collect();
-        self.observe(&arguments);
-        state.has_run_unseen_code = true;
-        state.forget_constants(self.words);
-        for &part in results {
-            // Any other value may be one that the code is keeping there.
-            let word = state.get(self.entry.real(part.register));
-            if word == self.start.get(self.entry.real(part.register))
-                || self.words.as_constant(word).is_some()
-            {
-                self.clobber(part, &[], None, state);
-            }
-        }
     }
 
     fn site_at(&self, address: Word) -> Option<usize> {
@@ -334,14 +314,20 @@ impl<'a> Stepper<'a> {
         self.predicate.map_or(word, |predicate| self.words.assuming(word, predicate))
     }
 
-    fn write(&mut self, register: Register, word: Word, state: &mut State) {
-        let register = self.entry.real(register);
+    fn write(&mut self, named: Register, word: Word, state: &mut State) {
+        let register = self.entry.real(named);
         let old = state.get(register);
         let word = self.predicate.map_or(word, |holds| self.words.select(holds, word, old));
         if register == self.code.description.convention.stack_pointer
             && !self.words.is_stack_address(word)
         {
             self.note(Note::SwitchesStack);
+        }
+        if self.observations.is_some() && !self.entry.allocated.contains(&named) {
+            match word == self.start.get(register) {
+                true => state.prepared.remove(&named),
+                false => state.prepared.insert(named),
+            };
         }
         state.set(register, word, self.site, &self.start);
     }
@@ -356,6 +342,11 @@ impl<'a> Stepper<'a> {
     fn next_birth(&mut self) -> Birth {
         self.birth.1 += 1;
         self.birth
+    }
+
+    fn junk(&mut self, origin: Origin, width: u8) -> Word {
+        let birth = self.next_birth();
+        self.words.junk(birth, origin, width)
     }
 
     fn fresh(&mut self, width: u8) -> Word {

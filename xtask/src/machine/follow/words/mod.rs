@@ -3,13 +3,15 @@
 //! Equal words are equal on every path, which is how a register is seen to be restored. A word also
 //! knows which of its bits depend on something undefined.
 
+mod arithmetic;
+#[cfg(test)]
+mod tests;
+
 use crate::machine::{Binary, Register, Unary, mask, sign_extend};
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
-
-/// A longer sum is not kept apart.
-const MOST_TERMS: usize = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Word(u32);
@@ -57,6 +59,7 @@ enum Expression {
     /// What an instruction makes of its inputs, where the model does not know.
     Opaque(Birth, Vec<Word>),
     Loaded(Birth, Word),
+    Junk(Birth, Origin),
     Sum(Terms, u128, u8),
     Unary(Unary, Word),
     Binary(Binary, Word, Word),
@@ -69,11 +72,23 @@ enum Expression {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Birth(pub usize, pub usize);
 
+/// Where an undefined value comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Origin {
+    Entry(Register),
+    /// A callee or the kernel was free to overwrite it, and returns nothing there.
+    Overwritten(Register),
+    /// A part of the stack that the code has not written.
+    Stack,
+    /// One that it has written, and then left to a callee or to a signal handler.
+    ExposedStack,
+}
+
 #[derive(Debug, Clone, Copy, Default)]
 struct Traits {
     undefined: u128,
-    /// The register at the entry that the undefined bits come from; the first, if there are several.
-    origin: Option<Register>,
+    /// Of the undefined bits; the first, if there are several.
+    origin: Option<Origin>,
     is_stack_address: bool,
 }
 
@@ -108,7 +123,7 @@ impl Words {
     }
 
     /// Where the lowest undefined bit among `bits` comes from.
-    pub fn origin(&self, word: Word, bits: u128) -> Option<Register> {
+    pub fn origin(&self, word: Word, bits: u128) -> Option<Origin> {
         let lowest = (self.undefined(word) & bits).trailing_zeros();
         self.nodes[self.bits(word).get(lowest as usize)?.node()].origin
     }
@@ -142,20 +157,48 @@ impl Words {
         matches!(self.expression(self.bits(word)[0]), Expression::Loaded(..))
     }
 
+    /// Whether it stands for different values on different paths.
+    pub fn is_joined(&self, word: Word) -> bool {
+        self.bits(word).iter().any(|&bit| matches!(self.expression(bit), Expression::Join(..)))
+    }
+
+    /// Whether it is computed from constants and from registers at the entry, by masks and sums alone.
+    pub fn is_of_entry(&self, word: Word) -> bool {
+        let nodes = self.bits(word).iter().dedup_by(|a, b| a.node() == b.node());
+        nodes.into_iter().all(|&bit| match self.expression(bit) {
+            Expression::Constant | Expression::Entry(..) => true,
+            Expression::Sum(terms, ..) => terms.iter().all(|&(term, _)| self.is_of_entry(term)),
+            _ => false,
+        })
+    }
+
+    /// By how much `to` lies above `from`, if it is that word plus a constant.
+    pub fn distance(&self, from: Word, to: Word) -> Option<i128> {
+        match self.as_sum(to)? {
+            (terms, constant) if terms[..] == [(from, 1)] => {
+                Some(sign_extend(constant, self.width(to)))
+            }
+            _ => None,
+        }
+    }
+
+    fn as_sum(&self, word: Word) -> Option<(&Terms, u128)> {
+        let first = self.bits(word)[0];
+        let Expression::Sum(terms, constant, width) = self.expression(first) else { return None };
+        let mut bits = self.bits(word).iter().enumerate();
+        let is_whole =
+            *width == self.width(word) && bits.all(|(at, &bit)| bit == Bit::of(first.node(), at));
+        is_whole.then_some((terms, *constant))
+    }
+
     /// The word as a sum of others and a constant.
     pub fn terms(&mut self, word: Word) -> (Terms, u128) {
         if let Some(constant) = self.as_constant(word) {
             return (Terms::new(), constant);
         }
         let (width, first) = (self.width(word), self.bits(word)[0]);
-        let is_whole = || {
-            let mut bits = self.bits(word).iter().enumerate();
-            bits.all(|(at, &bit)| bit == Bit::of(first.node(), at))
-        };
-        match self.expression(first) {
-            Expression::Sum(terms, constant, own) if *own == width && is_whole() => {
-                (terms.clone(), *constant)
-            }
+        match self.as_sum(word) {
+            Some((terms, constant)) => (terms.clone(), constant),
             // `!x` is `-x - 1`.
             _ if first.is_inverted() => {
                 let inverse = self.not(word);
@@ -198,7 +241,8 @@ impl Words {
     }
 
     pub fn entry(&mut self, register: Register, width: u8, undefined: u128, is_sp: bool) -> Word {
-        let traits = Traits { undefined, origin: Some(register), is_stack_address: is_sp };
+        let origin = Some(Origin::Entry(register));
+        let traits = Traits { undefined, origin, is_stack_address: is_sp };
         self.fresh(Expression::Entry(register, undefined), traits, width)
     }
 
@@ -213,6 +257,11 @@ impl Words {
         let traits = self.all_if_any(taint.as_slice());
         let inputs = inputs.iter().copied().chain(taint).collect();
         self.fresh(Expression::Opaque(birth, inputs), traits, width)
+    }
+
+    pub fn junk(&mut self, birth: Birth, origin: Origin, width: u8) -> Word {
+        let traits = Traits { undefined: u128::MAX, origin: Some(origin), is_stack_address: false };
+        self.fresh(Expression::Junk(birth, origin), traits, width)
     }
 
     pub fn loaded(&mut self, birth: Birth, address: Word, width: u8) -> Word {
@@ -312,164 +361,3 @@ impl Words {
         Word(self.words.insert_full(bits[..].into(), (traits, constant)).0 as u32)
     }
 }
-
-/// Arithmetic. Each rewriting holds for all inputs.
-impl Words {
-    pub fn unary(&mut self, operator: Unary, a: Word) -> Word {
-        let width = self.width(a);
-        let own = self.bits(a);
-        match operator {
-            Unary::Extract { from, bits } => self.field(a, from, bits),
-            Unary::SignExtend { bits } => {
-                self.word((0..bits).map(|at| own[usize::from(at.min(width - 1))]).collect())
-            }
-            // These only move bits, so the image of each bit says where it goes.
-            Unary::ReverseBits | Unary::ReverseBytes => {
-                let place = |at: u8| operator.apply(1 << at, width).trailing_zeros() as usize;
-                self.word((0..width).map(|at| own[place(at)]).collect())
-            }
-            _ => match self.as_constant(a) {
-                Some(pattern) => self.constant(operator.apply(pattern, width), width),
-                None => self.fresh(Expression::Unary(operator, a), self.all_if_any(&[a]), width),
-            },
-        }
-    }
-
-    pub fn binary(&mut self, operator: Binary, a: Word, b: Word) -> Word {
-        use Binary::*;
-        let width = self.width(a);
-        let result_width = if operator.is_comparison() { 1 } else { width };
-        let undefined = self.undefined(a) | self.undefined(b);
-        let traits = match (operator, self.as_constant(a), self.as_constant(b)) {
-            (_, Some(a), Some(b)) => {
-                return self.constant(operator.apply(a, b, width), result_width);
-            }
-            (Second, ..) => return b,
-            (Add, ..) => return self.sum(a, b, 1),
-            (Sub, ..) => return self.sum(a, b, mask(width)),
-            (And | Or | Xor, ..) => return self.bitwise(operator, a, b),
-            (Nand, ..) => {
-                let both = self.bitwise(And, a, b);
-                return self.not(both);
-            }
-            (_, _, Some(amount)) if operator.is_shift() => return self.shift(operator, a, amount),
-            (Equal | SignedLess | UnsignedLess, ..) if a == b => {
-                return self.constant((operator == Equal).into(), 1);
-            }
-            (UnsignedLess, _, Some(0)) => return self.constant(0, 1),
-            (SignedLess, _, Some(0)) => return self.field(a, width - 1, 1),
-            (Equal, ..) if width == 1 => {
-                let differ = self.bitwise(Xor, a, b);
-                return self.not(differ);
-            }
-            (Equal, ..) if self.bits(a).iter().zip(self.bits(b)).any(|(a, b)| *a == b.not()) => {
-                return self.constant(0, 1);
-            }
-            (Equal, ..) => self.derived((undefined & self.difference(a, b) != 0).into(), &[a, b]),
-            (Mul, ..) => self.derived(and_above(undefined), &[a, b]),
-            (ShiftLeft, ..) if self.undefined(b) == 0 => self.derived(and_above(undefined), &[a]),
-            _ => self.all_if_any(&[a, b]),
-        };
-        self.fresh(Expression::Binary(operator, a, b), traits, result_width)
-    }
-
-    pub fn select(&mut self, condition: Word, then: Word, otherwise: Word) -> Word {
-        if let Some(holds) = self.as_constant(condition) {
-            return if holds == 1 { then } else { otherwise };
-        }
-        let fails = self.not(condition);
-        let (then, otherwise) = (self.assuming(then, condition), self.assuming(otherwise, fails));
-        let undefined = self.all_if_any(&[condition]).undefined
-            | self.undefined(then)
-            | self.undefined(otherwise);
-        let traits = Traits {
-            is_stack_address: self.is_stack_address(then) && self.is_stack_address(otherwise),
-            ..self.derived(undefined, &[condition, then, otherwise])
-        };
-        let expression = Expression::Select(self.bits(condition)[0], then, otherwise);
-        let fresh = self.fresh(expression, traits, self.width(then));
-        self.merge(then, fresh, self.difference(then, otherwise))
-    }
-
-    fn shift(&mut self, operator: Binary, a: Word, amount: u128) -> Word {
-        let (own, width) = (self.bits(a), usize::from(self.width(a)));
-        let (turn, amount) = ((amount % width as u128) as usize, amount.min(128) as usize);
-        let bit = |at: usize| match operator {
-            Binary::ShiftLeft => at.checked_sub(amount).map_or(Bit::ZERO, |from| own[from]),
-            Binary::ShiftRight => own.get(at + amount).copied().unwrap_or(Bit::ZERO),
-            Binary::ShiftRightSigned => own[(at + amount).min(width - 1)],
-            _ => own[(at + width - turn) % width],
-        };
-        self.word((0..width).map(bit).collect())
-    }
-
-    fn bitwise(&mut self, operator: Binary, a: Word, b: Word) -> Word {
-        let (a, b) = (a.min(b), a.max(b));
-        let traits = self.derived(self.undefined(a) | self.undefined(b), &[a, b]);
-        let node = self.node(Expression::Binary(operator, a, b), traits);
-        // `(x ^ y) ^ y` is `x`, which swaps two registers without a third.
-        let cancelled = |outer: Bit, other: Bit| match self.expression(outer) {
-            Expression::Binary(Binary::Xor, x, y) => {
-                let [x, y] = [x, y].map(|&own| self.bits(own)[outer.position()]);
-                let rest = [(x, y), (y, x)].into_iter().find(|&(own, _)| own == other)?.1;
-                Some(rest.inverted_if(outer.is_inverted()))
-            }
-            _ => None,
-        };
-        let neutral = if operator == Binary::And { Bit::ONE } else { Bit::ZERO };
-        let simpler = |x: Bit, y: Bit| match operator {
-            Binary::Xor if y.node() == 0 => Some(x.inverted_if(y == Bit::ONE)),
-            Binary::Xor if x == y || x == y.not() => Some(Bit((x != y).into())),
-            Binary::Xor => cancelled(x, y),
-            _ if y == neutral || x == y => Some(x),
-            _ if y == neutral.not() || x == y.not() => Some(neutral.not()),
-            _ => None,
-        };
-        let pairs = self.bits(a).iter().zip(self.bits(b)).enumerate();
-        let bit = |(at, (&x, &y))| simpler(x, y).or(simpler(y, x)).unwrap_or(Bit::of(node, at));
-        self.word(pairs.map(bit).collect())
-    }
-
-    /// `a + factor * b`.
-    fn sum(&mut self, a: Word, b: Word, factor: u128) -> Word {
-        let width = self.width(a);
-        let ((mut terms, first), (others, second)) = (self.terms(a), self.terms(b));
-        let mut constant = first.wrapping_add(second.wrapping_mul(factor)) & mask(width);
-        for (term, by) in others {
-            let by = by.wrapping_mul(factor) & mask(width);
-            match terms.iter_mut().find(|(own, _)| *own == term) {
-                Some((_, own)) => *own = own.wrapping_add(by) & mask(width),
-                None => terms.push((term, by)),
-            }
-        }
-        terms.retain(|(_, by)| *by != 0);
-        if terms.len() > MOST_TERMS {
-            (terms, constant) = (smallvec![(a, 1), (b, factor)], 0);
-        }
-        terms.sort_unstable();
-        match (&terms[..], constant) {
-            ([], _) => self.constant(constant, width),
-            (&[(term, 1)], 0) => term,
-            _ => {
-                let inputs: SmallVec<[_; 4]> = terms.iter().map(|&(term, _)| term).collect();
-                let undefined = inputs.iter().fold(0, |bits, &term| bits | self.undefined(term));
-                let of_stack = terms.iter().filter(|&&(term, _)| self.is_stack_address(term));
-                let traits = Traits {
-                    is_stack_address: of_stack.map(|&(_, by)| sign_extend(by, width)).sum::<i128>()
-                        == 1,
-                    ..self.derived(and_above(undefined), &inputs)
-                };
-                self.fresh(Expression::Sum(terms, constant, width), traits, width)
-            }
-        }
-    }
-}
-
-/// A carry takes each of these bits to all above it.
-fn and_above(bits: u128) -> u128 {
-    bits | bits.wrapping_neg()
-}
-
-#[cfg(test)]
-#[path = "words_tests.rs"]
-mod tests;

@@ -1,0 +1,99 @@
+//! Which parts of the stack hold what the code has put there.
+
+use super::Stepper;
+use crate::machine::follow::state::Location;
+use crate::machine::follow::{Note, Origin, State, Word};
+use crate::machine::mask;
+use itertools::Itertools;
+use std::ops::{Range, RangeInclusive};
+
+impl Stepper<'_> {
+    /// Why a byte that the code has no record of is undefined, if it is.
+    pub(super) fn spoiler(&self, location: &Location, state: &State) -> Option<Origin> {
+        if state.exposed.contains(location) {
+            return Some(Origin::ExposedStack);
+        }
+        let is_unwritten = !state.has_vague_stack && self.is_in_own_frame(location);
+        is_unwritten.then_some(Origin::Stack)
+    }
+
+    /// Whether it is a fixed place below the stack pointer at the entry, or one that was aligned from it.
+    pub(super) fn is_in_own_frame(&self, (terms, offset): &Location) -> bool {
+        let convention = &self.code.description.convention;
+        match terms[..] {
+            [(base, 1)] if base == self.start.get(convention.stack_pointer) => {
+                let width = self.words.width(base);
+                offset.wrapping_sub(convention.stack_bias.into()) >> (width - 1) & 1 == 1
+            }
+            [(base, 1)] => self.words.is_stack_address(base) && !self.words.is_joined(base),
+            _ => false,
+        }
+    }
+
+    /// After code that may write any live part of the stack. A saved register is taken to survive it.
+    pub(super) fn write_anywhere(&mut self, state: &mut State) {
+        state.bytes.retain(|_, byte| self.words.as_constant(*byte).is_none());
+        state.has_vague_stack = true;
+        let red_zone = self.code.description.convention.red_zone as i64;
+        for range in self.around_top(-red_zone..i64::MAX, state) {
+            for location in state.exposed.range(range).cloned().collect_vec() {
+                state.exposed.remove(&location);
+            }
+        }
+    }
+
+    /// A signal or an interrupt may come between any two instructions.
+    pub(super) fn expose_red_zone(&mut self, state: &mut State) {
+        self.expose(i64::MIN..-(self.code.description.convention.red_zone as i64), state);
+    }
+
+    /// At a call.
+    pub(super) fn lend_stack(&mut self, state: &mut State) {
+        self.expose(i64::MIN..0, state);
+        self.expose(self.entry.callee_area.clone(), state);
+        let convention = &self.code.description.convention;
+        let (terms, offset) = self.words.terms(state.get(convention.stack_pointer));
+        if offset.is_multiple_of(convention.stack_alignment.into()) {
+            return;
+        }
+        let low_bits = convention.stack_alignment.trailing_zeros() as u8;
+        let mut is_aligned = |term: Word| {
+            let low = self.words.field(term, 0, low_bits);
+            term == self.start.get(convention.stack_pointer)
+                || self.words.as_constant(low) == Some(0)
+        };
+        if terms.iter().all(|&(term, _)| is_aligned(term)) {
+            self.note(Note::MisalignedCall);
+        }
+    }
+
+    fn expose(&mut self, offsets: Range<i64>, state: &mut State) {
+        if state.bytes.is_empty() {
+            return;
+        }
+        for range in self.around_top(offsets, state) {
+            for location in state.bytes.range(range).map(|(at, _)| at.clone()).collect_vec() {
+                state.bytes.remove(&location);
+                state.exposed.insert(location);
+            }
+        }
+    }
+
+    /// The locations at these distances from the top of the stack. They are two runs if they wrap around.
+    fn around_top(&mut self, offsets: Range<i64>, state: &State) -> Vec<RangeInclusive<Location>> {
+        let convention = &self.code.description.convention;
+        let top = state.get(convention.stack_pointer);
+        let ((terms, constant), width) = (self.words.terms(top), self.words.width(top));
+        let reach = 1 << (width - 2);
+        let [first, last] = [offsets.start, offsets.end - 1].map(|offset| {
+            let distance = offset.clamp(-reach, reach) + convention.stack_bias as i64;
+            constant.wrapping_add_signed(distance.into()) & mask(width)
+        });
+        let run = |first, last| (terms.clone(), first)..=(terms.clone(), last);
+        match first <= last {
+            _ if offsets.is_empty() => Vec::new(),
+            true => vec![run(first, last)],
+            false => vec![run(first, mask(width)), run(0, last)],
+        }
+    }
+}
