@@ -83,7 +83,12 @@ impl Layout {
         // To flush a line of a cache takes the right to read it, which is all that the runner sees.
         let may_load = effects.loads || effects.purpose == Some(Purpose::Barrier);
         for run in runs {
-            found.extend((run.depends_on_unused && !reads_more).then(|| "reads more".to_owned()));
+            // The sum of two registers may be an address of the runner's own, where no access is seen.
+            let is_astray = (effects.loads || effects.stores) && !run.loads && !run.stores;
+            found.extend(
+                (run.depends_on_unused && !reads_more && !is_astray)
+                    .then(|| "reads more".to_owned()),
+            );
             found.extend((run.loads && !may_load).then(|| "loads".to_owned()));
             found.extend((run.stores && !effects.stores).then(|| "stores".to_owned()));
             for (part, old, new) in self.changes(run) {
