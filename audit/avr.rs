@@ -115,6 +115,18 @@ pub mod aliased_operand {
              a = in(reg) a, r = out(reg) result, out("r16") _, options(nomem, nostack));
         result
     }
+
+    /// `ldi` takes only the upper registers.
+    pub unsafe fn wrong_immediate() -> u8 {
+        let result;
+        asm!("ldi {r}, 1", r = out(reg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_immediate() -> u8 {
+        let result;
+        asm!("ldi {r}, 1", r = out(reg_upper) result, options(nomem, nostack));
+        result
+    }
 }
 
 pub mod unset_register {

@@ -91,6 +91,20 @@ pub mod early_lateout {
              a = in(reg) a, b = in(reg) b, r = out(reg) result, options(nomem, nostack));
         result
     }
+
+    /// The result of an atomic operation must differ from its data and its address.
+    pub unsafe fn wrong_swap(p: *mut usize, a: usize) -> usize {
+        let result;
+        asm!("amswap.d {r}, {a}, {p}",
+             a = in(reg) a, p = in(reg) p, r = lateout(reg) result, options(nostack));
+        result
+    }
+    pub unsafe fn right_swap(p: *mut usize, a: usize) -> usize {
+        let result;
+        asm!("amswap.d {r}, {a}, {p}",
+             a = in(reg) a, p = in(reg) p, r = out(reg) result, options(nostack));
+        result
+    }
 }
 
 pub mod aliased_operand {

@@ -261,6 +261,20 @@ pub mod noreturn_falls_through {
     }
 }
 
+pub mod unfinished_sequence {
+    use core::arch::asm;
+
+    /// The delay slot would be the compiler's next instruction.
+    pub unsafe fn wrong(a: usize) {
+        asm!(".set noreorder", "2: addiu {a}, {a}, -1", "bnez {a}, 2b", ".set reorder",
+             a = inout(reg) a => _, options(nomem, nostack));
+    }
+    pub unsafe fn right(a: usize) {
+        asm!(".set noreorder", "2: addiu {a}, {a}, -1", "bnez {a}, 2b", "nop", ".set reorder",
+             a = inout(reg) a => _, options(nomem, nostack));
+    }
+}
+
 pub mod unordered_side_effect {
     use core::arch::asm;
 

@@ -140,6 +140,18 @@ pub mod aliased_operand {
              a = in(reg) a, r = out(reg) result, out("r14") _, options(nomem, nostack));
         result
     }
+
+    /// `reg` may be `r0`, which as a base stands for zero.
+    pub unsafe fn wrong_base(p: *const usize) -> usize {
+        let result;
+        asm!("ld {r}, 0({p})", p = in(reg) p, r = out(reg) result, options(nostack));
+        result
+    }
+    pub unsafe fn right_base(p: *const usize) -> usize {
+        let result;
+        asm!("ld {r}, 0({p})", p = in(reg_nonzero) p, r = out(reg) result, options(nostack));
+        result
+    }
 }
 
 pub mod undefined_upper_bits {

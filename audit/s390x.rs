@@ -122,6 +122,18 @@ pub mod aliased_operand {
              a = in(reg) a, r = out(reg) result, out("r7") _, options(nomem, nostack));
         result
     }
+
+    /// `reg` may be `r0`, which in an address stands for zero.
+    pub unsafe fn wrong_base(p: *const usize) -> usize {
+        let result;
+        asm!("lg {r}, 0({p})", p = in(reg) p, r = out(reg) result, options(nostack));
+        result
+    }
+    pub unsafe fn right_base(p: *const usize) -> usize {
+        let result;
+        asm!("lg {r}, 0({p})", p = in(reg_addr) p, r = out(reg) result, options(nostack));
+        result
+    }
 }
 
 pub mod undefined_upper_bits {

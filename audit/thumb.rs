@@ -43,6 +43,20 @@ pub mod undeclared_clobber {
         asm!("vmov d0, {z}, {z}", "vstr d0, [{p}]",
              p = in(reg) p, z = in(reg) 0, out("d0") _, options(nostack));
     }
+
+    /// `r8` is written after a load from among the code.
+    pub unsafe fn wrong_after_literal() -> f32 {
+        let result;
+        asm!("vldr {r}, 2f", "b 3f", ".p2align 2", "2: .word 0", "3: mov r8, #0",
+             r = out(sreg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_after_literal() -> f32 {
+        let result;
+        asm!("vldr {r}, 2f", "b 3f", ".p2align 2", "2: .word 0", "3: mov r8, #0",
+             r = out(sreg) result, out("r8") _, options(nomem, nostack));
+        result
+    }
 }
 
 pub mod changed_input {
@@ -305,6 +319,24 @@ pub mod noreturn_falls_through {
     }
     pub unsafe fn right() -> ! {
         asm!("2: wfi", "b 2b", options(nomem, nostack, noreturn));
+    }
+}
+
+pub mod unfinished_sequence {
+    use core::arch::asm;
+
+    /// `itt` announces two instructions, and only one follows.
+    pub unsafe fn wrong(a: usize, b: usize) -> usize {
+        let result;
+        asm!("cmp {a}, #0", "itt eq", "moveq {r}, #1",
+             a = in(reg) a, r = inout(reg) b => result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right(a: usize, b: usize) -> usize {
+        let result;
+        asm!("cmp {a}, #0", "it eq", "moveq {r}, #1",
+             a = in(reg) a, r = inout(reg) b => result, options(nomem, nostack));
+        result
     }
 }
 

@@ -331,6 +331,18 @@ pub mod noreturn_falls_through {
     }
 }
 
+pub mod unfinished_sequence {
+    use core::arch::asm;
+
+    /// The prefix would apply to the compiler's next instruction.
+    pub unsafe fn wrong(p: *mut u32) {
+        asm!("inc dword ptr [{p}]", ".byte 0xf0", p = in(reg) p, options(nostack));
+    }
+    pub unsafe fn right(p: *mut u32) {
+        asm!(".byte 0xf0", "inc dword ptr [{p}]", p = in(reg) p, options(nostack));
+    }
+}
+
 pub mod unordered_side_effect {
     use core::arch::asm;
 

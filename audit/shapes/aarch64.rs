@@ -22,6 +22,193 @@ pub mod undefined_upper_bits {
     }
 }
 
+pub mod early_lateout {
+    use core::arch::asm;
+
+    /// Each of four rounds needs the input again.
+    pub unsafe fn wrong_fixed_loop(a: usize) -> usize {
+        let result;
+        asm!("mov {r}, #0", "mov {n}, #4", "2: add {r}, {r}, {a}", "subs {n}, {n}, #1", "b.ne 2b",
+             a = in(reg) a, n = out(reg) _, r = lateout(reg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_fixed_loop(a: usize) -> usize {
+        let result;
+        asm!("mov {r}, #0", "mov {n}, #4", "2: add {r}, {r}, {a}", "subs {n}, {n}, #1", "b.ne 2b",
+             a = in(reg) a, n = out(reg) _, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+
+    /// A store-exclusive is unpredictable if its status is also its data or its address.
+    pub unsafe fn wrong_status(p: *mut usize, a: usize) -> u32 {
+        let result;
+        asm!("stxr {r:w}, {a}, [{p}]",
+             a = in(reg) a, p = in(reg) p, r = lateout(reg) result, options(nostack));
+        result
+    }
+    pub unsafe fn right_status(p: *mut usize, a: usize) -> u32 {
+        let result;
+        asm!("stxr {r:w}, {a}, [{p}]",
+             a = in(reg) a, p = in(reg) p, r = out(reg) result, options(nostack));
+        result
+    }
+
+    /// Two inputs of equal value may be one register, and the first is changed for a while.
+    pub unsafe fn wrong_equal_inputs(a: usize, b: usize) -> usize {
+        let result;
+        asm!("add {a}, {a}, #1", "mul {r}, {a}, {b}", "sub {a}, {a}, #1",
+             a = in(reg) a, b = in(reg) b, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_equal_inputs(a: usize, b: usize) -> usize {
+        let result;
+        asm!("add {a}, {a}, #1", "mul {r}, {a}, {b}", "sub {a}, {a}, #1",
+             a = inout(reg) a => _, b = in(reg) b, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+}
+
+pub mod undeclared_clobber {
+    use core::arch::asm;
+
+    /// The slow path, which lies in a subsection, uses `x9`.
+    pub unsafe fn wrong_out_of_line(a: usize) {
+        asm!("cbz {a}, 3f", "2:", ".subsection 1", "3: mov x9, #1", "b 2b", ".previous",
+             a = in(reg) a, options(nomem, nostack));
+    }
+    pub unsafe fn right_out_of_line(a: usize) {
+        asm!("cbz {a}, 3f", "2:", ".subsection 1", "3: mov x9, #1", "b 2b", ".previous",
+             a = in(reg) a, out("x9") _, options(nomem, nostack));
+    }
+}
+
+pub mod changed_input {
+    use core::arch::asm;
+
+    /// `hint #8` is `pacia1716`, which signs `x17`.
+    pub unsafe fn wrong_signed(a: usize, b: usize) {
+        asm!("hint #8", in("x17") a, in("x16") b, options(nomem, nostack));
+    }
+    pub unsafe fn right_signed(a: usize, b: usize) {
+        asm!("hint #8", inout("x17") a => _, in("x16") b, options(nomem, nostack));
+    }
+}
+
+pub mod unwritten_output {
+    use core::arch::asm;
+
+    /// The load fills one lane of two.
+    pub unsafe fn wrong_lane(p: *const u32) -> f64 {
+        let result;
+        asm!("ld2 {{v0.s, v1.s}}[0], [{p}]",
+             p = in(reg) p, out("v0") result, out("v1") _, options(nostack));
+        result
+    }
+    pub unsafe fn right_lane(p: *const u32) -> f64 {
+        let result;
+        asm!("ld2 {{v0.2s, v1.2s}}, [{p}]",
+             p = in(reg) p, out("v0") result, out("v1") _, options(nostack));
+        result
+    }
+}
+
+pub mod unset_register {
+    use core::arch::asm;
+
+    /// The list has a register that is no input.
+    pub unsafe fn wrong_list(p: *mut f64, a: f64) {
+        asm!("st1 {{v0.1d-v2.1d}}, [{p}]", p = in(reg) p, in("v0") a, in("v1") a, options(nostack));
+    }
+    pub unsafe fn right_list(p: *mut f64, a: f64) {
+        asm!("st1 {{v0.1d-v2.1d}}, [{p}]",
+             p = in(reg) p, in("v0") a, in("v1") a, in("v2") a, options(nostack));
+    }
+
+    /// Copying the flags out does not set the carry.
+    pub unsafe fn wrong_carry(a: usize) -> usize {
+        let result;
+        asm!("mrs {t}, nzcv", "adc {r}, {a}, {a}",
+             a = in(reg) a, t = out(reg) _, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_carry(a: usize) -> usize {
+        let result;
+        asm!("mrs {t}, nzcv", "add {r}, {a}, {a}",
+             a = in(reg) a, t = out(reg) _, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+
+    /// The callee may overwrite the address in `x2`.
+    pub unsafe fn wrong_across_call(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("blr x8", "str x0, [x2]", in("x8") f, in("x2") p, clobber_abi("C"));
+    }
+    pub unsafe fn right_across_call(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("blr x8", "str x0, [x20]", in("x8") f, in("x20") p, clobber_abi("C"));
+    }
+}
+
+pub mod misused_stack {
+    use core::arch::asm;
+
+    /// The word below the frame pointer is the compiler's.
+    pub unsafe fn wrong_frame_pointer(a: usize) {
+        asm!("str {a}, [x29, #-8]", a = in(reg) a);
+    }
+    pub unsafe fn right_frame_pointer(a: usize) {
+        asm!("str {a}, [sp, #-16]!", "add sp, sp, #16", a = in(reg) a);
+    }
+
+    /// For a moment the function's locals lie below the stack pointer.
+    pub unsafe fn wrong_raised() {
+        asm!("add sp, sp, #32", "sub sp, sp, #32");
+    }
+    pub unsafe fn right_raised() {
+        asm!("sub sp, sp, #32", "add sp, sp, #32");
+    }
+
+    /// An access through the stack pointer needs it aligned to 16 bytes.
+    pub unsafe fn wrong_misaligned(a: usize) -> usize {
+        let result;
+        asm!("str {a}, [sp, #-8]!", "ldr {r}, [sp], #8", a = in(reg) a, r = out(reg) result);
+        result
+    }
+    pub unsafe fn right_misaligned(a: usize) -> usize {
+        let result;
+        asm!("str {a}, [sp, #-16]!", "ldr {r}, [sp], #16", a = in(reg) a, r = out(reg) result);
+        result
+    }
+}
+
+pub mod call_clobbers {
+    use core::arch::asm;
+
+    /// This is an ordinary function, though its name starts like that of an atomic helper.
+    pub unsafe fn wrong_library(a: usize) {
+        asm!("bl __aarch64_sync_cache_range",
+             in("x0") a, in("x1") a, out("x16") _, out("x17") _, out("x30") _);
+    }
+    pub unsafe fn right_library(a: usize) {
+        asm!("bl __aarch64_sync_cache_range", in("x0") a, in("x1") a, clobber_abi("C"));
+    }
+}
+
+pub mod changed_flags {
+    use core::arch::asm;
+
+    /// This is RNDR by its number, which says in the flags whether it has a value.
+    pub unsafe fn wrong_random() -> usize {
+        let result;
+        asm!("mrs {r}, s3_3_c2_c4_0",
+             r = out(reg) result, options(nomem, nostack, preserves_flags));
+        result
+    }
+    pub unsafe fn right_random() -> usize {
+        let result;
+        asm!("mrs {r}, s3_3_c2_c4_0", r = out(reg) result, options(nomem, nostack));
+        result
+    }
+}
+
 pub mod idioms {
     use core::arch::asm;
 
@@ -45,6 +232,14 @@ pub mod idioms {
         let result;
         asm!("mrs {t}, nzcv", "adds {a}, {a}, #1", "msr nzcv, {t}",
              t = out(reg) _, a = inout(reg) a => result, options(nomem, nostack, preserves_flags));
+        result
+    }
+
+    /// The three branches leave no case open.
+    pub unsafe fn right_three_ways(a: usize) -> usize {
+        let result;
+        asm!("cmp {a}, #0", "b.gt 2f", "b.lt 2f", "b.eq 2f", "b 3f", "2: mov {r}, #1", "3:",
+             a = in(reg) a, r = out(reg) result, options(nomem, nostack));
         result
     }
 }

@@ -19,3 +19,49 @@ pub mod syscall_clobbers {
              out("cr0") _, out("ctr") _, out("xer") _, options(nostack));
     }
 }
+
+pub mod impure_block {
+    use core::arch::asm;
+
+    /// LLVM has a mnemonic of its own for this special register.
+    pub unsafe fn wrong_special_register() -> usize {
+        let result;
+        asm!("mfdar {r}", r = out(reg) result, options(pure, nomem));
+        result
+    }
+    pub unsafe fn right_special_register() -> usize {
+        let result;
+        asm!("mfdar {r}", r = out(reg) result, options(nomem));
+        result
+    }
+}
+
+pub mod write_under_readonly {
+    use core::arch::asm;
+
+    /// It fills a block of the cache with zeros.
+    pub unsafe fn wrong_cache_block(p: *mut u8) {
+        asm!("dcbz 0, {p}", p = in(reg) p, options(readonly, nostack));
+    }
+    pub unsafe fn right_cache_block(p: *mut u8) {
+        asm!("dcbz 0, {p}", p = in(reg) p, options(nostack));
+    }
+}
+
+pub mod idioms {
+    use core::arch::asm;
+
+    /// The ABI has a word for `r2` in the frame.
+    pub unsafe fn right_toc(f: extern "C" fn()) {
+        asm!("std 2, 24(1)", "mtctr 12", "bctrl", "ld 2, 24(1)", in("r12") f, clobber_abi("C"));
+    }
+
+    /// The status of the floats is put back.
+    pub unsafe fn right_saved_status(a: f64) -> f64 {
+        let result;
+        asm!("mffs {t}", "fadd {a}, {a}, {a}", "mtfsf 255, {t}",
+             t = out(freg) _, a = inout(freg) a => result,
+             options(nomem, nostack, preserves_flags));
+        result
+    }
+}

@@ -52,3 +52,80 @@ pub mod syscall_clobbers {
         result
     }
 }
+
+pub mod unset_register {
+    use core::arch::asm;
+
+    /// Nothing keeps a vector register from one block to the next.
+    pub unsafe fn wrong_vector_of_another_block(p: *mut u8, a: usize) {
+        asm!("vsetvli zero, {a}, e8, m1, ta, ma", "vse8.v v8, ({p})",
+             a = in(reg) a, p = in(reg) p, out("v8") _, options(nostack));
+    }
+    pub unsafe fn right_vector_of_another_block(p: *mut u8, a: usize) {
+        asm!("vsetvli zero, {a}, e8, m1, ta, ma", "vmv.v.i v8, 0", "vse8.v v8, ({p})",
+             a = in(reg) a, p = in(reg) p, out("v8") _, options(nostack));
+    }
+
+    /// Nor does anything keep the length and the type.
+    pub unsafe fn wrong_vector_length(p: *mut u8) {
+        asm!("vmv.v.i v8, 0", "vse8.v v8, ({p})", p = in(reg) p, out("v8") _, options(nostack));
+    }
+    pub unsafe fn right_vector_length(p: *mut u8) {
+        asm!("vsetivli zero, 4, e8, m1, ta, ma", "vmv.v.i v8, 0", "vse8.v v8, ({p})",
+             p = in(reg) p, out("v8") _, options(nostack));
+    }
+
+    /// The value that is stored is declared as an output.
+    pub unsafe fn wrong_swap(p: *mut usize, a: usize) {
+        asm!("amoswap.d.rl zero, {a}, ({p})",
+             a = out(reg) _, p = in(reg) p, in("a0") a, options(nostack));
+    }
+    pub unsafe fn right_swap(p: *mut usize, a: usize) {
+        asm!("amoswap.d.rl zero, {a}, ({p})", a = in(reg) a, p = in(reg) p, options(nostack));
+    }
+}
+
+pub mod impure_block {
+    use core::arch::asm;
+
+    /// It changes the rounding mode.
+    pub unsafe fn wrong_rounding(a: usize) -> usize {
+        let result;
+        asm!("csrrw {r}, frm, {a}", a = in(reg) a, r = out(reg) result, options(pure, nomem));
+        result
+    }
+    pub unsafe fn right_rounding(a: usize) -> usize {
+        let result;
+        asm!("csrrw {r}, frm, {a}", a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+}
+
+pub mod idioms {
+    use core::arch::asm;
+
+    /// Nothing comes back to need the input.
+    pub unsafe fn right_boot(top: usize, f: extern "C" fn()) {
+        asm!("mv sp, {top}", "jalr {f}", top = in(reg) top, f = in(reg) f, options(noreturn));
+    }
+
+    /// The exception flags are cleared, and put back.
+    pub unsafe fn right_swapped_exceptions(a: f64) -> f64 {
+        let result;
+        asm!("csrrw {t}, fflags, zero", "fadd.d {a}, {a}, {a}", "csrw fflags, {t}",
+             t = out(reg) _, a = inout(freg) a => result, options(nomem, nostack, preserves_flags));
+        result
+    }
+
+    /// The length and the type are put back.
+    pub unsafe fn right_saved_vector_state() {
+        asm!("csrr {n}, vl", "csrr {t}, vtype", "vsetivli zero, 1, e8, m1, ta, ma",
+             "vsetvl zero, {n}, {t}",
+             n = out(reg) _, t = out(reg) _, options(nomem, nostack, preserves_flags));
+    }
+
+    /// `t0` waits in `mscratch`.
+    pub unsafe fn right_scratch_register() {
+        asm!("csrw mscratch, t0", "li t0, 1", "csrr t0, mscratch", options(nomem, nostack));
+    }
+}

@@ -17,6 +17,11 @@ const NOT_APPLICABLE: &[(Rule, &[&str], &str)] = &[
     (Rule::X87Stack, BUT_X86, "only x86 has a stack of registers"),
     (Rule::ChangedFlags, &["mips"], "`preserves_flags` covers no register of MIPS"),
     (Rule::UndefinedUpperBits, &["avr"], "each class takes only values of its full width"),
+    (
+        Rule::UnfinishedSequence,
+        &["aarch64", "arm", "riscv", "powerpc", "s390x", "loongarch", "avr"],
+        "there is no prefix, predicated run or delay slot",
+    ),
     (Rule::SyscallClobbers, &["avr"], "there is no instruction for a system call"),
 ];
 
@@ -94,10 +99,13 @@ files! {
     shapes_on_windows_x86_64: "shapes/windows_x86_64",
     shapes_on_windows_x86: "shapes/windows_x86",
     shapes_on_aarch64: "shapes/aarch64",
+    shapes_on_arm: "shapes/arm",
     shapes_on_thumb: "shapes/thumb",
     shapes_on_riscv32: "shapes/riscv32",
     shapes_on_riscv64: "shapes/riscv64",
     shapes_on_powerpc: "shapes/powerpc",
+    shapes_on_s390x: "shapes/s390x",
+    shapes_on_mips: "shapes/mips",
 }
 
 #[test]

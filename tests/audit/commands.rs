@@ -349,3 +349,68 @@ fn windows_and_apple_targets_have_their_own_conventions() {
         assert_eq!(report["summary"]["unchecked"], json!(0), "{target}");
     }
 }
+
+#[test]
+fn each_block_has_its_own_constants() {
+    let many = (0..100).map(|number| format!("varied::<{number}>();")).collect::<String>();
+    let project = project(&[
+        r#"macro_rules! make { ($t:ident, $n:expr) => { pub struct $t; impl $t {
+            pub unsafe fn f() { asm!("sub rsp, {}", const $n + 0) } } } }"#,
+        "make!(Good, 0); make!(Bad, 8);",
+        r#"pub unsafe fn literal<T>() { asm!("add rsp, {}", const 8) }"#,
+        r#"unsafe fn varied<const N: u8>() { asm!(".if {} == 99", "mov ecx, 1", ".endif", const N) }"#,
+        &format!("pub unsafe fn user() {{ {many} }}"),
+    ]);
+    let report = report(&project, 1);
+    assert_eq!(report["summary"]["checked"], 4);
+    assert_eq!(
+        rows(&report["findings"], &["line", "rule"]),
+        ["4 unrestored-stack-pointer", "6 unrestored-stack-pointer", "7 undeclared-clobber"]
+    );
+}
+
+#[test]
+fn no_block_sees_what_another_has_defined() {
+    let project = project(&[
+        r#"pub unsafe fn first() { asm!(".ifndef once", ".set once, 1", "mov ecx, 1", ".endif") }"#,
+        r#"pub unsafe fn second() { asm!(".ifndef once", ".set once, 1", "mov edx, 1", ".endif") }"#,
+        r#"#[inline] pub unsafe fn ends() { asm!(".end") }"#,
+        CLOBBERS,
+    ]);
+    let found = rows(&report(&project, 1)["findings"], &["function"]);
+    assert_eq!(found, ["own::clobbers", "own::first", "own::second"]);
+}
+
+#[test]
+fn what_is_taken_on_trust_is_named() {
+    let cases = [
+        (
+            "x86_64-linux",
+            r#""mov [rdi], r12", "mov [rdi+8], r13", "mov [rdi+16], r14", in("rdi") 8usize"#,
+            "switch of context",
+        ),
+        (
+            "x86_64-linux",
+            r#""2: nop", ".pushsection .fixup, \"ax\"", "inc ecx", "jmp 2b", ".popsection""#,
+            "another section",
+        ),
+        (
+            "aarch64-linux",
+            r#""2: nop", ".pushsection .fixup, \"ax\"", "mov x9, #1", "b 2b", ".popsection""#,
+            "only a handler",
+        ),
+        ("aarch64-linux", r#""msr spsel, #0""#, "another mode"),
+        (
+            "riscv64gc",
+            r#""vsetivli zero, 1, e8, m8, ta, ma", "beqz {}, 2f", "vsetivli zero, 1, e8, m1, ta, ma", "2: vmv.v.i v8, 0", in(reg) 1usize, out("v8") _"#,
+            "a setting",
+        ),
+    ];
+    for (target, block, reason) in cases {
+        let project = project(&[&format!("#[inline] pub unsafe fn f() {{ asm!({block}) }}")]);
+        let report = project.run(&["audit", "--format=json", "--target", target]).json();
+        let block = &report["blocks"][0];
+        assert_eq!(block["coverage"], "partly_checked", "{report}");
+        assert!(text(&block["reasons"][0]).contains(reason), "{block}");
+    }
+}

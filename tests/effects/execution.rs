@@ -145,7 +145,10 @@ fn bits(words: &[u64], at: usize) -> u128 {
 fn can_run(effects: &Effects) -> bool {
     effects.control == Control::Next
         && !effects.enters_handler()
-        && !matches!(effects.purpose, Some(Purpose::SystemWrite | Purpose::InterruptMask))
+        && !matches!(
+            effects.purpose,
+            Some(Purpose::SystemWrite | Purpose::InterruptMask | Purpose::ModeSwitch)
+        )
 }
 
 /// `audit` takes these as unknown. The first two execute whatever is in memory, and LLVM prints a

@@ -3,7 +3,7 @@
 //! Operands get registers of their own, and none that the template names, so that each effect can be put
 //! down to one operand. `sharing` then tries the other choices that matter.
 
-use crate::arch::audit::{Facts, InstructionSet, Named};
+use crate::arch::audit::{Facts, InstructionSet, Named, is_any};
 use crate::machine::{Part, Register};
 use crate::model::audit::{Block, Choice, Direction, Operand, Piece, Unreadable};
 use crate::model::inline_asm::Options;
@@ -58,6 +58,12 @@ impl Instance {
             is_reallocated: !avoided.is_empty(),
         })
     }
+
+    /// Whether it asks what other blocks have defined, or keeps the assembler from those after it.
+    pub fn needs_own_call(&self) -> bool {
+        let mut words = self.text.split(|letter: char| letter.is_whitespace() || letter == ';');
+        words.any(|word| is_any(word, ".ifdef .ifndef .ifnotdef .end"))
+    }
 }
 
 fn allocate<'a>(
@@ -102,12 +108,7 @@ fn allocate<'a>(
                 .filter(|(_, own)| parts.iter().any(|part| part.overlaps(*own)))
                 .peekable();
             let is_shared = sharers.peek().is_some();
-            let may_share = sharers.all(|(other, _)| {
-                matches!(
-                    (direction, other),
-                    (Direction::In, Direction::LateOut) | (Direction::LateOut, Direction::In)
-                )
-            });
+            let may_share = sharers.all(|&(other, _)| direction.may_share_with(other));
             let is_named = parts.iter().any(|part| mentioned.contains(&part.register))
                 || words.contains(&set.spell(name, candidate, None, false));
             may_share.then_some((is_named, is_shared))

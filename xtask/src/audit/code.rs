@@ -4,10 +4,11 @@ use super::Instance;
 use super::allocation::LABEL;
 use super::interface::Interface;
 use crate::arch::audit::{Decoder, InstructionSet, MachineCode};
+use crate::listing::marked::Sections;
 use crate::machine::follow::{Code, Step};
 use crate::machine::{
-    Address, Control, Effects, Image, Instruction, MicroOp, Part, Purpose, Register, Site, Source,
-    Statement, Text, Transfer,
+    Address, Branch, Control, Delay, Destination, Effects, Image, Instruction, MicroOp, Part,
+    Purpose, Register, Site, Source, Statement, Text, Transfer,
 };
 use crate::model::audit::Block;
 use crate::model::execution::{Constraint, Flaw};
@@ -17,15 +18,19 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 pub enum Assembled<'a> {
-    Text(Vec<Statement<'a>>),
+    Text(Sections<'a>),
     Bytes(MachineCode),
 }
 
 pub struct Listing<'a> {
     pub lines: Vec<Line<'a>>,
+    /// Where the lines of its own section end. Any others follow a line that stands for the way out.
+    pub own_end: usize,
+    /// Whether it may have code in another section that is not among the lines.
+    pub hides_code: bool,
     /// Each with the index of the instruction after it.
     labels: Vec<(Cow<'a, str>, usize)>,
-    /// Whether its calls are of the resolver of a TLS descriptor, which preserves every register.
+    /// Whether it has a TLS descriptor, whose resolver preserves every register.
     resolves_thread_locals: bool,
 }
 
@@ -43,9 +48,18 @@ impl<'a> Listing<'a> {
         instance: &Instance,
     ) -> Option<Self> {
         let (mut lines, mut labels, mut earlier) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut own_end, mut hides_code) = (None, false);
         match (assembled, set.decoder()) {
-            (Assembled::Text(statements), Decoder::Text(decoder)) => {
-                for statement in statements {
+            (Assembled::Text(Sections { own, others }), Decoder::Text(decoder)) => {
+                for (position, statement) in own.iter().chain(others).enumerate() {
+                    if position == own.len() {
+                        own_end = Some(lines.len());
+                        lines.push(Line {
+                            text: "the end".into(),
+                            shown: "".into(),
+                            effects: None,
+                        });
+                    }
                     match *statement {
                         Statement::Label(label) => labels.push((label.into(), lines.len())),
                         Statement::Instruction(line) => {
@@ -74,12 +88,19 @@ impl<'a> Listing<'a> {
                     });
                 }
                 lines.pop();
+                hides_code = instance.text.split(['\n', ';']).any(enters_other_code);
             }
             _ => return None,
         }
         let template = instance.text.to_ascii_lowercase();
         let resolves_thread_locals = template.contains("tlsdesc") || template.contains("@tlvp");
-        Some(Self { lines, labels, resolves_thread_locals })
+        Some(Self {
+            own_end: own_end.unwrap_or(lines.len()),
+            hides_code,
+            lines,
+            labels,
+            resolves_thread_locals,
+        })
     }
 
     pub fn implicit_registers(&self) -> Vec<Register> {
@@ -110,9 +131,24 @@ impl<'a> Listing<'a> {
         let effects = self.lines.iter().map(|line| line.effects.clone()).chain([None, None]);
         let mut steps =
             sites.iter().zip(effects).map(|(site, effects)| step(site, effects)).collect_vec();
+        if self.own_end < self.lines.len() {
+            let destination = Destination::Local(self.lines.len());
+            let branch = Branch {
+                transfer: Transfer::Jump,
+                destination,
+                condition: None,
+                delay: Delay::None,
+            };
+            let way_out = &mut steps[self.own_end];
+            (way_out.instruction, way_out.is_exact) =
+                (Rc::new(Instruction { branch: Some(branch), ..Instruction::default() }), true);
+        }
         for (step, line) in steps.iter_mut().zip(&self.lines).filter(|(step, _)| is_call(step)) {
             let special = set.special_callee(&Text::parse(&line.text), &interface.named_inputs());
-            let special = special.or(self.resolves_thread_locals.then(Vec::new));
+            let special =
+                special
+                    .or((self.resolves_thread_locals && !names_callee(step, &line.text))
+                        .then(Vec::new));
             step.is_ordinary_call = special.is_none();
             let registers: Vec<Part> =
                 special.unwrap_or_else(|| interface.callee_writes().to_vec());
@@ -126,6 +162,25 @@ impl<'a> Listing<'a> {
             first_unmodelled,
         }
     }
+}
+
+/// Whether a line of a template switches to a section that is for code.
+fn enters_other_code(line: &str) -> bool {
+    let Text { mnemonic, operands, .. } = Text::parse(line.trim());
+    let is_code = |own: &&str| {
+        own.starts_with(".text") || (own.starts_with('"') && own.len() < 8 && own.contains('x'))
+    };
+    match mnemonic {
+        ".subsection" | ".text" => operands.first().is_some_and(|number| *number != "0"),
+        ".section" | ".pushsection" => operands.iter().any(is_code),
+        _ => false,
+    }
+}
+
+fn names_callee(step: &Step, text: &str) -> bool {
+    let destination = step.instruction.branch.map(|branch| branch.destination);
+    !text.contains("tls")
+        && matches!(destination, Some(Destination::Address(own)) if matches!(own.source, Source::Constant(_)))
 }
 
 fn is_call(step: &Step) -> bool {
@@ -142,7 +197,10 @@ fn step(site: &Site, mut effects: Option<Effects>) -> Step {
     );
     let always_traps =
         has(|own| matches!(own, MicroOp::TrapUnless(holds) if holds.source == Source::Constant(0)));
-    if is_lifted && always_traps && effects.as_ref().is_none_or(|own| !own.enters_handler()) {
+    // The model does not place labels as the assembler does, so an access may only seem misaligned.
+    let is_known =
+        |own: &Effects| own.enters_handler() || own.overrides_lifter || own.loads || own.stores;
+    if is_lifted && always_traps && !effects.as_ref().is_some_and(is_known) {
         effects = Some(Effects::of(Purpose::Trap).with_control(Control::Stop));
     }
     let overrides = effects.as_ref().is_some_and(|own| {

@@ -6,9 +6,6 @@ use crate::model::audit::{Operand, Piece, Written};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-/// A block with more instances than this is audited with the first of them.
-const MOST_INSTANCES: usize = 64;
-
 /// The templates of some IR, by their outlines.
 #[derive(Default)]
 pub struct Templates(FxHashMap<String, Vec<Filled>>);
@@ -16,8 +13,8 @@ pub struct Templates(FxHashMap<String, Vec<Filled>>);
 #[derive(PartialEq)]
 struct Filled {
     text: String,
-    /// The last part of the path of the function that it was written in.
-    function: String,
+    /// The function that it was written in.
+    path: Vec<String>,
     line: usize,
 }
 
@@ -29,10 +26,10 @@ impl Templates {
                 let origin = function.origin(call.instruction);
                 let Some(frame) = origin.first() else { continue };
                 let text = without_placeholders(&call.template);
-                let function = last_name(&ir::stable_path(&ir::readable_name(frame.function)));
+                let path = names(&ir::stable_path(&ir::readable_name(frame.function)));
                 self.0.entry(outline(&text)).or_default().push(Filled {
                     text,
-                    function,
+                    path,
                     line: frame.source.line,
                 });
             }
@@ -40,7 +37,7 @@ impl Templates {
     }
 
     /// For each instance of the block, the value for each use of a `const` operand.
-    pub fn instances(&self, written: &Written) -> Vec<Vec<String>> {
+    pub fn instances(&self, crate_name: &str, written: &Written) -> Vec<Vec<String>> {
         let mut texts = vec![String::new()];
         for piece in &written.block.template {
             match piece {
@@ -54,9 +51,17 @@ impl Templates {
             }
         }
         let candidates = self.0.get(&outline(&texts.concat())).into_iter().flatten();
-        let function = last_name(&written.function);
-        let candidates = candidates.filter(|own| own.function == function);
+        let (function, mut owner) = (names(&written.function), names(&written.constants.owner));
+        let mut candidates =
+            candidates.filter(|own| own.path.last() == function.last()).collect_vec();
+        // One macro may make namesakes. A symbol can spell the path otherwise, and then all of them count.
+        owner.retain(|name| name != crate_name);
+        let is_own = |own: &&Filled| own.path.iter().filter(|name| *name != crate_name).eq(&owner);
+        if candidates.iter().any(is_own) {
+            candidates.retain(is_own);
+        }
         let found = candidates
+            .into_iter()
             .filter_map(|own| Some((own.line, numbers(&own.text, &texts)?)))
             .collect_vec();
         // Debug information may give the line at which a macro is called instead.
@@ -66,7 +71,7 @@ impl Templates {
             .map(|span| span.start.0)
             .filter(|line| found.iter().any(|(own, _)| own == line));
         let found = found.into_iter().filter(|(own, _)| line.is_none_or(|line| line == *own));
-        found.map(|(_, numbers)| numbers).unique().take(MOST_INSTANCES).collect()
+        found.map(|(_, numbers)| numbers).unique().collect()
     }
 }
 
@@ -84,14 +89,18 @@ fn numbers(filled: &str, texts: &[String]) -> Option<Vec<String>> {
     })
 }
 
-/// Without generic arguments and closures, which MIR and symbols write differently.
-fn last_name(path: &str) -> String {
-    let mut depth = 0;
-    let is_outside = |letter: &char| {
-        let before = depth;
-        depth += i32::from("<{".contains(*letter)) - i32::from(">}".contains(*letter));
-        before == 0 && depth == 0
-    };
-    let bare: String = path.replace("->", "").chars().filter(is_outside).collect();
-    bare.rsplit("::").find(|name| !name.is_empty()).unwrap_or_default().to_owned()
+/// The names in a path, without generic arguments and closures, which MIR and symbols write differently.
+fn names(path: &str) -> Vec<String> {
+    let (mut depth, mut bare) = (0, String::new());
+    for letter in path.replace("->", "").chars() {
+        // A bracket at the start is that of `<Type as Trait>`.
+        let opens = letter == '{' || (letter == '<' && !bare.is_empty());
+        match depth {
+            _ if opens => depth += 1,
+            0 => bare.push(letter),
+            _ => depth -= i32::from(">}".contains(letter)),
+        }
+    }
+    let words = bare.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }

@@ -114,11 +114,15 @@ impl<'a> Interface<'a> {
 
     pub fn entry(&self, first_unmodelled: Register) -> Entry {
         let facts = self.facts;
-        // A status register that the model does not follow bit by bit is taken as it comes.
+        // A status register that the model does not follow flag by flag is taken as it comes.
         let statuses =
             facts.flags.iter().map(|part| part.register).filter(|&own| own >= first_unmodelled);
+        let set_bits = |register| {
+            let unset = facts.unset.iter().find(|part| part.register == register);
+            Part { register, mask: !unset.map_or(0, |part| part.mask) }
+        };
         let given =
-            (facts.reserved.iter().chain(&facts.scratch).chain(&facts.frame_pointer).copied())
+            (facts.reserved.iter().chain(&facts.given).chain(&facts.frame_pointer).copied())
                 .chain(statuses)
                 .chain([self.description.convention.stack_pointer])
                 .filter(|&register| self.in_register(register).next().is_none());
@@ -131,10 +135,7 @@ impl<'a> Interface<'a> {
             outputs.flat_map(|own| own.whole).copied().collect()
         };
         Entry {
-            defined: given
-                .map(Part::whole)
-                .chain(inputs.flat_map(|own| own.value.clone()))
-                .collect(),
+            defined: given.map(set_bits).chain(inputs.flat_map(|own| own.value.clone())).collect(),
             zero: facts.zero.iter().map(|&(register, _)| register).collect(),
             arguments: self.named_inputs(),
             results: outputs(true),
@@ -144,6 +145,10 @@ impl<'a> Interface<'a> {
             ]
             .concat(),
             callee_area: self.callee_area(),
+            frame_pointer: facts
+                .frame_pointer
+                .filter(|&own| self.in_register(own).next().is_none()),
+            needs_aligned_stack: facts.needs_aligned_stack,
             allocated: self.registers(|own| own.class.is_some()),
             other_outputs: outputs(false),
             ..Entry::default()

@@ -6,6 +6,7 @@
 mod allocation;
 mod code;
 pub mod constants;
+mod demands;
 mod interface;
 mod options;
 mod registers;
@@ -130,6 +131,8 @@ impl Auditor {
         let rules = [registers::findings, undefined::findings, options::findings, stack::findings];
         let mut findings = rules.iter().flat_map(|rule| rule(&subject)).collect_vec();
         let (mut gaps, coverage) = (subject.gaps(), subject.coverage());
+        gaps.extend(undefined::gap(&subject));
+        findings.extend(demands::findings(&subject, &*self.set));
         findings.extend(sharing::findings(subject));
         if !instance.has_true_constants {
             // These follow from the values, where the others follow from the instructions.

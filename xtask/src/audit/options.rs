@@ -1,8 +1,8 @@
-//! The rules for `nomem`, `readonly`, `nostack`, `noreturn` and `pure`.
+//! The rules for `nomem`, `readonly`, `nostack` and `pure`, and for how a block ends.
 
 use super::subject::Subject;
-use crate::machine::Purpose;
 use crate::machine::follow::Note;
+use crate::machine::{Delay, Purpose};
 use crate::model::audit::{Breach, Finding, SideEffect};
 use crate::model::inline_asm::Options;
 
@@ -25,7 +25,21 @@ pub fn findings(subject: &Subject) -> Vec<Finding> {
     if falls_through && subject.has(Options::NORETURN) {
         findings.push(subject.finding(Breach::FallsThrough, subject.record.reached.maximum()));
     }
+    findings.extend(unfinished(subject));
     findings
+}
+
+/// `asm.rules.x86-prefix-restriction`, whose reason holds for all that governs later instructions.
+fn unfinished(subject: &Subject) -> Option<Finding> {
+    let end = subject.listing.own_end;
+    let reaches_past = |&site: &usize| {
+        let step = &subject.code.steps[site];
+        let has_slot = step.instruction.branch.is_some_and(|own| own.delay != Delay::None);
+        let governed = step.effects.as_ref().map_or(0, |own| own.governs).max(has_slot.into());
+        site < end && site + governed >= end
+    };
+    let site = subject.record.reached.ones().find(reaches_past)?;
+    Some(subject.finding(Breach::Unfinished, site))
 }
 
 /// `asm.rules.mem-same-as-ffi`, `asm.rules.stack-below-sp` and `asm.rules.stack-above-sp`.
@@ -51,7 +65,9 @@ fn side_effect(note: Note) -> Option<SideEffect> {
         Purpose::InterruptMask => SideEffect::InterruptMask,
         Purpose::Trap | Purpose::SystemCall => SideEffect::Trap,
         Purpose::ChangingRead | Purpose::FlagsRead => SideEffect::ChangingRead,
-        Purpose::ControlWrite | Purpose::SystemWrite => SideEffect::SystemWrite,
+        Purpose::ControlWrite | Purpose::ModeSwitch | Purpose::SystemWrite => {
+            SideEffect::SystemWrite
+        }
     })
 }
 

@@ -35,6 +35,7 @@ fn changed(subject: &Subject, exit: &State) -> Vec<Finding> {
         if bits == 0
             || facts.scratch.contains(&register)
             || register == code.description.convention.stack_pointer
+            || (facts.link == Some(register) && subject.switches_mode_before(site))
         {
             continue;
         }
@@ -109,6 +110,7 @@ pub fn holder(subject: &Subject, register: Register) -> Holder {
     {
         Some(operand) => Holder::Operand(operand.index),
         None if [facts.frame_pointer, facts.base_pointer].contains(&Some(register))
+            || (facts.link == Some(register) && !facts.is_link_nameable)
             || facts.zero.iter().any(|(own, _)| *own == register) =>
         {
             Holder::Reserved(subject.name(register))

@@ -15,6 +15,8 @@ struct Pair {
     breach: Breach,
     /// The first of each two is given up for the second.
     shared: Vec<(Register, Register)>,
+    /// Whether their bits lie in the same places. Otherwise they cannot be run as one, and are taken to clash.
+    is_alike: bool,
     /// An input that must be intact at the end.
     kept: Option<usize>,
 }
@@ -32,23 +34,31 @@ pub fn findings(mut subject: Subject) -> Vec<Finding> {
         if !findings.iter().any(is_repeated) {
             // What one pair has made up is of no use to the next.
             words = if words.count() > 100_000 { Words::default() } else { words };
-            let site = first_difference(&subject, &pair, &mut words);
+            let site = match pair.is_alike {
+                true => first_difference(&subject, &pair, &mut words),
+                false => subject.record.first_changer(pair.shared[0].0),
+            };
             findings.extend(site.map(|site| subject.finding(pair.breach, site)));
         }
     }
     findings
 }
 
-/// `asm.operand-type.supported-operands.lateout`. An `inlateout` shares only with an input of equal value.
+/// `asm.operand-type.supported-operands.lateout`. An `inlateout` shares only with an input of equal value,
+/// and so does an `in` that is changed for a while.
 fn lateouts<'s>(subject: &'s Subject) -> impl Iterator<Item = Pair> + 's {
     let operands = &subject.interface.operands;
     let is_alone = |own: &&Bound| {
         registers(own).all(|register| subject.interface.in_register(register).count() == 1)
     };
     let inputs = operands.iter().filter(|own| own.direction == Direction::In).filter(is_alone);
-    let outputs = operands
-        .iter()
-        .filter(|own| matches!(own.direction, Direction::LateOut | Direction::InLateOut));
+    let outputs = operands.iter().filter(|own| match own.direction {
+        Direction::In => {
+            subject.exits().next().is_some()
+                && registers(own).all(|register| subject.keeps(register))
+        }
+        direction => matches!(direction, Direction::LateOut | Direction::InLateOut),
+    });
     let pairs = outputs.filter(is_alone).cartesian_product(inputs.collect_vec());
     pairs.filter_map(move |(output, input)| {
         let is_needed = registers(input).cartesian_product(registers(output).collect_vec());
@@ -58,9 +68,14 @@ fn lateouts<'s>(subject: &'s Subject) -> impl Iterator<Item = Pair> + 's {
         let widths = |own: &Bound| own.value.iter().map(|part| part.mask).collect_vec();
         let may_be_equal =
             output.direction == Direction::LateOut || widths(output) == widths(input);
-        (is_needed && may_be_equal && may_meet(subject, output, input)).then(|| Pair {
+        (is_needed
+            && may_be_equal
+            && output.index != input.index
+            && may_meet(subject, output, input))
+        .then(|| Pair {
             breach: Breach::EarlyLateout { output: output.index, input: input.index },
             shared: registers(output).zip(registers(input)).collect(),
+            is_alike: output.whole[0].mask & input.whole[0].mask != 0,
             kept: None,
         })
     })
@@ -83,7 +98,9 @@ fn saved_registers<'s>(subject: &'s Subject) -> impl Iterator<Item = Pair> + 's 
         Some(Pair {
             breach: Breach::Aliased { operand: operand.index, register: subject.name(register) },
             shared: whole.iter().map(|part| part.register).zip(registers(operand)).collect(),
-            kept: (operand.direction == Direction::In).then_some(operand.index),
+            is_alike: true,
+            kept: (operand.direction == Direction::In && subject.exits().next().is_some())
+                .then_some(operand.index),
         })
     })
 }
@@ -93,7 +110,7 @@ fn registers<'b>(operand: &'b Bound) -> impl Iterator<Item = Register> + Clone +
 }
 
 /// All that the compiler may give the operand.
-fn choices<'s>(subject: &'s Subject, operand: &'s Bound) -> impl Iterator<Item = &'s [Part]> {
+pub fn choices<'s>(subject: &'s Subject, operand: &'s Bound) -> impl Iterator<Item = &'s [Part]> {
     let class = operand.class.and_then(|name| subject.facts.class(name));
     let of_class = class
         .into_iter()
@@ -104,10 +121,8 @@ fn choices<'s>(subject: &'s Subject, operand: &'s Bound) -> impl Iterator<Item =
         .chain(operand.class.is_none().then_some(&operand.whole[..]))
 }
 
-fn may_meet(subject: &Subject, a: &Bound, b: &Bound) -> bool {
-    let has_one_layout = a.whole[0].mask & b.whole[0].mask != 0;
-    has_one_layout
-        && choices(subject, a).any(|own| choices(subject, b).any(|other| own[0].overlaps(other[0])))
+pub fn may_meet(subject: &Subject, a: &Bound, b: &Bound) -> bool {
+    choices(subject, a).any(|own| choices(subject, b).any(|other| own[0].overlaps(other[0])))
 }
 
 /// The instruction at which the two choices first behave differently, or the end.

@@ -2,18 +2,22 @@
 
 use super::registers::holds_an_input;
 use super::subject::Subject;
-use crate::machine::follow::{Note, Place, State};
+use crate::machine::follow::{Note, Origin, Place, State};
 use crate::model::audit::{Breach, Finding, StackFault};
 use itertools::Itertools;
 
 pub fn findings(subject: &Subject) -> Vec<Finding> {
     // A block that never ends may do with the function's frame as it likes.
     let returns = subject.exits().next().is_some();
+    let register = subject.code.description.convention.stack_pointer;
     let within = subject.record.notes.iter().filter_map(|&(site, note)| {
         let fault = match note {
             Note::Store(place @ Place::CallersFrame(_)) if returns && !subject.owns(place) => {
                 StackFault::WritesFrame
             }
+            Note::StoresThroughFramePointer if returns => StackFault::WritesFrame,
+            Note::RaisesStack if returns && subject.keeps(register) => StackFault::Raised,
+            Note::MisalignedAccess => StackFault::MisalignedAccess,
             Note::MisalignedCall => StackFault::MisalignedCall,
             _ => return None,
         };
@@ -49,11 +53,14 @@ fn stack_pointer(subject: &Subject, exit: &State) -> Option<Finding> {
     if holds_an_input(subject, register, exit) && subject.listing.lines.len() == 1 {
         return Some(subject.finding(Breach::SetsReserved { name: subject.name(register) }, site));
     }
+    let is_lost_to_callee = matches!(subject.words.origin(last, u128::MAX), Some(Origin::Overwritten(own)) if subject.notes(Note::KeepsStackIn(own)));
     // Another context can hand back only a stack pointer that it was told of.
     let is_switched_back = subject.notes(Note::SwitchesStack)
         && !subject.words.is_of_entry(last)
+        && !is_lost_to_callee
         && (exit.has_run_unseen_code || subject.notes(Note::SavesStackPointer));
     let is_unknown = is_switched_back
+        || subject.switches_mode_before(site)
         || subject.notes(Note::LosesStack)
         || subject.notes(Note::Unknown)
         || left_to_callees(subject, exit).is_some();

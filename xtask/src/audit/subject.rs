@@ -37,12 +37,19 @@ impl Subject<'_> {
         self.record.notes.contains(&(site, wanted))
     }
 
+    /// After that, the stack pointer and the link register may be those of another mode.
+    pub fn switches_mode_before(&self, site: usize) -> bool {
+        (0..=site).any(|own| self.notes_at(own, Note::Purpose(Purpose::ModeSwitch)))
+    }
+
     /// Whether `place` is a part of the stack that is the block's to use.
     pub fn owns(&self, place: Place) -> bool {
         match place {
             Place::OwnStack => true,
             Place::CallersFrame(offset) => {
-                self.interface.callee_save_area.contains(&offset) || self.notes(Note::LosesStack)
+                self.interface.callee_save_area.contains(&offset)
+                    || (self.facts.caller_save_area.contains(&offset) && self.notes(Note::Call))
+                    || self.notes(Note::LosesStack)
             }
             Place::Elsewhere => false,
         }
@@ -65,7 +72,7 @@ impl Subject<'_> {
     }
 
     /// With the number of each operand in place of the register that it was given.
-    fn instruction(&self, site: usize) -> Option<String> {
+    pub fn instruction(&self, site: usize) -> Option<String> {
         let is_of_word = |letter: &char| letter.is_ascii_alphanumeric() || "_$%".contains(*letter);
         let runs = self.listing.lines.get(site)?.shown.replace('\t', " ");
         let runs = runs.chars().chunk_by(is_of_word);
@@ -100,6 +107,8 @@ impl Subject<'_> {
                 Note::PartlyDefined => Gap::PartlyDefined,
                 Note::MayRestore => Gap::MayRestore,
                 Note::MayOverwrite => Gap::MayOverwrite,
+                Note::Purpose(Purpose::ModeSwitch) => Gap::SwitchesMode,
+                Note::Presumes => Gap::GuessedState,
                 _ => return None,
             };
             Some((kind(String::new()), kind, site))
@@ -110,7 +119,23 @@ impl Subject<'_> {
         let gaps = firsts
             .into_iter()
             .map(|(_, kind, site)| kind(self.instruction(site).unwrap_or_default()));
-        gaps.chain((!self.record.is_complete).then_some(Gap::TooLarge)).collect()
+        let unfollowed = match self.record.is_complete {
+            true => {
+                self.first_unreached().and_then(|site| self.instruction(site)).map(Gap::Unreached)
+            }
+            false => Some(Gap::TooLarge),
+        };
+        gaps.chain(unfollowed).chain(self.listing.hides_code.then_some(Gap::OtherSection)).collect()
+    }
+
+    /// Data, padding and jumps do not count.
+    fn first_unreached(&self) -> Option<usize> {
+        self.record.reached.zeroes().find(|&site| {
+            let step = &self.code.steps[site];
+            let acts =
+                step.effects.as_ref().is_some_and(|own| own.stores || !own.writes.is_empty());
+            acts || !step.instruction.writes.is_empty()
+        })
     }
 
     fn goes_on_after(&self, site: usize) -> bool {

@@ -5,30 +5,57 @@ use super::registers::holder;
 use super::subject::Subject;
 use crate::machine::follow::{Note, Origin, Sink, State};
 use crate::machine::{Part, Purpose, Register};
-use crate::model::audit::{Breach, Finding, Outcome, StackFault};
+use crate::model::audit::{Breach, Finding, Gap, Outcome, StackFault};
 use itertools::Itertools;
 
 /// A block that stores so many registers as they are is saving a context.
 const SMALLEST_CONTEXT: usize = 3;
 
-pub fn findings(subject: &Subject) -> Vec<Finding> {
-    let copied = subject.record.notes.iter().filter_map(|(_, note)| match note {
-        Note::Undefined { origin, sink: Sink::Stored { is_copy: true } } => Some(origin),
+/// The instructions that store registers which nothing has set, so many that they are taken for a context.
+fn context_stores(subject: &Subject) -> Vec<usize> {
+    let copies = subject.record.notes.iter().filter_map(|&(site, note)| match note {
+        Note::Undefined {
+            origin: Origin::Entry(register),
+            sink: Sink::Stored { is_copy: true },
+        } if is_foreign(subject, register) => Some((site, register)),
         _ => None,
     });
-    let saves_context = copied.unique().count() >= SMALLEST_CONTEXT;
+    let is_context = copies.clone().unique_by(|own| own.1).count() >= SMALLEST_CONTEXT;
+    let has_long_list = |&site: &usize| {
+        subject.code.steps[site].effects.as_ref().is_some_and(|effects| {
+            let listed = effects.reads.iter().filter_map(|parts| Some(parts.first()?.register));
+            let listed =
+                listed.filter(|own| is_foreign(subject, *own) && !effects.implicit.contains(own));
+            listed.count() >= SMALLEST_CONTEXT
+        })
+    };
+    let unsaved = copies.filter(|&(_, register)| !is_saved(subject, register));
+    unsaved.map(|(site, _)| site).filter(|site| is_context || has_long_list(site)).collect()
+}
+
+pub fn gap(subject: &Subject) -> Option<Gap> {
+    subject.instruction(*context_stores(subject).first()?).map(Gap::SavesContext)
+}
+
+pub fn findings(subject: &Subject) -> Vec<Finding> {
+    let context = context_stores(subject);
     let within = subject.record.notes.iter().filter_map(|&(site, note)| {
         let Note::Undefined { origin, sink } = note else { return None };
         let breach = match (origin, sink) {
-            (Origin::Entry(register), Sink::Stored { is_copy: true })
-                if subject.interface.in_register(register).next().is_none()
-                    && (saves_context || is_saved(subject, register, site)) =>
+            (Origin::Entry(register), Sink::Stored { is_copy: true } | Sink::System)
+                if is_foreign(subject, register)
+                    && (context.contains(&site) || is_saved(subject, register)) =>
             {
                 return None;
             }
-            // An exchange whose result is not wanted is there as a barrier.
+            // An exchange through one register, whose result is not wanted, is there as a barrier.
             (Origin::Entry(register), Sink::Swapped)
-                if !subject.interface.in_register(register).any(|own| own.is_result) =>
+                if !subject.interface.in_register(register).any(|own| own.is_result)
+                    && subject.code.steps[site]
+                        .instruction
+                        .writes
+                        .iter()
+                        .any(|own| own.0 == register) =>
             {
                 return None;
             }
@@ -53,11 +80,14 @@ fn outcome(sink: Sink) -> Outcome {
     }
 }
 
-/// Whether the store at `site` has it in a long list, or it is used meanwhile and then comes back.
-fn is_saved(subject: &Subject, register: Register, site: usize) -> bool {
-    let effects = subject.code.steps[site].effects.as_ref();
-    effects.is_some_and(|own| own.reads.len() >= own.pointers.len() + SMALLEST_CONTEXT)
-        || (subject.record.first_changer(register).is_some() && subject.keeps(register))
+/// Whether no operand takes it up.
+fn is_foreign(subject: &Subject, register: Register) -> bool {
+    subject.interface.in_register(register).next().is_none()
+}
+
+/// Whether it is used meanwhile, and then comes back.
+fn is_saved(subject: &Subject, register: Register) -> bool {
+    subject.record.first_changer(register).is_some() && subject.keeps(register)
 }
 
 fn results(subject: &Subject, exit: &State) -> Vec<Finding> {
@@ -74,9 +104,8 @@ fn results(subject: &Subject, exit: &State) -> Vec<Finding> {
                 undefined(subject, origin, Outcome::Output(output.index))?
             }
             // What copies the flags out fills only a part of a register, and Rust code picks that part.
-            Origin::Entry(register) if register == part.register => {
-                (!copies_flags).then_some(Breach::Unwritten { output: output.index })?
-            }
+            Origin::Entry(register) if register == part.register => (!(copies_flags && is_copy))
+                .then_some(Breach::Unwritten { output: output.index })?,
             Origin::Entry(register) if is_copy && is_callers_link(subject, register) => {
                 Breach::ReadsLink { name: subject.name(register) }
             }
@@ -105,8 +134,11 @@ fn undefined(subject: &Subject, origin: Origin, decides: Outcome) -> Option<Brea
     if let Some(input) = subject.interface.input_in(register) {
         return (!has_unknown).then_some(Breach::UpperBits { input: input.index, decides });
     }
-    let gives_flags =
-        [Purpose::FlagsRead, Purpose::Trap].iter().any(|&own| subject.notes(Note::Purpose(own)));
-    let is_excused = subject.code.description.bits(register) <= 4 && (has_unknown || gives_flags);
+    let is_flag = subject.code.description.bits(register) <= 4
+        || subject.facts.flags.iter().any(|part| part.register == register);
+    let is_only_copied = subject.notes(Note::Purpose(Purpose::FlagsRead))
+        && !subject.notes(Note::UsesFlag(register));
+    let is_excused =
+        is_flag && (has_unknown || is_only_copied || subject.notes(Note::Purpose(Purpose::Trap)));
     (!is_excused).then(|| Breach::Unset { holder: holder(subject, register), decides })
 }

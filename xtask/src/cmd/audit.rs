@@ -56,10 +56,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let toolchain = Toolchain::locate(args.toolchain.as_deref(), &args.compiling.settings())?;
     let found = pipeline::audit::run(&toolchain, &selection.scope, request)?;
     for filter in args.filters.iter().filter(|_| found.problems.is_empty()) {
-        let selects = found
-            .blocks
-            .iter()
-            .any(|own| format!("{}@{}", own.function, own.target).contains(filter));
+        let selects = found.blocks.iter().any(|own| own.function.contains(filter));
         ensure!(selects, "`{filter}` selects no function with an `asm!` block");
     }
     let audit = Audit {
@@ -73,7 +70,7 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     if args.list {
         args.reporting.list(&audit)?;
-        return Ok(if audit.problems.is_empty() { Exit::Success } else { Exit::Incomplete });
+        return Ok(if audit.is_incomplete() { Exit::Incomplete } else { Exit::Success });
     }
     args.reporting.audit(&audit)?;
     Ok(audit.exit())

@@ -15,42 +15,65 @@ const DATA: [&str; 18] = [
     ".4byte", ".8byte", ".inst", ".insn", ".zero", ".space", ".fill", ".asci",
 ];
 
-/// By the number of the block. What a block puts into other sections is left out, and data counts as an
-/// instruction. A block is missing if it ends in another section.
-pub fn statements(assembly: &str) -> FxHashMap<usize, Vec<Statement<'_>>> {
-    let (mut blocks, mut open, mut is_text) = (FxHashMap::default(), Vec::new(), true);
+/// The text of one block. Data in its own section counts as an instruction.
+#[derive(Default)]
+pub struct Sections<'a> {
+    pub own: Vec<Statement<'a>>,
+    /// The instructions that it puts out of line, with their labels.
+    pub others: Vec<Statement<'a>>,
+}
+
+/// By the number of the block. A block is missing if it ends in another section.
+pub fn statements(assembly: &str) -> FxHashMap<usize, Sections<'_>> {
+    let (mut blocks, mut open, mut is_own) = (FxHashMap::default(), Sections::default(), true);
+    // Out of line, a label counts only once an instruction follows it.
+    let mut labels = Vec::new();
     for line in assembly.lines().map(str::trim_ascii).filter(|line| !syntax::is_comment(line)) {
         let (label, line) =
             syntax::leading_label(line).map_or((None, line), |(label, rest)| (Some(label), rest));
         match label {
-            Some(label) if label.starts_with(START) => open.clear(),
-            Some(label) if is_text => {
+            Some(label) if label.starts_with(START) => open = Sections::default(),
+            Some(label) if is_own => {
                 match label.strip_prefix(END).and_then(|own| own.parse().ok()) {
                     Some(number) => drop(blocks.insert(number, std::mem::take(&mut open))),
-                    None => open.push(Statement::Label(label)),
+                    None => open.own.push(Statement::Label(label)),
                 }
             }
-            _ => {}
+            _ => labels.extend(label.map(Statement::Label)),
         }
         let line = syntax::split_comment(line).0;
-        match syntax::first_word(line) {
-            (".text", _) => is_text = true,
-            (".section", name) => {
-                is_text =
-                    name.starts_with("__TEXT,__text") || name.split(',').next() == Some(".text")
-            }
-            (".data" | ".bss" | ".rodata", _) => is_text = false,
-            (word, rest)
-                if word.is_empty()
-                    || !is_text
-                    || rest.starts_with('=')
-                    || syntax::is_comment(line) => {}
-            (word, _)
-                if word.starts_with('.') && !DATA.iter().any(|start| word.starts_with(start)) => {}
-            _ => open.push(Statement::Instruction(line)),
+        let (word, rest) = syntax::first_word(line);
+        if let Some(enters_own) = switch_of_section(word, rest) {
+            is_own = enters_own;
+            labels.clear();
+            continue;
+        }
+        let is_data = DATA.iter().any(|start| word.starts_with(start));
+        let is_encoding = word.starts_with(".ins");
+        if word.is_empty()
+            || rest.starts_with('=')
+            || syntax::is_comment(line)
+            || (word.starts_with('.') && !is_data)
+        {
+            continue;
+        }
+        match is_own {
+            true => open.own.push(Statement::Instruction(line)),
+            false if is_data && !is_encoding => labels.clear(),
+            false => open.others.extend(labels.drain(..).chain([Statement::Instruction(line)])),
         }
     }
     blocks
+}
+
+/// Whether a directive that changes the section goes to the one in which blocks start.
+fn switch_of_section(directive: &str, rest: &str) -> Option<bool> {
+    Some(match directive {
+        ".text" | ".subsection" => matches!(rest, "" | "0"),
+        ".section" => rest.starts_with("__TEXT,__text") || rest.split(',').next() == Some(".text"),
+        ".data" | ".bss" | ".rodata" => false,
+        _ => return None,
+    })
 }
 
 /// The same from an object file.

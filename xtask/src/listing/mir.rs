@@ -2,11 +2,11 @@
 //!
 //! Unlike IR, it keeps each operand and option as it was written. It leaves constants unevaluated.
 
-use super::ir::syntax::fields;
 use crate::model::audit::{
-    Block, Choice, Direction, Operand, Piece, RegisterOperand, Span, Written,
+    Block, Choice, Constants, Direction, Operand, Piece, RegisterOperand, Span, Written,
 };
 use crate::model::inline_asm::Options;
+use itertools::Itertools;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 use std::cell::LazyCell;
@@ -24,10 +24,12 @@ static TAIL: LazyLock<Regex> = LazyLock::new(|| {
 /// A block that could not be read is given by its function alone.
 pub fn blocks(mir: &str) -> Vec<Result<Written, String>> {
     let (mut blocks, mut rest, mut body) = (Vec::new(), 0, Body::default());
-    let constants = LazyCell::new(|| constants(mir));
+    let constants = LazyCell::new(|| constant_types(mir));
     while let Some(start) = mir[rest..].find(OPENING).map(|at| rest + at) {
         if let Some(header) = mir[rest..start].rfind("\nfn ") {
             body = Body::parse(&mir[rest + header + 4..start]);
+            let end = mir[start..].find("\nfn ").map_or(mir.len(), |at| start + at);
+            body.literals = literals(body.function, &mir[start..end]);
         }
         rest = start + OPENING.len();
         let Some(tail) = TAIL.captures(&mir[rest..]) else {
@@ -57,7 +59,14 @@ pub fn blocks(mir: &str) -> Vec<Result<Written, String>> {
         });
         let function = body.function.to_owned();
         blocks.push(
-            block.map(|block| Written { block, function: function.clone(), span }).ok_or(function),
+            block
+                .map(|block| Written {
+                    constants: body.constants(&block, text(1)),
+                    block,
+                    function: function.clone(),
+                    span,
+                })
+                .ok_or(function),
         );
     }
     blocks
@@ -82,6 +91,27 @@ struct Body<'a> {
     function: &'a str,
     /// The type of each local, by its name.
     locals: FxHashMap<&'a str, &'a str>,
+    literals: FxHashMap<&'a str, &'a str>,
+}
+
+/// The value of each anonymous constant of `function` that is a literal, by its number. `text` has their
+/// bodies, which follow the function's.
+fn literals<'a>(function: &str, text: &'a str) -> FxHashMap<&'a str, &'a str> {
+    let literal = |item: &'a str| {
+        let (number, body) = item
+            .trim_start()
+            .strip_prefix(function)?
+            .strip_prefix("::{constant#")?
+            .split_once('}')?;
+        let (value, _) = body
+            .split_once("bb0: {")?
+            .1
+            .trim_start()
+            .strip_prefix("_0 = const ")?
+            .split_once('_')?;
+        (value.parse::<i128>().is_ok() && !body.contains("bb1")).then_some((number, value))
+    };
+    text.split("\n}\n").filter_map(literal).collect()
 }
 
 impl<'a> Body<'a> {
@@ -90,9 +120,18 @@ impl<'a> Body<'a> {
         let header = text.lines().next().unwrap_or_default();
         let open = ["(_1: ", "() -> "].iter().filter_map(|start| header.find(start)).min();
         let (function, parameters) = header.split_at(open.unwrap_or(header.len()));
-        let parameters = fields(
-            parameters.get(1..).unwrap_or_default().split(") -> ").next().unwrap_or_default(),
-        );
+        // The type of a parameter may have parentheses and an arrow of its own.
+        let mut depth = 0;
+        let close = parameters.find(|letter| {
+            depth += i32::from(letter == '(') - i32::from(letter == ')');
+            depth == 0
+        });
+        let parameters = parameters.get(1..close.unwrap_or(0)).unwrap_or_default();
+        let starts = parameters.match_indices(", _").map(|(at, _)| at + 2);
+        let starts = [0].into_iter().chain(starts).chain([parameters.len()]);
+        let parameters = starts
+            .tuple_windows()
+            .map(|(start, end)| parameters[start..end].trim_end_matches(", "));
         let declarations =
             text.lines().take_while(|line| !line.starts_with("    bb0")).filter_map(|line| {
                 let declared = line.trim_start().strip_prefix("let ")?;
@@ -106,10 +145,25 @@ impl<'a> Body<'a> {
                 )
             });
         let locals = parameters.chain(declarations).filter_map(|own| own.split_once(": "));
-        Self { function, locals: locals.collect() }
+        Self { function, locals: locals.collect(), ..Self::default() }
     }
 
-    fn operand(&self, text: &str, constants: &Constants) -> Option<Operand> {
+    fn constants(&self, block: &Block, operands: &str) -> Constants {
+        let operands = split_operands(operands).collect_vec();
+        let names = block.constants().map(|index| {
+            let path = operands[index].trim_start_matches("const ").strip_suffix('}')?;
+            path.rsplit_once("::{constant#")
+        });
+        let names = names.collect_vec();
+        let literal =
+            |name: &Option<(&str, &str)>| Some(self.literals.get(name.as_ref()?.1)?.to_string());
+        Constants {
+            owner: names.iter().flatten().next().map_or("", |(owner, _)| owner).to_owned(),
+            literals: names.iter().map(literal).collect(),
+        }
+    }
+
+    fn operand(&self, text: &str, constants: &ConstantTypes) -> Option<Operand> {
         let Some((direction, rest)) = text.split_once('(').filter(|(word, _)| !word.contains(' '))
         else {
             return Some(match text.split(' ').next()? {
@@ -164,10 +218,10 @@ impl<'a> Body<'a> {
 }
 
 /// The type of each of the crate's own constants, by its last name. `None` if namesakes differ in it.
-type Constants<'a> = FxHashMap<&'a str, Option<&'a str>>;
+type ConstantTypes<'a> = FxHashMap<&'a str, Option<&'a str>>;
 
-fn constants(mir: &str) -> Constants<'_> {
-    let mut types = Constants::default();
+fn constant_types(mir: &str) -> ConstantTypes<'_> {
+    let mut types = ConstantTypes::default();
     let items =
         mir.split("\nconst ").skip(1).filter_map(|own| own.lines().next()?.split(" = ").next());
     for (path, own) in items.filter_map(|item| item.rsplit_once(": ")) {
@@ -179,7 +233,7 @@ fn constants(mir: &str) -> Constants<'_> {
 
 /// `5_u8`, `core::num::<impl u8>::MAX`, or a name. Another crate's constant does not say its type, and
 /// is taken to fill its register.
-fn type_of_constant<'t>(constant: &'t str, constants: &Constants<'t>) -> Option<&'t str> {
+fn type_of_constant<'t>(constant: &'t str, constants: &ConstantTypes<'t>) -> Option<&'t str> {
     if constant.starts_with(|first: char| first.is_ascii_digit() || first == '-') {
         return constant.rsplit_once('_').map(|(_, suffix)| suffix);
     }
@@ -233,7 +287,7 @@ mod tests {
 
     fn function(statement: &str) -> String {
         format!(
-            "\nfn m::f(_1: &mut u32, _2: (u8, u16)) -> () {{\n    let mut _3: [i16; 4]; // in scope 0\n    \
+            "\nfn m::f(_1: &mut u32, _6: fn(u8, u8) -> u8, _2: (u8, u16), _7: u16) -> () {{\n    let mut _3: [i16; 4]; // in scope 0\n    \
              let _4: core::mem::MaybeUninit<core::arch::x86_64::__m256i>;\n\n    bb0: {{\n        {statement}\n    }}\n}}\n"
         )
     }
@@ -243,7 +297,7 @@ mod tests {
         let mir = function(
             "asm!(\"a {0:e} \"é\", {{x}}\n{5}\", inout(reg) copy (*_1) => (*_1), in(reg_byte) copy (_2.0: u8), \
              lateout(\"st(0)\") _, in(ymm_reg) move _4, inlateout(reg) copy _3[_5] => _, const const g::<A, B>::{constant#0}, \
-             in(reg) const 5_u16, options(NOMEM | RAW)) -> [return: bb1, unwind unreachable]; // scope 0 at my dir/a.rs:6:87: 8:3",
+             in(reg) const 5_u16, in(reg) copy _7, options(NOMEM | RAW)) -> [return: bb1, unwind unreachable]; // scope 0 at my dir/a.rs:6:87: 8:3",
         );
         let [Ok(written)] = &blocks(&mir)[..] else { panic!("{:?}", blocks(&mir)) };
         assert_eq!((&*written.function, written.block.options), ("m::f", Options::NOMEM));
@@ -261,6 +315,7 @@ mod tests {
             (3, Some(256), false),
             (4, Some(16), true),
             (6, Some(16), false),
+            (7, Some(16), false),
         ];
         assert_eq!(seen, due);
         assert_eq!(written.block.constants().collect::<Vec<_>>(), [5]);

@@ -49,8 +49,12 @@ pub struct Effects {
     pub bytes: Option<u32>,
     /// The registers that it stores whatever they hold.
     pub saves: Vec<Register>,
-    /// Those among `writes` that become zero.
-    pub zeroes: Vec<Register>,
+    /// One among `writes` that becomes a constant.
+    pub sets: Option<(Register, u128)>,
+    /// What a register must hold for these to be the effects.
+    pub presumes: Option<(Register, u128)>,
+    /// How many of the instructions after it it applies to, as a prefix or a predicate.
+    pub governs: usize,
     /// A register to which it adds a constant, as a write-back does.
     pub step: Option<(Register, i64)>,
     pub control: Control,
@@ -100,6 +104,8 @@ pub enum Purpose {
     FlagsRead,
     /// It writes a register that holds both flags and control bits.
     ControlWrite,
+    /// It may change the instruction set, or which registers some names stand for.
+    ModeSwitch,
     /// It changes any other state of the system.
     SystemWrite,
 }
@@ -126,6 +132,14 @@ impl Effects {
     /// For an instruction that picks lanes from its sources, so that it may not need one of them at all.
     pub fn picking_lanes(self) -> Self {
         Self { reads: vec![self.reads.iter().flatten().copied().collect()], ..self }
+    }
+
+    /// For a load to one lane, of `bits`, of each register that `is_vector` accepts.
+    pub fn into_lane(mut self, lane: u32, bits: u8, is_vector: impl Fn(Register) -> bool) -> Self {
+        for part in self.writes.iter_mut().filter(|part| is_vector(part.register)) {
+            part.mask = mask(bits) << (lane * u32::from(bits));
+        }
+        self
     }
 
     /// For an exclusive or, a difference or a comparison: of a register with itself, that is a constant.

@@ -54,7 +54,8 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         frame_pointer: Some(X.at(29)),
         base_pointer: Some(X.at(19)),
         link: Some(LR),
-        returned: names.registers("x[0-7] v[0-7]"),
+        returned: names.registers("x[0-1] v[0-3]"),
+        needs_aligned_stack: true,
         conventions: vec![overwritten],
         fallbacks: &[("+all", "")],
         ..Facts::new(BANKS, names)
@@ -97,7 +98,7 @@ impl InstructionSet for AArch64 {
     }
 
     fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
-        let general = |name| Some(self.facts.names.get(name)?.whole.first()?.register);
+        let general = |name| self.facts.names.register(name);
         match (text.mnemonic, text.exactly()?) {
             ("mrs", [to, "FPSR"]) => cpu.write(general(to)?, cpu.read(FPSR)),
             ("msr", ["FPSR", from]) => cpu.write(FPSR, cpu.read(general(from)?)),
@@ -113,8 +114,17 @@ impl InstructionSet for AArch64 {
     /// The helpers for atomics and for probing the stack keep to the registers of a veneer.
     fn special_callee(&self, call: &Text, _: &[Register]) -> Option<Vec<Part>> {
         let names = &self.facts.names;
-        let is_outline_atomic = call.rest.contains("__aarch64_") || call.rest.contains("__chkstk");
-        is_outline_atomic.then(|| names.parts("x[16-17]"))
+        let helper = call.rest.split_once("__aarch64_").map_or("", |(_, name)| name);
+        let is_special = starts_with_any(helper, "cas swp ldadd ldclr ldeor ldset")
+            || call.rest.contains("__chkstk");
+        is_special.then(|| names.parts("x[16-17]"))
+    }
+
+    fn demands(&self, text: &Text) -> Vec<Demand> {
+        if !starts_with_any(text.mnemonic, "stx stlx") {
+            return Vec::new();
+        }
+        Demand::first_apart(&self.facts.names.within(text.rest))
     }
 }
 
@@ -137,7 +147,18 @@ impl TextDecoder for AArch64 {
                 return Some(Effects::default().with_control(Control::Leave));
             }
             "smstart" | "smstop" if text.rest != "za" => {
-                return Some(Effects::of(Purpose::SystemWrite).writing(V.all().chain(P.all())));
+                return Some(with_new_mode(Effects::default()));
+            }
+            // Without the feature, LLVM prints these by their numbers: `pacia1716` and its kin, and `chkfeat`.
+            "hint" if is_any(text.rest, "#8 #10 #12 #14") => {
+                return Some(overriding(
+                    Effects::default().reading(X.each(16..18)).writing([X.at(17)]),
+                ));
+            }
+            "hint" if text.rest == "#40" => {
+                return Some(overriding(
+                    Effects::default().reading([X.at(16)]).writing([X.at(16)]),
+                ));
             }
             _ => {}
         }
@@ -176,6 +197,14 @@ impl TextDecoder for AArch64 {
                 let result = effects.reads.iter().flatten().map(|part| part.register);
                 Effects::of(Purpose::ChangingRead).writing(result)
             }
+            // The lifter signs only return addresses.
+            _ if starts_with_any(mnemonic, "pac aut xpacd")
+                && !effects.writes.contains(&Part::whole(LR)) =>
+            {
+                overriding(effects)
+            }
+            "irg" => effects.for_purpose(Purpose::ChangingRead),
+            "ld1" | "ld2" | "ld3" | "ld4" => with_lane(effects, text),
             "eor" | "sub" | "bic" | "cmeq" | "cmge" | "cmhs" => effects.cancelling(),
             _ if starts_with_any(mnemonic, SHUFFLES) || text.rest.contains("/m") => {
                 effects.picking_lanes()
@@ -183,6 +212,25 @@ impl TextDecoder for AArch64 {
             _ => effects,
         })
     }
+}
+
+fn overriding(effects: Effects) -> Effects {
+    Effects { overrides_lifter: true, ..effects }
+}
+
+fn with_lane(effects: Effects, text: &Text) -> Effects {
+    let lane = || {
+        let (list, lane) = text.operands.first()?.strip_suffix(']')?.split_once("}[")?;
+        let (_, size) = list.rsplit_once('.').or(text.mnemonic.split_once('.'))?;
+        Some((lane.parse().ok()?, 8 << "bhsd".find(size.trim())?))
+    };
+    let Some((lane, bits)) = lane() else { return effects };
+    effects.into_lane(lane, bits, |own| V.number(own).is_some())
+}
+
+/// Entering or leaving streaming mode resets the vectors, the predicates and FPSR.
+fn with_new_mode(effects: Effects) -> Effects {
+    effects.for_purpose(Purpose::SystemWrite).writing(V.all().chain(P.all()).chain([FPSR]))
 }
 
 /// LLVM has every move of a system register write the flags.
@@ -196,7 +244,9 @@ fn read_system(effects: Effects, name: &str) -> Effects {
     match &*name {
         "nzcv" | "fpsr" => effects.for_purpose(Purpose::FlagsRead),
         // These say in the flags whether they have a number.
-        "rndr" | "rndrrs" => effects.writing(FLAGS.all()).for_purpose(Purpose::ChangingRead),
+        "rndr" | "rndrrs" | "s3_3_c2_c4_0" | "s3_3_c2_c4_1" => {
+            effects.writing(FLAGS.all()).for_purpose(Purpose::ChangingRead)
+        }
         _ if starts_with_any(&name, STEADY) => effects,
         _ => effects.for_purpose(Purpose::ChangingRead),
     }
@@ -207,6 +257,8 @@ fn write_system(effects: Effects, name: &str) -> Effects {
     match name {
         "NZCV" => effects.writing(FLAGS.all()),
         "FPSR" => effects.writing([FPSR]),
+        _ if is_any(name, "svcr s3_3_c4_c2_2") => with_new_mode(effects),
+        _ if is_any(name, "spsel") => effects.for_purpose(Purpose::ModeSwitch),
         _ if is_any(name, INTERRUPT_MASKS) => effects.for_purpose(Purpose::InterruptMask),
         _ => effects.for_purpose(Purpose::SystemWrite),
     }

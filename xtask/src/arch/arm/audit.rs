@@ -32,6 +32,7 @@ const INTERRUPT_MASKS: &str =
 struct Arm {
     facts: Facts,
     runs_linux: bool,
+    is_thumb: bool,
 }
 
 pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
@@ -45,8 +46,11 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         (false, false) => "r[2-5] r1 r0 r[7-8] r10 r12 r9 lr r6",
     };
     let mut overwritten = names.parts("r[0-3] r12 lr");
-    if target.has_cfg("target_abi", "eabihf") {
+    if target.has_cfg("target_abi", "eabihf") || features.has("vfp2") {
         overwritten.extend(names.parts("d[0-7]"));
+    }
+    if features.has("d32") {
+        overwritten.extend(names.parts("d[16-31]"));
     }
     // Each operand of single precision has a register of double precision to itself, while they last.
     let singles = |name, count: usize| {
@@ -69,7 +73,8 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         frame_pointer: Some(R.at(if is_low { 7 } else { 11 })),
         base_pointer: Some(R.at(6)),
         link: Some(LR),
-        returned: names.registers("r[0-3] d[0-7]"),
+        unset: vec![Part::whole(GE), Part { mask: 0xf000_0000, ..FPSCR }],
+        returned: names.registers("r[0-1] d[0-7]"),
         conventions: vec![overwritten],
         fallbacks: &[
             ("+vfp4,+neon,+d32,+fp64,+dsp,+hwdiv,+mp,+trustzone,+virtualization", ""),
@@ -79,7 +84,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         ],
         ..Facts::new(BANKS, names)
     };
-    Some(Box::new(Arm { facts, runs_linux: runs_linux(target) }))
+    Some(Box::new(Arm { facts, runs_linux: runs_linux(target), is_thumb }))
 }
 
 fn names() -> Names {
@@ -115,9 +120,13 @@ impl InstructionSet for Arm {
     }
 
     fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
-        let general = |name| Some(self.facts.names.get(name)?.whole.first()?.register);
+        let general = |name| self.facts.names.register(name);
         let places = [(N, 31), (Z, 30), (C, 29), (V, 28), (Q, 27), (GE, 16)];
         match (text.mnemonic, text.exactly()?) {
+            ("vmrs", ["APSR_nzcv", "fpscr"]) => {
+                let status = cpu.read(FPSCR.register);
+                places[..4].iter().for_each(|&(flag, at)| cpu.write(flag, status.field(at, 1)));
+            }
             ("vmrs", [to, "fpscr"]) => cpu.write(general(to)?, cpu.read(FPSCR.register)),
             ("vmsr", ["fpscr", from]) => cpu.write(FPSCR.register, cpu.read(general(from)?)),
             ("mrs", [to, name]) if holds_flags(name) => {
@@ -135,6 +144,14 @@ impl InstructionSet for Arm {
         Some(())
     }
 
+    /// Only the table can tell a condition from the end of a name, as in `vmoveq` and `vceq`.
+    fn predicate<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
+        let (stem, _) = self.look_up(text)?;
+        let condition = Condition::named(text.mnemonic[stem.len()..].split('.').next()?)?;
+        cpu.only_if(condition.holds(cpu));
+        Some(())
+    }
+
     fn decoder(&self) -> Decoder<'_> {
         Decoder::Text(self)
     }
@@ -142,6 +159,25 @@ impl InstructionSet for Arm {
     /// "Run-time ABI for the Arm Architecture" has `__aeabi_read_tp` keep r1 to r3.
     fn special_callee(&self, call: &Text, _: &[Register]) -> Option<Vec<Part>> {
         call.rest.contains("__aeabi_read_tp").then(|| self.facts.names.parts("r0 r12"))
+    }
+
+    fn demands(&self, text: &Text) -> Vec<Demand> {
+        let (mnemonic, names) = (text.mnemonic, &self.facts.names);
+        let before_address = names.within(text.rest.split('[').next().unwrap_or_default());
+        let is_exclusive_store = starts_with_any(mnemonic, "strex stlex");
+        let mut demands =
+            Demand::first_apart(&names.within(if is_exclusive_store { text.rest } else { "" }));
+        if starts_with_any(mnemonic, "ldm stm") {
+            let list = text.rest.split_once('{').map_or("", |(_, list)| list);
+            demands.push(Demand::Ordered(names.within(list)));
+        } else if !self.is_thumb
+            && starts_with_any(mnemonic, "ldrd strd ldrexd strexd ldaexd stlexd")
+        {
+            demands.push(Demand::Ordered(
+                before_address.into_iter().skip(is_exclusive_store.into()).collect(),
+            ));
+        }
+        demands
     }
 }
 
@@ -157,7 +193,17 @@ fn written_flags(name: &str) -> Vec<Register> {
 }
 
 impl TextDecoder for Arm {
-    fn effects(&self, text: &Text, _: &[&str]) -> Option<Effects> {
+    fn effects(&self, text: &Text, earlier: &[&str]) -> Option<Effects> {
+        if let Some(governs) = predicated_count(text.mnemonic)
+            && text.mnemonic.starts_with('i')
+        {
+            return Some(Effects { governs, ..Effects::default() });
+        }
+        // A table has a label only as the address that it is assembled to.
+        if starts_with_any(text.mnemonic, "ldr vldr") && !text.rest.contains('[') {
+            let line = format!("{} {}, [pc]", text.mnemonic, text.rest.rsplit_once(',')?.0);
+            return self.effects(&Text::parse(&line), earlier);
+        }
         let (stem, found) = self.look_up(text)?;
         let Found { mut effects, raises_float_exceptions, has_address } = found;
         let is_swap = stem.starts_with("swp");
@@ -180,8 +226,27 @@ impl TextDecoder for Arm {
         effects.reads_every_bit = is_any(stem, "udiv sdiv umull smull");
         let (first, last) =
             (text.operands.first().unwrap_or(&""), text.operands.last().unwrap_or(&""));
+        effects.governs = predicated_count(text.mnemonic).unwrap_or(0);
         let trap = Effects::of(Purpose::Trap);
+        let takes_own_address = || {
+            earlier.last().is_some_and(|own| {
+                starts_with_any(own, "adr add orr")
+                    && (own.contains("pc") || own.starts_with("adr"))
+            })
+        };
         Some(match stem {
+            // The lowest bit of the address chooses between Arm and Thumb.
+            "bx" if takes_own_address() => effects.for_purpose(Purpose::ModeSwitch),
+            // These move the registers of user mode.
+            _ if text.rest.ends_with('^') && !text.rest.contains("pc") => Effects {
+                overrides_lifter: true,
+                step: None,
+                ..effects.for_purpose(Purpose::ModeSwitch)
+            },
+
+            "cps" | "setend" => effects.for_purpose(Purpose::ModeSwitch),
+            "clrm" if text.rest.contains("apsr") => effects.writing(FLAGS.all().chain([Q, GE])),
+            "vld1" | "vld2" | "vld3" | "vld4" => with_lane(effects, text),
             // musl's arch/arm/syscall_arch.h. Linux's nolibc also gives up lr, but musl relies on it.
             "svc" if self.runs_linux && *first == "#0" => system_call(R.at(7)).writing([R.at(0)]),
             "svc" | "hvc" | "smc" | "bkpt" | "hlt" => trap,
@@ -189,7 +254,7 @@ impl TextDecoder for Arm {
             "eret" | "bxns" => effects.with_control(Control::Leave),
             "cpsid" | "cpsie" => Effects::of(Purpose::InterruptMask),
             "mrs" if holds_flags(last) => effects.for_purpose(Purpose::FlagsRead),
-            "vmrs" if *first == "APSR_nzcv" => Effects::default().writing(FLAGS.all()),
+            "vmrs" if *first == "APSR_nzcv" => effects,
             "vmrs" if last.starts_with("fpscr") => effects.for_purpose(Purpose::FlagsRead),
             "vmsr" if first.starts_with("fpscr") => {
                 effects.writes.push(FPSCR);
@@ -204,13 +269,8 @@ impl TextDecoder for Arm {
             "mrs" | "vmrs" | "mrc" | "mrc2" | "mrrc" | "mrrc2" => {
                 effects.for_purpose(Purpose::ChangingRead)
             }
-            // Barriers and the maintenance of caches.
-            "mcr" if text.rest.starts_with("p15") && text.operands.get(3) == Some(&"c7") => {
-                Effects::of(Purpose::Barrier)
-            }
-            "mcr" | "mcr2" | "mcrr" | "mcrr2" | "vmsr" | "cps" => {
-                effects.for_purpose(Purpose::SystemWrite)
-            }
+            "mcr" => write_coprocessor(effects, &text.operands),
+            "mcr2" | "mcrr" | "mcrr2" | "vmsr" => effects.for_purpose(Purpose::SystemWrite),
             "sel" => effects.picking_lanes().reading([GE]),
             "veor" | "vsub" | "vbic" | "vceq" => effects.cancelling(),
             _ if starts_with_any(stem, SHUFFLES) => effects.picking_lanes(),
@@ -304,6 +364,39 @@ fn write_status(mut effects: Effects, name: &str) -> Effects {
             effects.reads.iter_mut().flatten().for_each(|part| part.mask &= 0xff);
             effects.for_purpose(Purpose::InterruptMask)
         }
+        false if is_any(name, "msp control") => effects.for_purpose(Purpose::ModeSwitch),
         false => effects.for_purpose(Purpose::SystemWrite),
     }
+}
+
+/// In coprocessor 15, c7 has the barriers and the maintenance of caches, and c8 that of TLBs. An operation
+/// on a whole cache ignores its register.
+fn write_coprocessor(mut effects: Effects, operands: &[&str]) -> Effects {
+    match *operands {
+        ["p10", "#7", _, "c1", ..] => {
+            effects.writes.push(FPSCR);
+            effects.for_purpose(Purpose::ControlWrite)
+        }
+        ["p15", _, _, "c7", "c8", _] => effects.for_purpose(Purpose::SystemWrite),
+        ["p15", _, _, "c7", _, "#0" | "#4" | "#5" | "#6"] => Effects::of(Purpose::Barrier),
+        ["p15", _, _, "c7", ..] => effects.for_purpose(Purpose::Barrier),
+        ["p15", _, _, "c8", _, "#0" | "#4"] => Effects::of(Purpose::SystemWrite),
+        _ => effects.for_purpose(Purpose::SystemWrite),
+    }
+}
+
+/// How many instructions `it`, or MVE's `vpt` or `vpst`, makes conditional.
+fn predicated_count(mnemonic: &str) -> Option<usize> {
+    let stem = mnemonic.split('.').next()?;
+    let others = ["it", "vpt", "vpst"].iter().find_map(|start| stem.strip_prefix(start))?;
+    others.bytes().all(|letter| b"te".contains(&letter)).then_some(1 + others.len())
+}
+
+fn with_lane(effects: Effects, text: &Text) -> Effects {
+    let lane = || {
+        let (lane, _) = text.operands.first()?.split_once('[')?.1.split_once(']')?;
+        Some((lane.parse().ok()?, text.mnemonic.rsplit('.').next()?.parse().ok()?))
+    };
+    let Some((lane, bits)) = lane() else { return effects };
+    effects.into_lane(lane, bits, |own| D.number(own).is_some())
 }

@@ -11,6 +11,7 @@ pub use processor::Extended;
 use crate::machine::{Bank, Builder, Effects, Part, Purpose, Register, Text};
 use crate::model::Target;
 use crate::model::audit::Invariant;
+use std::ops::Range;
 
 pub trait InstructionSet {
     fn facts(&self) -> &Facts;
@@ -42,12 +43,37 @@ pub trait InstructionSet {
         None
     }
 
+    /// The condition of a predicated instruction that has no exact semantics.
+    fn predicate<'b>(&self, _cpu: &'b Builder<'b>, _text: &Text) -> Option<()> {
+        None
+    }
+
     fn decoder(&self) -> Decoder<'_>;
 
     /// What a callee may overwrite, if it is one with a convention of its own. `given` has the
     /// registers that the block names as inputs.
     fn special_callee(&self, _call: &Text, _given: &[Register]) -> Option<Vec<Part>> {
         None
+    }
+
+    /// What an instruction asks of its registers, which an operand's class may not ensure.
+    fn demands(&self, _text: &Text) -> Vec<Demand> {
+        Vec::new()
+    }
+}
+
+pub enum Demand {
+    /// In any register outside the class, it means something else or cannot be encoded.
+    Within(Register, &'static str),
+    /// They are taken by their numbers, and not as they are written.
+    Ordered(Vec<Register>),
+    /// The instruction writes the first, and is unpredictable if that is also the second.
+    Apart(Register, Register),
+}
+
+impl Demand {
+    pub fn first_apart(registers: &[Register]) -> Vec<Self> {
+        registers.iter().skip(1).map(|&other| Self::Apart(registers[0], other)).collect()
     }
 }
 
@@ -96,8 +122,13 @@ pub struct Facts {
     /// LLVM's, for frames of unknown size.
     pub base_pointer: Option<Register>,
     pub link: Option<Register>,
+    pub is_link_nameable: bool,
     /// Those that no operand can name and no compiler keeps a value in across a block.
     pub scratch: Vec<Register>,
+    /// Those beside the reserved ones whose values at the entry a block may use.
+    pub given: Vec<Register>,
+    /// The bits of status registers that mean nothing until the block sets them.
+    pub unset: Vec<Part>,
     /// Those that are zero at the entry and must be so at an exit.
     pub zero: Vec<(Register, Option<Invariant>)>,
     /// For each calling convention, the default first, what a callee may overwrite on this target.
@@ -106,6 +137,10 @@ pub struct Facts {
     pub returned: Vec<Register>,
     /// The bytes above the stack pointer at a call in which the callee may keep its arguments.
     pub home_area: i64,
+    /// The offsets from the stack pointer at which a caller saves a register around a call.
+    pub caller_save_area: Range<i64>,
+    /// Whether an access through the stack pointer faults unless that is aligned.
+    pub needs_aligned_stack: bool,
     /// Whether a usual convention has the callee remove its arguments from the stack.
     pub has_callees_that_pop: bool,
     /// What to try in turn on a block that does not assemble with the crate's own features, since its
@@ -133,11 +168,16 @@ impl Facts {
             frame_pointer: None,
             base_pointer: None,
             link: None,
+            is_link_nameable: true,
             scratch: Vec::new(),
+            given: Vec::new(),
+            unset: Vec::new(),
             zero: Vec::new(),
             conventions: Vec::new(),
             returned: Vec::new(),
             home_area: 0,
+            caller_save_area: 0..0,
+            needs_aligned_stack: false,
             has_callees_that_pop: false,
             fallbacks: &[],
             options: &[],

@@ -61,6 +61,17 @@ impl Names {
         self.by_name.get(name)
     }
 
+    /// The first register of each name in `text`.
+    pub fn within(&self, text: &str) -> Vec<Register> {
+        let words =
+            text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"$%".contains(letter));
+        words.filter_map(|word| self.register(word)).collect()
+    }
+
+    pub fn register(&self, name: &str) -> Option<Register> {
+        Some(self.get(name)?.whole.first()?.register)
+    }
+
     /// The name by which a block would declare it.
     pub fn of(&self, register: Register) -> Option<&str> {
         self.first.get(&register).map(String::as_str)

@@ -32,7 +32,7 @@ impl Processor for Extended {
     }
 
     fn approximate<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
-        self.model.approximate(cpu, text)
+        self.set.predicate(cpu, text).or_else(|| self.model.approximate(cpu, text))
     }
 
     fn pass(&self, signature: &Signature) -> Option<Passing> {

@@ -65,6 +65,17 @@ impl InstructionSet for Avr {
     fn decoder(&self) -> Decoder<'_> {
         Decoder::Text(self)
     }
+
+    fn demands(&self, text: &Text) -> Vec<Demand> {
+        let class = match text.mnemonic {
+            "ldi" | "cpi" | "subi" | "sbci" | "andi" | "ori" | "ser" | "sbr" | "cbr" | "muls" => {
+                "reg_upper"
+            }
+            "adiw" | "sbiw" => "reg_iw",
+            _ => return Vec::new(),
+        };
+        self.0.names.within(text.rest).into_iter().map(|own| Demand::Within(own, class)).collect()
+    }
 }
 
 impl TextDecoder for Avr {
@@ -76,6 +87,12 @@ impl TextDecoder for Avr {
             "cli" | "sei" => Effects::of(Purpose::InterruptMask),
             "in" if is_status(1) => Effects::of(Purpose::FlagsRead),
             "out" if is_status(0) => Effects::of(Purpose::ControlWrite),
+            // The same register, at its address among the data.
+            "sts" if text.operands.first() == Some(&"95") => {
+                let effects =
+                    Effects::of(Purpose::ControlWrite).reading(register(1)).writing(SREG.all());
+                Effects { overrides_lifter: true, ..effects }
+            }
             "in" => Effects::of(Purpose::ChangingRead).writing(register(0)),
             "out" | "sbi" | "cbi" => Effects::of(Purpose::SystemWrite).reading(register(1)),
             "spm" => Effects::of(Purpose::SystemWrite).writing(pointer),

@@ -4,7 +4,7 @@ use super::lift::operands::{BANKS, F, FCC, R, RA, XR};
 use crate::arch::audit::table::Table;
 use crate::arch::audit::*;
 use crate::machine::prelude::*;
-use crate::machine::{Control, Effects, Part, Purpose};
+use crate::machine::{Address, Control, Effects, Part, Purpose};
 
 static TABLE: Table = Table::new(include_str!("effects.tsv"));
 
@@ -59,6 +59,14 @@ impl InstructionSet for LoongArch {
     fn decoder(&self) -> Decoder<'_> {
         Decoder::Text(self)
     }
+
+    fn demands(&self, text: &Text) -> Vec<Demand> {
+        Demand::first_apart(&self.facts.names.within(if text.mnemonic.starts_with("am") {
+            text.rest
+        } else {
+            ""
+        }))
+    }
 }
 
 impl TextDecoder for LoongArch {
@@ -87,11 +95,19 @@ impl TextDecoder for LoongArch {
             }
             "movgr2fcsr" => system(effects, Purpose::SystemWrite),
             "movcf2gr" | "movcf2fr" => system(effects, Purpose::FlagsRead),
-            "cacop" => system(effects, Purpose::Barrier),
-            _ if starts_with_any(mnemonic, "csrwr csrxchg iocsrwr tlb invtlb") => {
+            "cacop" | "ibar" => system(effects, Purpose::Barrier),
+            // From the global offset table.
+            "ld.w" | "ld.d" if text.rest.contains("%ie_pc_lo12") => {
+                Effects { address: Address::Literal, ..effects }
+            }
+            _ if starts_with_any(
+                mnemonic,
+                "csrwr csrxchg gcsrwr gcsrxchg iocsrwr tlb gtlb invtlb",
+            ) =>
+            {
                 system(effects, Purpose::SystemWrite)
             }
-            _ if starts_with_any(mnemonic, "csrrd iocsrrd rdtime rdcnt movfcsr2gr") => {
+            _ if starts_with_any(mnemonic, "csrrd gcsrrd iocsrrd rdtime rdcnt movfcsr2gr") => {
                 system(effects, Purpose::ChangingRead)
             }
             "vxor.v" | "xvxor.v" => effects.cancelling(),

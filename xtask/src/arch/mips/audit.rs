@@ -26,8 +26,8 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         reserved: names.registers("$[26-28]"),
         frame_pointer: Some(GPR.at(30)),
         link: Some(RA),
-        // No operand can name these.
-        scratch: FCC.all().chain([AT, HI, LO, RA]).collect(),
+        is_link_nameable: false,
+        scratch: FCC.all().chain([AT, HI, LO]).collect(),
         conventions: vec![names.parts("$[2-15] $[24-25]")],
         returned: names.registers("$[2-3] $7 $f[0-3]"),
         home_area: if is_64 { 0 } else { 16 },
@@ -74,7 +74,7 @@ impl InstructionSet for Mips {
 }
 
 impl TextDecoder for Mips {
-    fn effects(&self, text: &Text, _: &[&str]) -> Option<Effects> {
+    fn effects(&self, text: &Text, earlier: &[&str]) -> Option<Effects> {
         let mnemonic = text.mnemonic;
         match mnemonic {
             // Linux's tools/include/nolibc/arch-mips.h for o32. In musl's arch/mips64/syscall_arch.h,
@@ -83,6 +83,13 @@ impl TextDecoder for Mips {
                 let overwritten = self.facts.names.registers("$[1-3] $7 $[10-15] $[24-25]");
                 let temporaries = GPR.each(8..10).filter(|_| !self.is_64).chain([HI, LO]);
                 return Some(system_call(GPR.at(2)).writing(overwritten).writing(temporaries));
+            }
+            // The assembler's own checks in a division, for zero and for overflow.
+            "break" if is_any(text.rest, "6 7") => {
+                return Some(Effects {
+                    overrides_lifter: true,
+                    ..Effects::default().with_control(Control::Stop)
+                });
             }
             "syscall" | "break" | "sdbbp" | "hypcall" => return Some(Effects::of(Purpose::Trap)),
             "eret" | "eretnc" | "deret" => {
@@ -112,6 +119,19 @@ impl TextDecoder for Mips {
             "rdhwr" if text.operands.get(1) == Some(&"$29") => from,
             "mfc0" | "mfhc0" | "mfc2" | "mfhc2" | "cfc1" | "mfgc0" | "mfhgc0" | "rdhwr" => {
                 system(from, Purpose::ChangingRead)
+            }
+            _ if mnemonic.starts_with("tlb") => system(effects, Purpose::SystemWrite),
+            // The second half of an unaligned load completes its register.
+            "lwl" | "lwr" | "ldl" | "ldr" => {
+                let mut others = earlier.iter().map(|line| Text::parse(line));
+                let completes = others.any(|own| {
+                    own.mnemonic
+                        .strip_prefix(&mnemonic[..2])
+                        .is_some_and(|side| is_any(side, "l r"))
+                        && own.mnemonic != mnemonic
+                        && own.operands.first() == text.operands.first()
+                });
+                Effects { overrides_lifter: completes, ..effects }
             }
             "mfhi" => effects.reading([HI]),
             "mflo" => effects.reading([LO]),

@@ -14,6 +14,9 @@ const ALL_BANKS: &[Bank] =
 const FPSCR: Register = STATUS.at(0);
 const VSCR: Register = STATUS.at(1);
 
+/// What follows `mf` or `mt` for the registers that hold a program's own values, or never change.
+const UNPRIVILEGED: &str = "lr ctr fpr vr vs pvr";
+
 struct PowerPc {
     facts: Facts,
     runs_linux: bool,
@@ -43,6 +46,12 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         link: Some(LR),
         returned: names.registers("r[3-10] f[1-8] v[2-9]"),
         conventions: vec![overwritten],
+        // The word for the TOC pointer.
+        caller_save_area: match (is_64, target.has_cfg("target_abi", "elfv2")) {
+            (true, true) => 24..32,
+            (true, false) => 40..48,
+            (false, _) => 0..0,
+        },
         options: &["-Cllvm-args=-ppc-asm-full-reg-names"],
         ..Facts::new(ALL_BANKS, names)
     };
@@ -92,13 +101,50 @@ impl InstructionSet for PowerPc {
         register.trim_start_matches(char::is_alphabetic).to_owned()
     }
 
+    fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
+        let float = |name| self.facts.names.register(name);
+        match (text.mnemonic, &text.operands[..]) {
+            ("mffs", &[to]) => cpu.write(float(to)?, cpu.read(FPSCR)),
+            ("mtfsf", &["255", from]) => cpu.write(FPSCR, cpu.read(float(from)?)),
+            _ => return None,
+        }
+        Some(())
+    }
+
     fn decoder(&self) -> Decoder<'_> {
         Decoder::Text(self)
+    }
+
+    /// As a base, r0 stands for zero.
+    fn demands(&self, text: &Text) -> Vec<Demand> {
+        let is_indexed =
+            accesses(text.mnemonic) != (false, false) || is_any(text.mnemonic, "lvsl lvsr");
+        let base = match text.operands[..] {
+            _ if text.rest.contains('(') => text.rest.split(['(', ')']).nth(1),
+            [base, ..] if starts_with_any(text.mnemonic, "dcb icbi") => Some(base),
+            [_, base, ..]
+                if is_indexed
+                    || starts_with_any(text.mnemonic, "isel")
+                    || is_any(text.mnemonic, "addi addis paddi") =>
+            {
+                Some(base)
+            }
+            _ => None,
+        };
+        let base = base.and_then(|name| self.facts.names.register(name));
+        base.map(|own| Demand::Within(own, "reg_nonzero")).into_iter().collect()
     }
 }
 
 impl TextDecoder for PowerPc {
-    fn effects(&self, text: &Text, _: &[&str]) -> Option<Effects> {
+    fn effects(&self, text: &Text, earlier: &[&str]) -> Option<Effects> {
+        // The table lacks these with no base.
+        if let ("dcbz" | "dcbzl" | "dcbi" | "dcba" | "icbi", &["0", index]) =
+            (text.mnemonic, &text.operands[..])
+        {
+            return self
+                .effects(&Text::parse(&format!("{} {index}, {index}", text.mnemonic)), earlier);
+        }
         let (mnemonic, trap) = (text.mnemonic, Effects::of(Purpose::Trap));
         // Linux's Documentation/arch/powerpc/syscall64-abi.rst.
         let overwriting =
@@ -120,10 +166,7 @@ impl TextDecoder for PowerPc {
         let Found { mut effects, raises_float_exceptions, .. } =
             TABLE.find(mnemonic, text, &self.facts.names)?;
         effects = self.with_runs(with_condition_bits(effects, text), text)?;
-        let is_atomic = is_any(mnemonic, "lwat ldat stwat stdat");
-        let computes = is_any(mnemonic, "li lis la lnia lvsl lvsr lwsync lxvkq stop");
-        effects.loads = is_atomic || (starts_with_any(mnemonic, "l evl") && !computes);
-        effects.stores = is_atomic || (starts_with_any(mnemonic, "st evst dcbz") && !computes);
+        (effects.loads, effects.stores) = accesses(mnemonic);
         let computes_floats = starts_with_any(
             mnemonic,
             "f mtfs mcrfs mffsc dtst xscmp xscv xsmax xsmin xstst xvcv xvf xvbf",
@@ -158,10 +201,15 @@ impl TextDecoder for PowerPc {
             "mfcr" | "mfocrf" | "mfxer" | "mffs" | "mfvscr" => system(effects, Purpose::FlagsRead),
             "mtfsf" | "mtfsfi" | "mtfsb0" | "mtfsb1" => system(effects, Purpose::ControlWrite),
             "mtmsr" | "mtmsrd" | "wrtee" | "wrteei" => system(effects, Purpose::InterruptMask),
-            "mtspr" => system(effects, Purpose::SystemWrite),
-            "mfspr" | "mftb" | "mftbu" | "mfmsr" | "mfdec" | "darn" => {
-                system(effects, Purpose::ChangingRead)
+            "darn" => system(effects, Purpose::ChangingRead),
+            // LLVM has a mnemonic for each of many special registers.
+            _ if mnemonic.starts_with('m') && starts_with_any(&mnemonic[2..], UNPRIVILEGED) => {
+                effects
             }
+            _ if mnemonic.starts_with("mt") || starts_with_any(mnemonic, "tlbi slbi slbmte") => {
+                system(effects, Purpose::SystemWrite)
+            }
+            _ if mnemonic.starts_with("mf") => system(effects, Purpose::ChangingRead),
             _ if starts_with_any(mnemonic, "dcbf dcbi dcbst icbi tlbsync") => {
                 system(effects, Purpose::Barrier)
             }
@@ -198,6 +246,14 @@ impl PowerPc {
             effects.reading(others)
         })
     }
+}
+
+/// Whether it loads, and whether it stores.
+fn accesses(mnemonic: &str) -> (bool, bool) {
+    let is_atomic = is_any(mnemonic, "lwat ldat stwat stdat");
+    let computes = is_any(mnemonic, "li lis la lnia lvsl lvsr lwsync lxvkq stop");
+    let has = |starts| is_atomic || (starts_with_any(mnemonic, starts) && !computes);
+    (has("l evl hashchk"), has("st evst dcbz hashst"))
 }
 
 /// A table knows no single bit of the condition register, such as `eq` or `4*cr2+gt`.

@@ -4,7 +4,7 @@ use super::lift::operands::{F, RA, X};
 use crate::arch::audit::table::{Found, Table};
 use crate::arch::audit::*;
 use crate::machine::prelude::*;
-use crate::machine::{Control, Effects, Part, Parts, Purpose};
+use crate::machine::{Address, Control, Effects, Part, Parts, Purpose};
 
 static TABLE: Table = Table::new(include_str!("effects.tsv"));
 
@@ -12,8 +12,11 @@ static TABLE: Table = Table::new(include_str!("effects.tsv"));
 const V: Bank = F.numbered("v", 32, Size::Bits(128));
 const EXCEPTIONS: Bank = V.listed(&["fflags"], Size::Bits(5));
 const VECTOR_STATE: Bank = EXCEPTIONS.listed(&["vtype", "vl", "vxsat", "vxrm"], Size::Word);
-const BANKS: &[Bank] = &[X, F, V, EXCEPTIONS, VECTOR_STATE];
+/// A handler frees its first register by moving it into one of these.
+const SCRATCH: Bank = VECTOR_STATE.listed(&["mscratch", "sscratch"], Size::Word);
+const BANKS: &[Bank] = &[X, F, V, EXCEPTIONS, VECTOR_STATE, SCRATCH];
 const FFLAGS: Register = EXCEPTIONS.at(0);
+const VTYPE: Register = VECTOR_STATE.at(0);
 const VL: Register = VECTOR_STATE.at(1);
 const VXSAT: Register = VECTOR_STATE.at(2);
 const VXRM: Register = VECTOR_STATE.at(3);
@@ -55,6 +58,9 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         frame_pointer: Some(X.at(8)),
         base_pointer: Some(X.at(9)),
         link: Some(RA),
+        scratch: SCRATCH.all().collect(),
+        given: SCRATCH.all().collect(),
+        unset: [VTYPE, VL].map(Part::whole).into(),
         returned: names.registers("a[0-1] fa[0-1] v0 v[8-23]"),
         conventions: vec![overwritten],
         fallbacks: &[(
@@ -94,21 +100,36 @@ impl InstructionSet for RiscV {
     }
 
     fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
-        let general = |name: &&str| Some(self.facts.names.get(name)?.whole.first()?.register);
-        let (to, from) = match (text.mnemonic, &text.operands[..]) {
-            ("frflags" | "frcsr", [to]) => (Some(general(to)?), None),
-            ("fsflags" | "fscsr", [from]) => (None, Some(general(from)?)),
-            ("fsflags" | "fscsr", [to, from]) => (Some(general(to)?), Some(general(from)?)),
+        let general = |name: &str| self.facts.names.register(name);
+        let source = |name: &str| match self.facts.names.get(name) {
+            Some(_) => Some(general(name).map_or(cpu.word(0), |own| cpu.read(own))),
+            None => Some(cpu.word(name.parse().ok()?)),
+        };
+        let followed = |name| {
+            SCRATCH.find(name).or(VECTOR_STATE.find(name).filter(|_| text.mnemonic == "csrr"))
+        };
+        let (register, to, from) = match (text.mnemonic, &text.operands[..]) {
+            ("frflags" | "frcsr", &[to]) => (FFLAGS, to, None),
+            ("fsflags" | "fsflagsi" | "fscsr", &[from]) => (FFLAGS, "zero", Some(source(from)?)),
+            ("fsflags" | "fsflagsi" | "fscsr", &[to, from]) => (FFLAGS, to, Some(source(from)?)),
+            ("csrr", &[to, name]) => (followed(name)?, to, None),
+            ("csrw", &[name, from]) => (followed(name)?, "zero", Some(source(from)?)),
+            ("csrrw", &[to, name, from]) => (followed(name)?, to, Some(source(from)?)),
+            // Exact for a length and a type that were read from these registers, which is all that counts.
+            ("vsetvl", &["zero", length, kind]) if length != "zero" => {
+                cpu.write(VL, source(length)?);
+                (VTYPE, "zero", Some(source(kind)?))
+            }
             _ => return None,
         };
-        let (old, new) = (cpu.read(FFLAGS), from.map(|from| cpu.read(from).low(5)));
+        let (old, bits) = (cpu.read(register), cpu.description.bits(register));
         let others = if text.mnemonic.ends_with("csr") {
             cpu.undefined(cpu.description.word_bits)
         } else {
             cpu.word(0)
         };
-        to.inspect(|&to| cpu.write(to, others.insert(0, old)));
-        new.inspect(|&new| cpu.write(FFLAGS, new));
+        general(to).inspect(|&to| cpu.write(to, others.insert(0, old)));
+        from.inspect(|new| cpu.write(register, new.low(bits)));
         Some(())
     }
 
@@ -165,7 +186,17 @@ impl TextDecoder for RiscV {
                 effects.without_access().for_purpose(Purpose::Barrier)
             }
             "frflags" | "frcsr" => effects.for_purpose(Purpose::FlagsRead),
+            "fsflags" | "fsflagsi" if text.operands.len() == 2 => {
+                effects.writing([FFLAGS]).for_purpose(Purpose::FlagsRead)
+            }
             "fsflags" | "fsflagsi" => effects.writing([FFLAGS]),
+            "fsrm" | "fsrmi" => effects.for_purpose(Purpose::SystemWrite),
+            // It is encoded as a fence, and orders nothing.
+            "pause" => Effects { overrides_lifter: true, ..effects },
+            // From the global offset table.
+            "lw" | "ld" if earlier.last().is_some_and(|own| own.contains("%tls_ie_pcrel_hi")) => {
+                Effects { address: Address::Literal, ..effects }
+            }
             "fscsr" => effects.writing([FFLAGS]).for_purpose(Purpose::ControlWrite),
             _ if starts_with_any(mnemonic, "rdcycle rdtime rdinstret frrm") => {
                 effects.for_purpose(Purpose::ChangingRead)
@@ -193,6 +224,7 @@ impl RiscV {
                 _ if is_any(name, INTERRUPT_MASKS) => effects.for_purpose(Purpose::InterruptMask),
                 _ => effects.for_purpose(Purpose::SystemWrite),
             },
+            "vl" | "vtype" => effects.for_purpose(Purpose::FlagsRead),
             _ if is_any(name, STEADY) => effects,
             _ => effects.for_purpose(Purpose::ChangingRead),
         }
@@ -201,8 +233,11 @@ impl RiscV {
 
 /// What the latest `vsetvli` says: the bits of an element, and the length of a group in eighths of a register.
 fn grouping(earlier: &[&str]) -> (usize, usize) {
-    let mut lines = earlier.iter().rev().map(|line| Text::parse(line));
-    let Some(latest) = lines.find(|own| own.mnemonic.starts_with("vset")) else { return (32, 8) };
+    let latest = earlier.iter().rfind(|line| line.starts_with("vset"));
+    latest.map_or((32, 8), |line| grouping_of(&Text::parse(line)))
+}
+
+fn grouping_of(latest: &Text) -> (usize, usize) {
     let setting = |prefix: &str| {
         latest.operands.iter().find_map(|own| own.strip_prefix(prefix)?.parse::<usize>().ok())
     };
@@ -256,6 +291,13 @@ fn group_size(
 /// A vector register stands for a group.
 fn vector(mut effects: Effects, text: &Text, earlier: &[&str]) -> Effects {
     let (mnemonic, grouping) = (text.mnemonic, grouping(earlier));
+    // The latest in the text need not be the latest on a path, so the model keeps it in `vtype`.
+    let as_number = |(element, length): (usize, usize)| (VTYPE, (element << 8 | length) as u128);
+    if mnemonic.starts_with("vset") {
+        effects.sets = (mnemonic != "vsetvl").then(|| as_number(grouping_of(text)));
+    } else if effects.implicit.contains(&VL) {
+        effects.presumes = Some(as_number(grouping));
+    }
     for (place, operand) in text.operands.iter().enumerate() {
         let Some(first) = V.find(operand).and_then(|own| V.number(own)) else { continue };
         let count = group_size(text, place, effects.loads || effects.stores, grouping);

@@ -60,8 +60,26 @@ impl InstructionSet for S390x {
         &self.facts
     }
 
+    fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
+        let from = R.find(text.rest).filter(|_| text.mnemonic == "spm")?;
+        cpu.write(CC, cpu.read(from).field(28, 2));
+        Some(())
+    }
+
     fn decoder(&self) -> Decoder<'_> {
         Decoder::Text(self)
+    }
+
+    /// In an address, r0 stands for zero.
+    fn demands(&self, text: &Text) -> Vec<Demand> {
+        let addresses = text.operands.iter().filter_map(|own| Some(own.split_once('(')?.1));
+        let destination = text.operands.last().filter(|_| is_any(text.mnemonic, "br basr balr"));
+        let registers =
+            addresses.chain(destination.copied()).flat_map(|own| self.facts.names.within(own));
+        registers
+            .filter(|&own| R.number(own).is_some())
+            .map(|own| Demand::Within(own, "reg_addr"))
+            .collect()
     }
 }
 
@@ -84,8 +102,11 @@ impl TextDecoder for S390x {
             "svc" | "diag" | "mc" | "pc" => return Some(Effects::of(Purpose::Trap)),
             _ => {}
         }
-        let Found { mut effects, has_address, .. } =
-            TABLE.find(mnemonic, text, &self.facts.names)?;
+        let Found { mut effects, has_address, .. } = TABLE.find(
+            if mnemonic == "prno" { "ppno" } else { mnemonic },
+            text,
+            &self.facts.names,
+        )?;
         // LLVM marks no access for an instruction that it never generates.
         if has_address && !effects.loads && !effects.stores {
             effects.stores = mnemonic.starts_with("st");
@@ -114,6 +135,14 @@ impl TextDecoder for S390x {
             "stck" | "stckf" | "stcke" | "stpt" => system(effects, Purpose::ChangingRead),
             "ssm" | "stnsm" | "stosm" => system(effects, Purpose::InterruptMask),
             "lpsw" | "lpswe" | "lpswey" => effects.with_control(Control::Leave),
+            // The dividend is the odd register alone.
+            "dsg" | "dsgf" | "dsgr" | "dsgfr" => {
+                effects.reads.remove(0);
+                effects
+            }
+            _ if starts_with_any(mnemonic, "km kimd klmd kdsa ppno prno") => {
+                with_functions(effects, text)
+            }
             "vx" => effects.cancelling(),
             _ if starts_with_any(mnemonic, "vle vlvg vperm vsel vmr vsldb vpdi") => {
                 effects.picking_lanes()
@@ -143,4 +172,21 @@ impl S390x {
         }
         Some(effects)
     }
+}
+
+/// Which registers a cryptographic instruction reads depends on the function in r0. Those with an output
+/// have one length, so the registers after the other addresses are left alone.
+fn with_functions(mut effects: Effects, text: &Text) -> Effects {
+    let places: &[usize] = match text.mnemonic {
+        "km" | "kmc" | "kmf" | "kmo" | "kma" => &[0],
+        "kmctr" => &[0, 1],
+        _ => &[],
+    };
+    for unused in
+        places.iter().filter_map(|&place| Some(R.find(text.operands.get(place)?)?.plus(1)))
+    {
+        effects.writes.retain(|part| part.register != unused);
+        effects.reads.retain(|parts| parts[0].register != unused);
+    }
+    effects.picking_lanes()
 }

@@ -2,8 +2,10 @@
 
 use super::step::Stepper;
 use super::{Code, Entry, Note, Observation, State, Word, Words};
-use crate::machine::{Destination, Register, digest};
+use crate::machine::{Delay, Destination, Register, digest};
 use fixedbitset::FixedBitSet;
+use itertools::Itertools;
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Past this many at one instruction, paths are joined whatever they know of the flags.
@@ -103,6 +105,7 @@ impl Code<'_> {
                 let changed: Vec<_> = state.changed().collect();
                 // Two visits that no meeting lies between must not give their unknowns one name.
                 let successors = stepper.step(site, number * self.steps.len() + site, state);
+                reached.extend(self.delay_slot(site));
                 for read in stepper.reads.drain(..) {
                     changed_before_reading[read.index()].extend(changed.iter().copied());
                 }
@@ -130,6 +133,9 @@ impl Code<'_> {
     /// Runs paths that visit no instruction more than twice, in a fixed order and without joining them.
     /// Two entries that give the same observations behave alike on those paths. `results` gives what
     /// counts at an exit.
+    ///
+    /// Each fork is left by its least trodden way first, so that a limit on the paths costs no instruction
+    /// its turn.
     pub fn observe(
         &self,
         entry: &Entry,
@@ -140,19 +146,39 @@ impl Code<'_> {
         let mut stepper = Stepper::new(self, entry, start.clone(), words);
         stepper.observations = Some(Vec::new());
         let mut ways = vec![(0, start, vec![0u8; self.steps.len()])];
-        for execution in 0..4 * self.steps.len() + SPARE_STEPS {
-            let Some((site, state, mut visits)) = ways.pop() else { break };
-            if site >= self.end() {
-                let words = results(&state, stepper.words);
-                stepper.observations.get_or_insert_default().push(Observation { site, words });
-            } else if visits[site] < 2 && stepper.words.count() < MOST_WORDS {
-                visits[site] += 1;
-                let successors = stepper.step(site, execution, state);
-                let copies = itertools::repeat_n(visits, successors.len());
-                ways.extend(successors.into_iter().zip(copies).map(|((a, b), c)| (a, b, c)));
+        let (mut runs, mut execution) = (vec![0usize; self.steps.len()], 0);
+        while let Some(least) = ways.iter().position_min_by_key(|(site, ..)| runs[*site])
+            && (execution < 4 * self.steps.len() + SPARE_STEPS || runs[ways[least].0] == 0)
+        {
+            let mut way = Some(ways.swap_remove(least));
+            while let Some((site, state, mut visits)) = way.take() {
+                (runs[site], execution) = (runs[site] + 1, execution + 1);
+                if site >= self.end() {
+                    let words = results(&state, stepper.words);
+                    stepper.observations.get_or_insert_default().push(Observation { site, words });
+                } else if visits[site] < 2 && stepper.words.count() < MOST_WORDS {
+                    // A loop with a fixed count would otherwise never be left.
+                    stepper.takes_both_ways = visits[site] == 1;
+                    visits[site] += 1;
+                    let mut successors = stepper.step(site, execution, state);
+                    successors.sort_by_key(|&(next, _)| Reverse((visits[next], runs[next])));
+                    let copies = itertools::repeat_n(visits, successors.len());
+                    let mut next = successors
+                        .into_iter()
+                        .zip(copies)
+                        .map(|((a, b), c)| (a, b, c))
+                        .collect_vec();
+                    way = next.pop();
+                    ways.extend(next);
+                }
             }
         }
         stepper.observations.unwrap_or_default()
+    }
+
+    pub(super) fn delay_slot(&self, site: usize) -> Option<usize> {
+        let branch = self.steps[site].instruction.branch?;
+        (branch.delay != Delay::None && site + 1 < self.end()).then_some(site + 1)
     }
 
     /// The instructions that a branch names, and the exits.

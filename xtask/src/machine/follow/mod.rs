@@ -58,6 +58,10 @@ pub struct Entry {
     pub returned: Vec<Register>,
     /// The offsets from the stack pointer at a call that the callee may write.
     pub callee_area: Range<i64>,
+    /// The register that may point into the frame of the function around the code.
+    pub frame_pointer: Option<Register>,
+    /// Whether an access through the stack pointer faults unless that is aligned.
+    pub needs_aligned_stack: bool,
     /// Those that stand for whichever register the compiler chooses.
     pub allocated: Vec<Register>,
     /// What an unknown instruction may write beside the results.
@@ -77,6 +81,16 @@ pub enum Note {
     Call,
     /// The stack pointer is not aligned at a call.
     MisalignedCall,
+    MisalignedAccess,
+    StoresThroughFramePointer,
+    /// The stack pointer lies above its value at the entry.
+    RaisesStack,
+    /// A callee may overwrite this register, which holds an address on the stack.
+    KeepsStackIn(Register),
+    /// It reads a flag that nothing has set, and not in order to copy the flags out.
+    UsesFlag(Register),
+    /// Its effects presume a setting that is not known to hold.
+    Presumes,
     /// A register that a callee expects to be zero is not.
     CallsWith(Register),
     Undefined {

@@ -9,6 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Deeper calls within the code, as in a recursion, are not told apart.
 const MOST_CALLERS: usize = 4;
 
+/// Three branches in a row cover less, equal and greater.
+const MOST_CONDITIONS: usize = 3;
+
 /// The part of an address that is not constant, and the rest.
 pub(super) type Location = (Terms, u128);
 
@@ -30,6 +33,8 @@ pub struct State {
     pub(super) prepared: BTreeSet<Register>,
     /// Where each subroutine of the code that is running returns to, the innermost last.
     pub(super) callers: SmallVec<[usize; 2]>,
+    /// Those of the latest branches, which hold on every path to here.
+    pub(super) conditions: SmallVec<[Word; MOST_CONDITIONS]>,
     /// Whether every path to here runs a callee, a handler or an unknown instruction.
     pub has_run_unseen_code: bool,
 }
@@ -62,6 +67,7 @@ impl State {
             stashed: BTreeMap::new(),
             prepared: BTreeSet::new(),
             callers: SmallVec::new(),
+            conditions: SmallVec::new(),
             has_run_unseen_code: false,
         }
     }
@@ -95,6 +101,11 @@ impl State {
 
     /// Learns what a branch has decided of each flag that the code has set.
     pub(super) fn assume(&mut self, condition: Word, words: &mut Words) {
+        if words.as_constant(condition).is_some() {
+            return;
+        }
+        self.conditions.truncate(MOST_CONDITIONS - 1);
+        self.conditions.insert(0, condition);
         for (word, changer) in self.registers.iter_mut().zip(&self.changers) {
             if changer.is_some() && words.width(*word) == 1 {
                 *word = words.assuming(*word, condition);
@@ -123,6 +134,7 @@ impl State {
             theirs.is_some()
         });
         self.exposed.extend(other.exposed.iter().cloned());
+        self.conditions.retain(|own| other.conditions.contains(own));
         self.has_vague_stack |= other.has_vague_stack;
         self.stashed.retain(|register, own| other.stashed.get(register) == Some(own));
         self.has_run_unseen_code &= other.has_run_unseen_code;

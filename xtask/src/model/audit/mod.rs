@@ -57,13 +57,23 @@ pub enum Choice {
 }
 
 /// A block in a function of a crate.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Written {
     pub block: Block,
     /// Its path without the crate. An `impl` is given by its place.
     pub function: String,
     /// Of the call of `asm!`, which may be in a macro's definition.
     pub span: Option<Span>,
+    pub constants: Constants,
+}
+
+/// What MIR says of a block's `const` operands.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Constants {
+    /// The path of the function that they belong to, with an `impl` given by its type.
+    pub owner: String,
+    /// The value for each use, if all are literals.
+    pub literals: Option<Vec<String>>,
 }
 
 /// Lines and columns are counted from 1, and the end is exclusive.
@@ -127,7 +137,19 @@ pub enum StackFault {
     /// It needs a part that it has not written.
     Unwritten,
     WritesFrame,
+    /// It moves the stack pointer above the function's locals.
+    Raised,
     MisalignedCall,
+    MisalignedAccess,
+}
+
+/// What an instruction asks of an operand's register, beyond its class.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    /// One of this smaller class.
+    Class(&'static str),
+    /// A place in the order of the registers, which only naming it gives.
+    Order,
 }
 
 /// A promise that a block breaks.
@@ -147,6 +169,10 @@ pub enum Breach {
     Aliased {
         operand: usize,
         register: String,
+    },
+    Misplaced {
+        operand: usize,
+        need: Need,
     },
     UpperBits {
         input: usize,
@@ -171,6 +197,8 @@ pub enum Breach {
     StackPointer,
     Stack(StackFault),
     FallsThrough,
+    /// Its last instructions govern some that come after it.
+    Unfinished,
     Unordered(SideEffect),
     Impure(SideEffect),
     /// It sets a register that the compiler or the platform keeps for itself.
@@ -191,7 +219,7 @@ pub struct Finding {
     pub instruction: Option<String>,
 }
 
-/// Why something of a block was not checked. Each but the last three names an instruction.
+/// Why something of a block was not checked. A string is the instruction that shows it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
     Call(String),
@@ -203,6 +231,11 @@ pub enum Gap {
     PartlyDefined(String),
     MayRestore(String),
     MayOverwrite(String),
+    SavesContext(String),
+    SwitchesMode(String),
+    GuessedState(String),
+    Unreached(String),
+    OtherSection,
     GuessedConstants,
     TooLarge,
     Unreadable(Unreadable),
@@ -323,6 +356,11 @@ impl Direction {
     pub fn is_output(self) -> bool {
         self != Self::In
     }
+
+    /// Whatever their values.
+    pub fn may_share_with(self, other: Self) -> bool {
+        matches!((self, other), (Self::In, Self::LateOut) | (Self::LateOut, Self::In))
+    }
 }
 
 impl Verdict {
@@ -393,12 +431,16 @@ impl Audit {
         self.blocks.iter().filter(|block| block.verdict.coverage == coverage).count()
     }
 
-    pub fn exit(&self) -> Exit {
+    pub fn is_incomplete(&self) -> bool {
         let lacks_blocks = self.blocks.is_empty() || self.covered(Coverage::Unchecked) > 0;
+        !self.problems.is_empty() || (self.is_strict && lacks_blocks)
+    }
+
+    pub fn exit(&self) -> Exit {
         if self.count(Level::Error) > 0 || (self.denies_warnings && self.count(Level::Warning) > 0)
         {
             Exit::Failed
-        } else if !self.problems.is_empty() || (self.is_strict && lacks_blocks) {
+        } else if self.is_incomplete() {
             Exit::Incomplete
         } else {
             Exit::Success

@@ -1,6 +1,6 @@
 //! The rules of `audit`, each with its place in the Rust Reference.
 
-use super::{Block, Breach, Choice, Finding, Holder, Invariant, StackFault, Writer};
+use super::{Block, Breach, Choice, Direction, Finding, Holder, Invariant, StackFault, Writer};
 use crate::model::inline_asm::Options;
 
 /// Users name these in `--allow`, so their names are stable.
@@ -39,6 +39,7 @@ pub enum Rule {
     CallClobbers,
     SyscallClobbers,
     NoreturnFallsThrough,
+    UnfinishedSequence,
     UnorderedSideEffect,
     ImpureBlock,
     ReservedRegister,
@@ -132,6 +133,10 @@ impl Rule {
             Self::NoreturnFallsThrough => {
                 ("Under `noreturn`, no path reaches the end", "asm.rules.noreturn")
             }
+            Self::UnfinishedSequence => (
+                "No prefix, predicate or delay slot reaches past the end",
+                "asm.rules.x86-prefix-restriction",
+            ),
             Self::UnorderedSideEffect => (
                 "A barrier, an interrupt mask or a trap has neither `nomem` nor `readonly`, and a call has no `nomem`",
                 "asm.options.supported-options.nomem",
@@ -150,16 +155,17 @@ impl Rule {
 
 impl Finding {
     pub fn level(&self, block: &Block) -> Level {
-        let is_named_input = |output: usize| {
+        let shares_by_chance = |output: usize| {
             let operand = block.registers().find(|(index, _)| *index == output);
             operand.is_some_and(|(_, own)| {
-                own.direction.is_input() && matches!(own.choice, Choice::Explicit(_))
+                own.direction == Direction::In
+                    || (own.direction.is_input() && matches!(own.choice, Choice::Explicit(_)))
             })
         };
         match self.breach {
-            // It shares only with an input that is known to be equal, and in a named register it is
-            // mostly the number of a call. Only the callers can say whether that happens.
-            Breach::EarlyLateout { output, .. } if is_named_input(output) => Level::Warning,
+            // An input shares only with one that is known to be equal, and an `inlateout` in a named register
+            // is mostly the number of a call. Only the callers can say whether that happens.
+            Breach::EarlyLateout { output, .. } if shares_by_chance(output) => Level::Warning,
             // It depends on the callee whether that matters.
             Breach::Stack(StackFault::MisalignedCall) => Level::Warning,
             _ => self.rule(block.options).level(),
@@ -177,7 +183,7 @@ impl Finding {
             Breach::Changed { .. } => Rule::UndeclaredClobber,
             Breach::Unwritten { .. } => Rule::UnwrittenOutput,
             Breach::EarlyLateout { .. } => Rule::EarlyLateout,
-            Breach::Aliased { .. } => Rule::AliasedOperand,
+            Breach::Aliased { .. } | Breach::Misplaced { .. } => Rule::AliasedOperand,
             Breach::UpperBits { .. } => Rule::UndefinedUpperBits,
             Breach::Unset { .. } | Breach::Overwritten { .. } => Rule::UnsetRegister,
             Breach::Stack(_) => Rule::MisusedStack,
@@ -189,6 +195,7 @@ impl Finding {
             Breach::UsesStack => Rule::StackUnderNostack,
             Breach::StackPointer => Rule::UnrestoredStackPointer,
             Breach::FallsThrough => Rule::NoreturnFallsThrough,
+            Breach::Unfinished => Rule::UnfinishedSequence,
             Breach::Unordered(_) => Rule::UnorderedSideEffect,
             Breach::Impure(_) => Rule::ImpureBlock,
             Breach::SetsReserved { .. } | Breach::SetsStatus | Breach::ReadsLink { .. } => {

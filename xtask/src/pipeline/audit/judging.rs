@@ -101,6 +101,12 @@ impl Share<'_> {
         if pending.is_empty() {
             return Ok(Vec::new());
         }
+        if pending.len() > 1 && pending.iter().any(|(_, own)| own.needs_own_call()) {
+            let (apart, together): (Vec<_>, _) =
+                pending.into_iter().partition(|(_, own)| own.needs_own_call());
+            let calls = apart.into_iter().map(|own| vec![own]).chain([together]);
+            return calls.map(|own| self.assemble(own, attempt)).flatten_ok().collect();
+        }
         let features = [&*self.profile.features, attempt.features]
             .into_iter()
             .filter(|own| !own.is_empty())

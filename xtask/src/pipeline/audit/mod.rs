@@ -7,7 +7,7 @@ mod places;
 use super::user_crate::sources::Sources;
 use crate::compile::user_crate::{Build, Request, Unit, Workspace};
 use crate::listing::ir::template::outline;
-use crate::model::audit::{Audited, Block, Promise, Unreadable, Verdict, Written};
+use crate::model::audit::{Audited, Promise, Unreadable, Verdict, Written};
 use crate::model::{Problem, Profile, Scope, Target};
 use crate::toolchain::{Toolchain, progress};
 use anyhow::{Result, bail, ensure};
@@ -39,7 +39,7 @@ pub fn run(toolchain: &Toolchain, scope: &Scope, request: &Request) -> Result<Fo
                 found.targets.push(name.clone());
                 found
                     .blocks
-                    .extend(blocks.into_iter().filter(|own| scope.selects(&own.function, name)));
+                    .extend(blocks.into_iter().filter(|own| scope.selects(&own.function, "")));
             }
             Err(error) => found.problems.push(Problem {
                 profile: Some(name.clone()),
@@ -118,20 +118,20 @@ fn of_build(
             *name = set.facts().names.usual(name).to_owned();
         }
     }
-    let has_constants = |written: &Written| written.block.constants().next().is_some();
-    let writers = found
-        .iter()
-        .filter(|(_, block)| block.as_ref().is_ok_and(has_constants))
-        .map(|(unit, _)| *unit);
+    let needs_ir = |written: &Written| written.constants.literals.is_none();
+    let writers =
+        found.iter().filter(|(_, block)| block.as_ref().is_ok_and(needs_ir)).map(|(unit, _)| *unit);
     let templates =
         collecting::templates(build, &writers.unique_by(|unit| &unit.label).collect_vec(), units)?;
 
     // Equal blocks are judged once.
     let mut jobs = IndexSet::<judging::Job>::new();
-    let instances = found.iter().map(|(_, block)| {
+    let instances = found.iter().map(|(unit, block)| {
         let Ok(written) = block else { return Vec::new() };
-        let known =
-            if has_constants(written) { templates.instances(written) } else { vec![Vec::new()] };
+        let known = match &written.constants.literals {
+            Some(literals) => vec![literals.clone()],
+            None => templates.instances(&unit.name, written),
+        };
         let constants = known.into_iter().map(Some).pad_using(1, |_| None);
         constants.map(|constants| jobs.insert_full((&written.block, constants)).0).collect()
     });
@@ -143,11 +143,7 @@ fn of_build(
         Places { build, units, sources: Sources::new(&original), target: target.name() };
     let locate = |((unit, block), jobs): ((&Unit, Result<Written, String>), Vec<usize>)| {
         let verdict = jobs.into_iter().map(|job| verdicts[job].clone()).reduce(Verdict::and);
-        let written = block.unwrap_or_else(|function| Written {
-            block: Block::default(),
-            function,
-            span: None,
-        });
+        let written = block.unwrap_or_else(|function| Written { function, ..Written::default() });
         places.locate(unit, written, verdict.unwrap_or(Verdict::unreadable(Unreadable::Mir)))
     };
     let mut blocks = found.into_iter().zip(instances).map(locate).collect_vec();

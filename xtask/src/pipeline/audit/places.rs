@@ -51,7 +51,7 @@ impl Places<'_> {
     fn name_impls(&mut self, unit: &Unit, function: &str) -> String {
         static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
             [
-                r"<impl at (.*?):(\d+):(\d+): \d+:\d+>",
+                r"<impl at (.*?):(\d+):(\d+): (\d+):\d+>",
                 r"^(?:unsafe )?impl(?:<.*?>+)? (?:.*? for )?&?(?:mut |dyn )?(?:\w+::)*(\w+)",
             ]
             .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
@@ -59,11 +59,12 @@ impl Places<'_> {
         let [place, header] = &*PATTERNS;
         let name = |found: &Captures| {
             let [line, column] = [2, 3].map(|group| found[group].parse().unwrap_or(1usize));
-            let text = self
-                .sources
-                .locate(&SourceLine { file: unit.working_folder.join(&found[1]), line })
-                .text;
-            let text: String = text.chars().skip(column - 1).collect();
+            let file = unit.working_folder.join(&found[1]);
+            let last = found[4].parse().unwrap_or(line);
+            let mut lines = (line..=last)
+                .map(|line| self.sources.locate(&SourceLine { file: file.clone(), line }).text);
+            let text: String = lines.join(" ").chars().skip(column - 1).collect();
+            let text = text.split_whitespace().join(" ");
             header.captures(&text).map_or("{impl}".to_owned(), |found| found[1].to_owned())
         };
         place.replace_all(function, name).replace("{impl}", "<impl>")

@@ -134,9 +134,19 @@ fn of_stack(fault: StackFault) -> Wording {
             "store to it first, or correct the offset",
         ),
         StackFault::WritesFrame => (
-            "the block stores above the stack pointer that it was given",
+            "the block stores into the frame of the function around it",
             "the compiler keeps locals and saved registers there",
             "lower the stack pointer first, or pass the address as an operand",
+        ),
+        StackFault::Raised => (
+            "the block raises the stack pointer above the one that it was given",
+            "a signal handler or an interrupt may then overwrite the function's locals",
+            "lower it before raising it",
+        ),
+        StackFault::MisalignedAccess => (
+            "the block accesses memory through the stack pointer while that is not aligned",
+            "the processor faults",
+            "move the stack pointer in multiples of its alignment",
         ),
         StackFault::MisalignedCall => (
             "the block makes a call while the stack pointer is not aligned",
@@ -151,6 +161,7 @@ pub fn finding(block: &Block, finding: &Finding) -> Wording {
     const STALE: &str =
         "the compiler may keep a value in a register across the block, or move a store past it";
     const GARBAGE: &str = "those bits hold whatever earlier code left there, which changes with inlining and with the compiler";
+    const ANY_REGISTER: &str = "the compiler does not read the template, and may choose any register of the class that no operand takes";
     let without = |option| with_options(block, option, Options::empty());
     let memory = if block.options.contains(Options::NOMEM) { "nomem" } else { "readonly" };
     let (headline, risk, mend) = match &finding.breach {
@@ -188,9 +199,22 @@ pub fn finding(block: &Block, finding: &Finding) -> Wording {
                 "the block goes wrong if {} is given `{register}`, which it also uses by name",
                 named(block, *operand)
             ),
-            "the compiler does not read the template, and may choose any register of the class that no operand takes",
+            ANY_REGISTER,
             "name another register for the operand".to_owned(),
         ),
+        Breach::Misplaced { operand, need } => {
+            let (headline, mend) = match need {
+                Need::Class(class) => (
+                    "does not work in every register of its class",
+                    format!("use the class `{class}`"),
+                ),
+                Need::Order => (
+                    "must lie in order with other registers",
+                    "name the registers of those operands".to_owned(),
+                ),
+            };
+            (format!("{} {headline}", named(block, *operand)), ANY_REGISTER, mend)
+        }
         Breach::UpperBits { input, decides } => {
             let bits = block
                 .registers()
@@ -268,6 +292,11 @@ pub fn finding(block: &Block, finding: &Finding) -> Wording {
             "the processor runs on into whatever code follows",
             format!("end it with a trap or a loop, or {}", without(Options::NORETURN)),
         ),
+        Breach::Unfinished => (
+            "the block ends within a prefix, a predicated run or a delay slot".to_owned(),
+            "that then applies to whatever the compiler puts next",
+            "end the template with the instructions that it applies to".to_owned(),
+        ),
         Breach::Unordered(effect) => (
             format!("the block {}, and has `{memory}`", side_effect(*effect)),
             "the compiler may move loads and stores across the block",
@@ -311,6 +340,15 @@ pub fn gap(gap: &Gap) -> (&'static str, Option<&str>) {
             ("it seems to restore a register in a way that is not followed", Some(at))
         }
         Gap::MayOverwrite(at) => ("a store of unknown length may reach a saved register", Some(at)),
+        Gap::SavesContext(at) => {
+            ("it stores registers that nothing has set, as a switch of context does", Some(at))
+        }
+        Gap::SwitchesMode(at) => ("it may switch to another mode or bank of registers", Some(at)),
+        Gap::GuessedState(at) => {
+            ("an instruction depends on a setting that is not known there", Some(at))
+        }
+        Gap::Unreached(at) => ("it has code that only a handler or other code can reach", Some(at)),
+        Gap::OtherSection => ("it puts code into another section", None),
         Gap::GuessedConstants => ("nothing instantiates it, so its constants are guessed", None),
         Gap::TooLarge => ("it is too long to follow to its end", None),
         Gap::Unreadable(Unreadable::NoInstructionSet) => {

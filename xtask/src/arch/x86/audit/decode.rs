@@ -3,7 +3,7 @@
 use super::X86;
 use super::effects::Referent;
 use crate::arch::audit::{ByteDecoder, Decoded, MachineCode, is_any};
-
+use crate::machine::Effects;
 use iced_x86::{
     Decoder, DecoderOptions, Formatter, GasFormatter, InstructionInfoFactory, IntelFormatter,
     NumberBase, OpKind,
@@ -57,6 +57,11 @@ impl ByteDecoder for X86 {
                 None => instruction.is_ip_rel_memory_operand().then_some(Referent::Literal),
             };
             let mut effects = self.effects(&instruction, factory.info(&instruction), referent);
+            if instruction.is_invalid()
+                && code.bytes[instruction.ip() as usize..].iter().all(|byte| self.is_prefix(*byte))
+            {
+                effects = Some(Effects { governs: 1, ..Effects::default() });
+            }
             if let Some(effects) = &mut effects {
                 // The bytes hold no address yet.
                 effects.overrides_lifter |=
@@ -71,6 +76,13 @@ impl ByteDecoder for X86 {
         let (text, shown) = Default::default();
         decoded.push(Decoded { label: label(code.bytes.len() as u64), text, shown, effects: None });
         Some(decoded)
+    }
+}
+
+impl X86 {
+    fn is_prefix(&self, byte: u8) -> bool {
+        matches!(byte, 0xf0 | 0xf2 | 0xf3 | 0x26 | 0x2e | 0x36 | 0x3e | 0x64..=0x67)
+            || (self.is_64 && byte >> 4 == 4)
     }
 }
 

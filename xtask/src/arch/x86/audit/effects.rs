@@ -153,7 +153,7 @@ impl X86 {
 }
 
 fn emptying_x87(effects: Effects) -> Effects {
-    Effects { zeroes: vec![X87_DEPTH], overrides_lifter: true, ..effects.writing([X87_DEPTH]) }
+    Effects { sets: Some((X87_DEPTH, 0)), overrides_lifter: true, ..effects.writing([X87_DEPTH]) }
 }
 
 fn on_registers(instruction: &Instruction, info: &InstructionInfo, name: &str) -> Effects {

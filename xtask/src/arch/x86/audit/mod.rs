@@ -86,6 +86,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         frame_pointer: Some(BP),
         base_pointer: Some(if is_64 { BX } else { SI }),
         scratch: SEGMENT_BASES.all().collect(),
+        given: SEGMENT_BASES.all().collect(),
         zero: vec![(DF, Some(Invariant::DirectionFlag)), (X87_DEPTH, Some(Invariant::FloatStack))],
         conventions,
         returned: names.registers("ax dx xmm[0-3]"),

@@ -5,7 +5,7 @@ use crate::machine::follow::{Note, Origin, State, Step};
 use crate::machine::{Binary, Effects, Part, Purpose, sign_extend};
 
 /// A register of no more bits is a flag, in which any callee may return something.
-const WIDEST_FLAG: u8 = 4;
+pub(super) const WIDEST_FLAG: u8 = 4;
 
 impl Stepper<'_> {
     pub(super) fn call(&mut self, step: &Step, state: &mut State) {
@@ -60,6 +60,9 @@ impl Stepper<'_> {
             let width = self.code.description.bits(part.register);
             let may_be_result =
                 width <= WIDEST_FLAG || self.entry.returned.contains(&part.register);
+            if self.words.is_stack_address(state.get(part.register)) {
+                self.note(Note::KeepsStackIn(part.register));
+            }
             let junk =
                 (!may_be_result).then(|| self.junk(Origin::Overwritten(part.register), width));
             self.clobber(part, &[], junk, state);

@@ -98,6 +98,11 @@ impl Stepper<'_> {
             _ if self.words.is_stack_address(address) => Place::OwnStack,
             _ => Place::Elsewhere,
         };
+        let is_framed =
+            self.entry.frame_pointer.is_some_and(|own| terms[..] == [(self.start.get(own), 1)]);
+        if is_framed && note(place) == Note::Store(place) {
+            self.note(Note::StoresThroughFramePointer);
+        }
         self.note(note(place));
         Some(place)
     }

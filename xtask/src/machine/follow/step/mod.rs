@@ -24,6 +24,8 @@ pub struct Stepper<'a> {
     /// The registers that were read since this was last emptied.
     pub reads: Vec<Register>,
     pub observations: Option<Vec<Observation>>,
+    /// Whether a conditional branch goes both ways even if its condition is known.
+    pub takes_both_ways: bool,
     /// Of the instruction that is running.
     site: usize,
     birth: Birth,
@@ -40,27 +42,45 @@ struct Jump {
 
 impl<'a> Stepper<'a> {
     pub fn new(code: &'a Code, entry: &'a Entry, start: State, words: &'a mut Words) -> Self {
-        let (notes, reads, observations, site, predicate) = Default::default();
+        let (notes, reads, observations, takes_both_ways, site, predicate) = Default::default();
         let birth = Birth(0, 0);
-        Self { code, entry, start, words, notes, reads, observations, site, birth, predicate }
+        Self {
+            code,
+            entry,
+            start,
+            words,
+            notes,
+            reads,
+            observations,
+            takes_both_ways,
+            site,
+            birth,
+            predicate,
+        }
     }
 
     /// Unknown results are named after `execution`.
     pub fn step(&mut self, site: usize, execution: usize, mut state: State) -> Successors {
         self.birth = Birth(execution, 0);
         let step = &self.code.steps[site];
+        let top = state.get(self.code.description.convention.stack_pointer);
         let jump = self.execute(site, &mut state);
+        self.check_stack_pointer(top, &state);
         self.expose_red_zone(&mut state);
         let Some(jump) = jump else {
             return [(site + 1, state)].into_iter().collect();
         };
         let delay = step.instruction.branch.map_or(Delay::None, |branch| branch.delay);
-        let has_slot = delay != Delay::None && site + 1 < self.code.end();
+        let has_slot = self.code.delay_slot(site).is_some();
+        let is_conditional = step.instruction.branch.is_some_and(|own| own.condition.is_some())
+            || self.predicate.is_some();
         let (next, mut successors) = (site + 1 + usize::from(has_slot), Successors::new());
         self.sink(jump.condition, Sink::Condition);
         for is_taken in [true, false] {
             let holds = if is_taken { jump.condition } else { self.words.not(jump.condition) };
-            if self.words.as_constant(holds) == Some(0) {
+            let is_possible =
+                self.words.may_all_hold([holds].into_iter().chain(state.conditions.clone()));
+            if !(is_possible || (self.takes_both_ways && is_conditional)) {
                 continue;
             }
             let mut state = state.clone();
@@ -104,7 +124,18 @@ impl<'a> Stepper<'a> {
         if let Some(purpose) = effects.purpose {
             self.note(Note::Purpose(purpose));
         }
+        if let Some((register, value)) = effects.presumes
+            && self.words.as_constant(state.get(register)) != Some(value)
+        {
+            self.note(Note::Presumes);
+        }
         if step.is_exact {
+            if effects.purpose == Some(Purpose::SystemWrite) {
+                let written = step.instruction.writes.iter().map(|&(register, _)| register);
+                for register in written.filter(|&own| own >= self.code.first_unmodelled) {
+                    self.sink(state.get(register), Sink::System);
+                }
+            }
             let is_left = |part: &&Part| {
                 part.register >= self.code.first_unmodelled
                     && step.instruction.writes.iter().all(|(own, _)| *own != part.register)
@@ -263,7 +294,9 @@ impl<'a> Stepper<'a> {
         let stack_pointer = self.code.description.convention.stack_pointer;
         let stepped = effects.step.map(|(register, _)| register);
         for &part in effects.writes.iter().filter(|part| Some(part.register) != stepped) {
-            match loaded.and_then(|from| self.stashed(part.register, from, effects, state)) {
+            // One that also stores advances its registers, and restores none.
+            let from = loaded.filter(|_| !effects.stores);
+            match from.and_then(|from| self.stashed(part.register, from, effects, state)) {
                 Some(saved) => {
                     self.note(Note::MayRestore);
                     self.write(part.register, saved, state);
@@ -271,12 +304,12 @@ impl<'a> Stepper<'a> {
                 None if part.register == stack_pointer && (effects.loads || effects.stores) => {
                     self.note(Note::LosesStack);
                 }
-                None if effects.zeroes.contains(&part.register) => {
-                    let zero = self.words.constant(0, self.code.description.bits(part.register));
-                    self.write(part.register, zero, state);
-                }
                 None => self.clobber(part, &inputs, taint, state),
             }
+        }
+        if let Some((register, value)) = effects.sets {
+            let value = self.words.constant(value, self.code.description.bits(register));
+            self.write(register, value, state);
         }
         if let Some((register, amount)) = effects.step {
             let old = self.read(register, state);
@@ -311,6 +344,15 @@ impl<'a> Stepper<'a> {
     fn read(&mut self, register: Register, state: &State) -> Word {
         self.reads.push(register);
         let word = state.get(self.entry.real(register));
+        let effects = self.code.steps[self.site].effects.as_ref();
+        if word == self.start.get(register)
+            && self.words.undefined(word) != 0
+            && (register >= self.code.first_unmodelled
+                || self.words.width(word) <= calls::WIDEST_FLAG)
+            && effects.is_none_or(|own| own.purpose != Some(Purpose::FlagsRead))
+        {
+            self.note(Note::UsesFlag(register));
+        }
         self.predicate.map_or(word, |predicate| self.words.assuming(word, predicate))
     }
 

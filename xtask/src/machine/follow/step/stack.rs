@@ -2,7 +2,7 @@
 
 use super::Stepper;
 use crate::machine::follow::state::Location;
-use crate::machine::follow::{Note, Origin, State, Word};
+use crate::machine::follow::{Note, Origin, Place, State, Word};
 use crate::machine::mask;
 use itertools::Itertools;
 use std::ops::{Range, RangeInclusive};
@@ -51,20 +51,41 @@ impl Stepper<'_> {
     pub(super) fn lend_stack(&mut self, state: &mut State) {
         self.expose(i64::MIN..0, state);
         self.expose(self.entry.callee_area.clone(), state);
-        let convention = &self.code.description.convention;
-        let (terms, offset) = self.words.terms(state.get(convention.stack_pointer));
-        if offset.is_multiple_of(convention.stack_alignment.into()) {
-            return;
+        if self.is_misaligned(state.get(self.code.description.convention.stack_pointer)) {
+            self.note(Note::MisalignedCall);
         }
+    }
+
+    /// After an instruction that found the stack pointer at `top`.
+    pub(super) fn check_stack_pointer(&mut self, top: Word, state: &State) {
+        let register = self.code.description.convention.stack_pointer;
+        if self.words.distance(self.start.get(register), state.get(register)) > Some(0) {
+            self.note(Note::RaisesStack);
+        }
+        let accesses = [Note::Load, Note::Store]
+            .iter()
+            .any(|own| self.notes.contains(&(self.site, own(Place::OwnStack))));
+        if self.entry.needs_aligned_stack
+            && accesses
+            && self.reads.contains(&register)
+            && self.is_misaligned(top)
+        {
+            self.note(Note::MisalignedAccess);
+        }
+    }
+
+    /// Only if that is certain.
+    fn is_misaligned(&mut self, top: Word) -> bool {
+        let convention = &self.code.description.convention;
+        let (terms, offset) = self.words.terms(top);
         let low_bits = convention.stack_alignment.trailing_zeros() as u8;
         let mut is_aligned = |term: Word| {
             let low = self.words.field(term, 0, low_bits);
             term == self.start.get(convention.stack_pointer)
                 || self.words.as_constant(low) == Some(0)
         };
-        if terms.iter().all(|&(term, _)| is_aligned(term)) {
-            self.note(Note::MisalignedCall);
-        }
+        !offset.is_multiple_of(convention.stack_alignment.into())
+            && terms.iter().all(|&(term, _)| is_aligned(term))
     }
 
     fn expose(&mut self, offsets: Range<i64>, state: &mut State) {

@@ -75,8 +75,7 @@ impl Words {
         let then = self.where_equal(condition, then, otherwise);
         let otherwise = self.where_equal(fails, otherwise, then);
         let undefined = self.all_if_any(&[condition]).undefined
-            | self.undefined(then)
-            | self.undefined(otherwise);
+            | self.undefined_in_choice(condition, [then, otherwise]);
         let traits = Traits {
             is_stack_address: self.is_stack_address(then) && self.is_stack_address(otherwise),
             ..self.derived(undefined, &[condition, then, otherwise])
@@ -98,8 +97,7 @@ impl Words {
             let mut pairs = self.bits(a).iter().zip(self.bits(b));
             let are_equal =
                 pairs.any(|(&a, &b)| (a, b) == (own, theirs) || (b, a) == (own, theirs));
-            let is_junk = self.nodes[own.node()].undefined >> own.position() & 1 == 1;
-            if are_equal && is_junk { theirs } else { own }
+            if are_equal && self.is_undefined(own) { theirs } else { own }
         };
         self.word(self.bits(word).iter().zip(self.bits(other)).map(choose).collect())
     }

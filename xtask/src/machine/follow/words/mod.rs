@@ -4,6 +4,7 @@
 //! knows which of its bits depend on something undefined.
 
 mod arithmetic;
+mod cases;
 #[cfg(test)]
 mod tests;
 

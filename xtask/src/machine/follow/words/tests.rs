@@ -104,3 +104,19 @@ fn a_value_that_is_put_back_is_the_same_word() {
         assert_eq!(words.binary(back, changed, again), a, "{there:?}");
     }
 }
+
+#[test]
+fn conditions_exclude_each_other_only_if_no_case_has_them_all() {
+    let mut words = Words::default();
+    let [a, b] = [0, 1].map(|number| words.opaque(Birth(number, 0), &[], None, 1));
+    let (both, either) = (words.binary(Binary::And, a, b), words.binary(Binary::Or, a, b));
+    let [not_a, not_b] = [a, b].map(|own| words.not(own));
+    assert!(!words.may_all_hold([both, not_a]));
+    assert!(!words.may_all_hold([either, not_a, not_b]));
+    assert!(words.may_all_hold([either, not_a]));
+
+    let (junk, zero) = (words.junk(Birth(2, 0), Origin::Stack, 8), words.constant(0, 8));
+    let first = words.select(either, zero, junk);
+    let (open, closed) = (words.select(both, zero, first), words.select(not_a, zero, first));
+    assert_eq!((words.undefined(open), words.undefined(closed)), (0xff, 0));
+}

@@ -1,0 +1,149 @@
+//! Arm: further shapes of bugs, and correct idioms that look wrong.
+//@ target: armv7-linux
+#![no_std]
+
+pub mod early_lateout {
+    use core::arch::asm;
+
+    /// The input is compared after the output is written.
+    pub unsafe fn wrong_comparison(a: f32) -> f32 {
+        let result;
+        asm!("vmov.f32 {r}, #1.0", "vcmp.f32 {a}, #0", "vmrs APSR_nzcv, fpscr",
+             "vmoveq.f32 {r}, #2.0",
+             a = in(sreg) a, r = lateout(sreg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_comparison(a: f32) -> f32 {
+        let result;
+        asm!("vmov.f32 {r}, #1.0", "vcmp.f32 {a}, #0", "vmrs APSR_nzcv, fpscr",
+             "vmoveq.f32 {r}, #2.0", a = in(sreg) a, r = out(sreg) result, options(nomem, nostack));
+        result
+    }
+
+    /// The input may be given `s1`.
+    pub unsafe fn wrong_odd_single(a: f32) -> f32 {
+        let result;
+        asm!("vmov.f32 s1, #1.0", "vadd.f32 s1, s1, {a}",
+             a = in(sreg) a, lateout("s1") result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_odd_single(a: f32) -> f32 {
+        let result;
+        asm!("vmov.f32 s1, #1.0", "vadd.f32 s1, s1, {a}",
+             a = in(sreg) a, out("s1") result, options(nomem, nostack));
+        result
+    }
+}
+
+pub mod unset_register {
+    use core::arch::asm;
+
+    /// No comparison has set the flags that are copied.
+    pub unsafe fn wrong_float_flags(a: usize, b: usize) -> usize {
+        let result;
+        asm!("vmrs APSR_nzcv, fpscr", "moveq {r}, {a}",
+             a = in(reg) a, r = inout(reg) b => result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_float_flags(a: usize, b: usize) -> usize {
+        let result;
+        asm!("cmp {a}, #0", "moveq {r}, {a}",
+             a = in(reg) a, r = inout(reg) b => result, options(nomem, nostack));
+        result
+    }
+
+    /// Cleaning a line takes its address.
+    pub unsafe fn wrong_cache_line(a: usize) {
+        asm!("mcr p15, 0, {a}, c7, c14, 1", a = out(reg) _, in("r0") a, options(nostack));
+    }
+    pub unsafe fn right_cache_line(a: usize) {
+        asm!("mcr p15, 0, {a}, c7, c14, 1", a = in(reg) a, options(nostack));
+    }
+}
+
+pub mod unwritten_output {
+    use core::arch::asm;
+
+    /// The load fills one lane of two.
+    pub unsafe fn wrong_lane(p: *const u32) -> f64 {
+        let result;
+        asm!("vld1.32 {{{r}[0]}}, [{p}]", p = in(reg) p, r = out(dreg) result, options(nostack));
+        result
+    }
+    pub unsafe fn right_lane(p: *const u32) -> f64 {
+        let result;
+        asm!("vld1.32 {{{r}}}, [{p}]", p = in(reg) p, r = out(dreg) result, options(nostack));
+        result
+    }
+
+    /// The sum is written only if the condition holds.
+    pub unsafe fn wrong_conditional_float(a: f32, b: usize) -> f32 {
+        let result;
+        asm!("cmp {b}, #0", "vaddeq.f32 {r}, {a}, {a}",
+             a = in(sreg) a, b = in(reg) b, r = out(sreg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_conditional_float(a: f32, b: usize) -> f32 {
+        let result;
+        asm!("cmp {b}, #0", "vaddeq.f32 {r}, {a}, {a}",
+             a = in(sreg) a, b = in(reg) b, r = inout(sreg) a => result, options(nomem, nostack));
+        result
+    }
+}
+
+pub mod aliased_operand {
+    use core::arch::asm;
+
+    /// A list is stored in the order of the numbers of its registers.
+    pub unsafe fn wrong_list(p: *mut usize, a: usize, b: usize) {
+        asm!("stm {p}, {{{a}, {b}}}",
+             a = in(reg) a, b = in(reg) b, p = in(reg) p, options(nostack));
+    }
+    pub unsafe fn right_list(p: *mut usize, a: usize, b: usize) {
+        asm!("stm {p}, {{r0, r1}}", p = in(reg) p, in("r0") a, in("r1") b, options(nostack));
+    }
+}
+
+pub mod unrestored_stack_pointer {
+    use core::arch::asm;
+
+    /// The callee may overwrite `r12`, which holds the old stack pointer.
+    pub unsafe fn wrong_across_call(f: extern "C" fn(), top: *mut u8) {
+        asm!("mov r12, sp", "mov sp, r0", "blx r1", "mov sp, r12",
+             in("r0") top, in("r1") f, clobber_abi("C"));
+    }
+    pub unsafe fn right_across_call(f: extern "C" fn(), top: *mut u8) {
+        asm!("mov r4, sp", "mov sp, r0", "blx r1", "mov sp, r4",
+             in("r0") top, in("r1") f, out("r4") _, clobber_abi("C"));
+    }
+}
+
+pub mod idioms {
+    use core::arch::asm;
+
+    /// The constant lies in a pool among the code.
+    pub unsafe fn right_literal() -> usize {
+        let result;
+        asm!("ldr {r}, =0x12345678", r = out(reg) result, options(pure, nomem, nostack));
+        result
+    }
+
+    /// The three conditions leave no case open.
+    pub unsafe fn right_three_ways(a: usize) -> usize {
+        let result;
+        asm!("cmp {a}, #0", "movgt {r}, #1", "movlt {r}, #2", "moveq {r}, #0",
+             a = in(reg) a, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+
+    /// Invalidating the whole TLB ignores the register.
+    pub unsafe fn right_whole_tlb() {
+        asm!("mcr p15, 0, r0, c8, c7, 0", options(nostack));
+    }
+
+    /// The stack pointer that is set is that of another mode.
+    pub unsafe fn right_banked_stack(top: usize) {
+        asm!("mrs {t}, cpsr", "cps #0x12", "mov sp, r0", "msr cpsr_c, {t}",
+             t = out(reg) _, in("r0") top, options(nostack));
+    }
+}
