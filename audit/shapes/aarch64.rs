@@ -242,4 +242,32 @@ pub mod idioms {
              a = in(reg) a, r = out(reg) result, options(nomem, nostack));
         result
     }
+
+    /// What the first branch skips, the second does not.
+    pub unsafe fn right_agreeing_branches(a: usize) -> usize {
+        let result;
+        asm!("cbz {a}, 2f", "mov {r}, #1", "2: cbnz {a}, 3f", "mov {r}, #2", "3:",
+             a = in(reg) a, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+
+    /// The loop runs four times, and so writes the output.
+    pub unsafe fn right_fixed_count(p: *const usize) -> usize {
+        let result;
+        asm!("mov {n}, #4", "2: cbz {n}, 3f", "ldr {r}, [{p}]", "sub {n}, {n}, #1", "b 2b", "3:",
+             p = in(reg) p, n = out(reg) _, r = out(reg) result, options(nostack));
+        result
+    }
+
+    /// It gives back what 4 rounds have pushed.
+    pub unsafe fn right_few_pushes() {
+        asm!("mov {n}, #4", "2: str xzr, [sp, #-16]!", "subs {n}, {n}, #1", "b.ne 2b",
+             "add sp, sp, #64", n = out(reg) _);
+    }
+
+    /// It gives back what 40 rounds have pushed.
+    pub unsafe fn right_many_pushes() {
+        asm!("mov {n}, #40", "2: str xzr, [sp, #-16]!", "subs {n}, {n}, #1", "b.ne 2b",
+             "add sp, sp, #640", n = out(reg) _);
+    }
 }

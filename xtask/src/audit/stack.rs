@@ -62,6 +62,7 @@ fn stack_pointer(subject: &Subject, exit: &State) -> Option<Finding> {
     let is_unknown = is_switched_back
         || subject.switches_mode_before(site)
         || subject.notes(Note::LosesStack)
+        || (subject.notes(Note::PushesInLoop) && !subject.words.is_of_entry(last))
         || subject.notes(Note::Unknown)
         || left_to_callees(subject, exit).is_some();
     (!is_unknown).then(|| subject.finding(Breach::StackPointer, site))

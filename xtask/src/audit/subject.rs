@@ -102,7 +102,7 @@ impl Subject<'_> {
                 }
                 Note::Unknown => Gap::Unknown,
                 Note::SwitchesStack => Gap::SwitchesStack,
-                Note::LosesStack => Gap::LosesStack,
+                Note::LosesStack | Note::PushesInLoop => Gap::LosesStack,
                 Note::Leaves if !self.has(Options::NORETURN) => Gap::Leaves,
                 Note::PartlyDefined => Gap::PartlyDefined,
                 Note::MayRestore => Gap::MayRestore,

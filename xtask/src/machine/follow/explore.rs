@@ -8,7 +8,7 @@ use itertools::Itertools;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Past this many at one instruction, paths are joined whatever they know of the flags.
+/// Past this many at one instruction, paths are joined whatever they know.
 const MOST_STATES: usize = 6;
 /// Bounds the memory that one piece of code can take, at about 300 bytes each.
 const MOST_WORDS: usize = 1_000_000;
@@ -45,13 +45,12 @@ impl Record {
     }
 }
 
-/// Paths are kept apart while they are in different calls of a subroutine, or know different things of
-/// the flags.
+/// Paths are kept apart while they are in different calls of a subroutine, or know different things.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
     site: usize,
     callers: u64,
-    flags: u64,
+    knowledge: u64,
 }
 
 #[derive(Default)]
@@ -63,13 +62,15 @@ struct States {
 
 impl States {
     fn arrive(&mut self, site: usize, state: State, words: &mut Words) {
-        let key = Key { site, callers: digest(&state.callers), flags: state.known_flags(words) };
-        let crowd =
-            self.known.range(Key { flags: 0, ..key }..=Key { flags: u64::MAX, ..key }).count();
+        let key = Key { site, callers: digest(&state.callers), knowledge: state.knowledge(words) };
+        let crowd = self
+            .known
+            .range(Key { knowledge: 0, ..key }..=Key { knowledge: u64::MAX, ..key })
+            .count();
         let key = if crowd < MOST_STATES || self.known.contains_key(&key) {
             key
         } else {
-            Key { flags: 0, ..key }
+            Key { knowledge: 0, ..key }
         };
         let Some((number, known)) = self.known.get_mut(&key) else {
             self.known.insert(key, (self.known.len(), state));

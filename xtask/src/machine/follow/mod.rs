@@ -105,6 +105,8 @@ pub enum Note {
     SavesStackPointer,
     /// It adds an unknown amount to the stack pointer.
     LosesStack,
+    /// It moves the stack pointer in a loop whose rounds are no longer told apart.
+    PushesInLoop,
     /// It loads what may be a saved register, in a way that the model does not follow.
     MayRestore,
     /// It stores an unknown number of bytes, which may reach a saved register.

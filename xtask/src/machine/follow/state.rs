@@ -113,10 +113,11 @@ impl State {
         }
     }
 
-    /// A digest of the flags that are constant.
-    pub(super) fn known_flags(&self, words: &Words) -> u64 {
-        let flags = self.registers.iter().filter(|&&word| words.width(word) == 1);
-        digest(flags.map(|&flag| words.as_constant(flag)).collect::<Vec<_>>())
+    /// A digest of what may decide a later branch: the constants in registers, and the conditions that hold.
+    pub(super) fn knowledge(&self, words: &Words) -> u64 {
+        let registers = self.registers.iter().enumerate();
+        let constants = registers.filter(|(_, word)| words.as_constant(**word).is_some());
+        digest((constants.collect::<Vec<_>>(), &self.conditions[..]))
     }
 
     /// Keeps what also holds in `other`. `number` tells this meeting from all others.

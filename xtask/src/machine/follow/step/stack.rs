@@ -3,7 +3,7 @@
 use super::Stepper;
 use crate::machine::follow::state::Location;
 use crate::machine::follow::{Note, Origin, Place, State, Word};
-use crate::machine::mask;
+use crate::machine::{Destination, mask};
 use itertools::Itertools;
 use std::ops::{Range, RangeInclusive};
 
@@ -62,6 +62,9 @@ impl Stepper<'_> {
         if self.words.distance(self.start.get(register), state.get(register)) > Some(0) {
             self.note(Note::RaisesStack);
         }
+        if state.get(register) != top && !self.words.is_of_entry(top) && self.is_in_loop() {
+            self.note(Note::PushesInLoop);
+        }
         let accesses = [Note::Load, Note::Store]
             .iter()
             .any(|own| self.notes.contains(&(self.site, own(Place::OwnStack))));
@@ -72,6 +75,12 @@ impl Stepper<'_> {
         {
             self.note(Note::MisalignedAccess);
         }
+    }
+
+    fn is_in_loop(&self) -> bool {
+        let mut later =
+            self.code.steps[self.site..].iter().filter_map(|step| step.instruction.branch);
+        later.any(|branch| matches!(branch.destination, Destination::Local(to) if to <= self.site))
     }
 
     /// Only if that is certain.
