@@ -42,4 +42,12 @@ pub mod idioms {
              t = out(reg) _, a = inout(reg) a => result, options(nomem, nostack, preserves_flags));
         result
     }
+
+    /// Rust code picks the condition code out of a register that served for more.
+    pub unsafe fn right_condition_in_a_temporary(a: usize) -> usize {
+        let result;
+        asm!("cgijl {a}, 0, 2f", "lr {r}, {a}", "2: cghi {a}, 1", "ipm {r}",
+             a = in(reg) a, r = out(reg) result, options(nomem, nostack));
+        result
+    }
 }

@@ -99,6 +99,24 @@ pub mod aliased_operand {
     }
 }
 
+pub mod unwritten_output {
+    use core::arch::asm;
+
+    /// Only the low byte is written, which the type must allow.
+    pub unsafe fn wrong_byte(a: u32) -> u32 {
+        let result;
+        asm!("test {a}, {a}", "sete {r:l}",
+             a = in(reg) a, r = out(reg_abcd) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_byte(a: u32) -> core::mem::MaybeUninit<u32> {
+        let result;
+        asm!("test {a}, {a}", "sete {r:l}",
+             a = in(reg) a, r = out(reg_abcd) result, options(nomem, nostack));
+        result
+    }
+}
+
 pub mod idioms {
     use core::arch::asm;
 

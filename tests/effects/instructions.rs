@@ -22,6 +22,9 @@ pub struct Instruction {
     pub passed_through: Vec<String>,
 }
 
+/// An instruction as the assembler prints it, with its bytes.
+type Encoded<'a> = (&'a str, Vec<u8>);
+
 /// x86's instructions that merge a lane into a register other than their destination.
 const MERGING: &str = "vpinsr vinsert vmovlp vmovhp vmovlhps vmovhlps vmovss vmovsd vcvtsi2 vcvtusi2 \
     vcvtss2sd vcvtsd2ss vsqrtss vsqrtsd vrcpss vrsqrtss vroundss vroundsd";
@@ -107,7 +110,7 @@ pub fn assemble(machine: &Machine, sources: &[(usize, String)]) -> Vec<Instructi
     let nop = cases.next().flatten().unwrap().remove(0).1;
     let set = instruction_set(machine.arch);
     let Decoder::Text(decoder) = set.decoder() else { panic!("x86 has no table") };
-    let instruction = |((row, source), lines): (&(usize, String), Option<Vec<(&str, Vec<u8>)>>)| {
+    let instruction = |((row, source), lines): (&(usize, String), Option<Vec<Encoded>>)| {
         let lines = lines.filter(|lines| lines.len() == source.lines().count())?;
         let texts = lines.iter().map(|(text, _)| *text).collect_vec();
         let (last, earlier) = texts.split_last()?;
@@ -159,7 +162,8 @@ fn draw(machine: &Machine, count: usize) -> Vec<Instruction> {
                 own.is_string_instruction() && own.has_rep_prefix(),
             );
             // An address is best aligned.
-            let sample = (own.memory_displacement32() % 64 != 0, bytes[..own.len()].to_vec());
+            let sample =
+                (!own.memory_displacement32().is_multiple_of(64), bytes[..own.len()].to_vec());
             let known = rows.entry(row).or_insert_with(|| sample.clone());
             if known.0 && !sample.0 {
                 *known = sample;

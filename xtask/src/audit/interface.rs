@@ -27,6 +27,7 @@ pub struct Bound<'a> {
     pub value: Parts,
     /// Whether Rust code reads it after the block.
     pub is_result: bool,
+    pub may_be_uninit: bool,
 }
 
 impl<'a> Interface<'a> {
@@ -49,6 +50,7 @@ impl<'a> Interface<'a> {
                 whole: &named.whole,
                 value: value_bits(named, operand.bits, description),
                 is_result: operand.direction.is_output() && !operand.is_discarded,
+                may_be_uninit: operand.may_be_uninit,
             })
         };
         let operands = block.registers().filter_map(bind).collect();

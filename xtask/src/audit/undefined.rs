@@ -4,7 +4,7 @@ use super::interface::Bound;
 use super::registers::holder;
 use super::subject::Subject;
 use crate::machine::follow::{Note, Origin, Sink, State};
-use crate::machine::{Part, Purpose, Register};
+use crate::machine::{Part, Purpose, Register, mask};
 use crate::model::audit::{Breach, Finding, Gap, Outcome, StackFault};
 use itertools::Itertools;
 
@@ -97,15 +97,16 @@ fn results(subject: &Subject, exit: &State) -> Vec<Finding> {
         let (part, origin) = output.value.iter().find_map(origin)?;
         let changer = exit.changer(part.register);
         let is_copy = subject.words.is_undefined_copy(exit.get(part.register), part.mask);
-        let copies_flags =
-            changer.is_some_and(|site| subject.notes_at(site, Note::Purpose(Purpose::FlagsRead)));
+
         let breach = match origin {
             Origin::Entry(register) if subject.interface.input_in(register).is_some() => {
                 undefined(subject, origin, Outcome::Output(output.index))?
             }
-            // What copies the flags out fills only a part of a register, and Rust code picks that part.
-            Origin::Entry(register) if register == part.register => (!(copies_flags && is_copy))
-                .then_some(Breach::Unwritten { output: output.index })?,
+
+            Origin::Entry(register) if register == part.register => {
+                (!is_read_in_part(subject, output, exit))
+                    .then_some(Breach::Unwritten { output: output.index })?
+            }
             Origin::Entry(register) if is_copy && is_callers_link(subject, register) => {
                 Breach::ReadsLink { name: subject.name(register) }
             }
@@ -114,6 +115,22 @@ fn results(subject: &Subject, exit: &State) -> Vec<Finding> {
         Some(subject.finding(breach, changer))
     };
     subject.interface.operands.iter().filter(|own| own.is_result).filter_map(check).collect()
+}
+
+/// Whether a part of the output is written, and Rust code can be expected to pick that part: its type says
+/// so, or it is a copy of the flags, which fills no register.
+fn is_read_in_part(subject: &Subject, output: &Bound, exit: &State) -> bool {
+    let has_defined_bits = |part: &Part| {
+        let word = exit.get(part.register);
+        !subject.words.undefined(word) & part.mask & mask(subject.words.width(word)) != 0
+    };
+    let copies_flags = |&(site, note): &(usize, Note)| {
+        let mut written = subject.code.steps[site].instruction.writes.iter();
+        note == Note::Purpose(Purpose::FlagsRead)
+            && written.any(|own| own.0 == output.whole[0].register)
+    };
+    output.value.iter().any(has_defined_bits)
+        && (output.may_be_uninit || subject.record.notes.iter().any(copies_flags))
 }
 
 fn is_callers_link(subject: &Subject, register: Register) -> bool {

@@ -190,6 +190,7 @@ impl<'a> Body<'a> {
             choice,
             bits,
             is_discarded: last == "_",
+            may_be_uninit: type_of(last).and_then(within_maybe_uninit).is_some(),
         }))
     }
 
@@ -243,11 +244,14 @@ fn type_of_constant<'t>(constant: &'t str, constants: &ConstantTypes<'t>) -> Opt
     limit.or_else(|| *constants.get(name)?)
 }
 
+fn within_maybe_uninit(name: &str) -> Option<&str> {
+    let (path, inner) = name.split_once("MaybeUninit<")?;
+    (!path.contains(['*', '&', '(', '<'])).then(|| inner.trim_end_matches('>'))
+}
+
 /// Of a number or a vector, also within `MaybeUninit`.
 fn bits(name: &str) -> Option<u16> {
-    let inner =
-        name.split_once("MaybeUninit<").filter(|(path, _)| !path.contains(['*', '&', '(', '<']));
-    let name = inner.map_or(name, |(_, inner)| inner.trim_end_matches('>'));
+    let name = within_maybe_uninit(name).unwrap_or(name);
     if name.contains(['*', '&', '(', '<']) {
         return None;
     }

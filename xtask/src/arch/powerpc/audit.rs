@@ -137,13 +137,12 @@ impl InstructionSet for PowerPc {
 }
 
 impl TextDecoder for PowerPc {
-    fn effects(&self, text: &Text, earlier: &[&str]) -> Option<Effects> {
+    fn effects(&self, text: &Text, _: &[&str]) -> Option<Effects> {
         // The table lacks these with no base.
         if let ("dcbz" | "dcbzl" | "dcbi" | "dcba" | "icbi", &["0", index]) =
             (text.mnemonic, &text.operands[..])
         {
-            return self
-                .effects(&Text::parse(&format!("{} {index}, {index}", text.mnemonic)), earlier);
+            return self.effects(&Text::parse(&format!("{} {index}, {index}", text.mnemonic)), &[]);
         }
         let (mnemonic, trap) = (text.mnemonic, Effects::of(Purpose::Trap));
         // Linux's Documentation/arch/powerpc/syscall64-abi.rst.

@@ -38,6 +38,8 @@ pub struct RegisterOperand {
     pub bits: Option<u16>,
     /// Whether its output is `_`.
     pub is_discarded: bool,
+    /// Whether its output goes into a `MaybeUninit`.
+    pub may_be_uninit: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]

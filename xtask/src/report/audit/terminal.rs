@@ -32,11 +32,10 @@ pub fn audit(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
 }
 
 pub fn summary(audit: &Audit) -> String {
-    let targets = if audit.targets.is_empty() {
-        "no target".to_owned()
-    } else {
-        words::some_of(&audit.targets, 4)
-    };
+    if audit.targets.is_empty() {
+        return "no target was audited".to_owned();
+    }
+    let targets = words::some_of(&audit.targets, 4);
     if audit.blocks.is_empty() {
         return format!("no `asm!` block was found on {targets}");
     }

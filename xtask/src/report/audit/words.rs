@@ -53,7 +53,7 @@ fn holder(block: &Block, holder: &Holder) -> String {
 }
 
 fn with_options(block: &Block, gone: Options, come: Options) -> String {
-    let mut options = block.options - gone | come;
+    let mut options = (block.options - gone) | come;
     if !options.intersects(Options::NOMEM | Options::READONLY) {
         options -= Options::PURE;
     }

@@ -195,7 +195,8 @@ fn on_registers(instruction: &Instruction, info: &InstructionInfo, name: &str) -
         // A vector that is written only under a mask is merged into, and need not be set.
         let is_read = is_read(access)
             || (access == OpAccess::ReadCondWrite && !register.is_vector_register());
-        if is_read && !parts.is_empty() && !register.is_st() && !(merges && register == merged) {
+        let is_left_out = register.is_st() || (merges && register == merged);
+        if is_read && !parts.is_empty() && !is_left_out {
             effects.reads.push(parts);
         }
     }
