@@ -76,7 +76,7 @@ fn a_mistake_in_the_table_is_given_its_line() {
         ("target = ['riscv']", "unknown field `target`"),
         ("targets = 'riscv'", "expected a sequence"),
         ("baseline = 1.90", "expected a string"),
-        ("allow = [{ name = 'a', function = 'f' }]", "expected a string"),
+        ("allow = [{ name = 'a', function = 'f' }]", "expected a name, or a table"),
     ] {
         let project = Project::new(&format!("[package.metadata.asmgate]\n{entry}\n"), "");
         project.run(&["test"]).exits(2).says("Cargo.toml:6: ").says(cause);
