@@ -68,7 +68,11 @@ impl<'a> Build<'a> {
         let suited = |library: StandardLibrary| {
             if configuration.runs_lto { library.for_lto(toolchain, target) } else { library }
         };
-        job.library = suited(library);
+        // A build that fails leaves nothing to reuse, so one that lacked `std` is not tried again.
+        let lesson = toolchain.key(("lacked std", request, &target.profile, workspace.digests()));
+        let has_lacked_std = toolchain.recall::<bool>(lesson).is_some();
+        job.library =
+            suited(has_lacked_std.then(|| choose(true).ok()).flatten().unwrap_or(library));
         let mut output = job.run()?;
         if output.lacks_std {
             let library = suited(choose(true).context("the crate needs `std`")?);
@@ -77,6 +81,9 @@ impl<'a> Build<'a> {
                 drop(output);
                 job.library = library;
                 output = job.run().context("the crate needs `std`")?;
+                if output.refusal.is_none() && library == StandardLibrary::FromSource {
+                    toolchain.remember(lesson, &true)?;
+                }
             }
         }
         // A target with an operating system should have had one, so the compiler is not to blame.

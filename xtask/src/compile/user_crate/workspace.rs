@@ -1,6 +1,7 @@
 //! What cargo says of a manifest and its workspace.
 
 use super::{Request, Role, environment};
+use crate::toolchain::digest::Digest;
 use crate::toolchain::{Toolchain, files, process};
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::Metadata;
@@ -42,6 +43,13 @@ impl Workspace {
 
     pub fn folder(&self) -> &Path {
         self.manifest.parent().expect("it was joined to one")
+    }
+
+    /// The manifests and the lockfile, each with its digest if it exists.
+    pub(super) fn digests(&self) -> Vec<(PathBuf, Option<Digest>)> {
+        let members = self.metadata.packages.iter().map(|own| own.manifest_path.clone().into());
+        let paths = members.chain(["Cargo.toml", "Cargo.lock"].map(|name| self.root().join(name)));
+        paths.map(|path: PathBuf| (path.clone(), Digest::of_file(&path).ok())).collect()
     }
 
     pub(super) fn root(&self) -> &Path {
