@@ -42,6 +42,16 @@ pub mod undeclared_clobber {
     pub unsafe fn right_vector(p: *mut u8) {
         asm!("movi v0.16b, #0", "str q0, [{p}]", p = in(reg) p, out("v0") _, options(nostack));
     }
+
+    /// Only the low 128 bits of `z8` are put back.
+    pub unsafe fn wrong_scalable() {
+        asm!(".arch_extension sve", "str q8, [sp, #-16]!", "mov z8.d, #1", "ldr q8, [sp], #16",
+             options(nomem));
+    }
+    pub unsafe fn right_scalable() {
+        asm!(".arch_extension sve", "str q8, [sp, #-16]!", "mov z8.d, #1", "ldr q8, [sp], #16",
+             out("v8") _, options(nomem));
+    }
 }
 
 pub mod changed_input {
@@ -83,6 +93,18 @@ pub mod unwritten_output {
         let result;
         asm!("cbz {a}, 2f", "clz {r}, {a}", "2:",
              a = in(reg) a, r = inout(reg) 0usize => result, options(nomem, nostack));
+        result
+    }
+
+    /// The callee preserves `x20`, and returns its result in `x0`.
+    pub unsafe fn wrong_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("blr x8", in("x8") f, lateout("x20") result, clobber_abi("C"));
+        result
+    }
+    pub unsafe fn right_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("blr x8", in("x8") f, lateout("x0") result, clobber_abi("C"));
         result
     }
 }
@@ -138,6 +160,33 @@ pub mod undefined_upper_bits {
              a = in(reg) usize::from(a), r = out(reg) result, options(nomem, nostack));
         result
     }
+
+    /// The constant is of another crate, and has 32 bits.
+    pub unsafe fn wrong_constant() -> usize {
+        let result;
+        asm!("mov {r}, {c:x}", c = in(reg) u32::BITS, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_constant() -> usize {
+        let result;
+        asm!("mov {r}, {c:x}",
+             c = in(reg) u32::BITS as usize, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+
+    /// The mask keeps one bit more than the input has.
+    pub unsafe fn wrong_mask(a: u16) -> usize {
+        let result;
+        asm!("and {m}, {a:x}, {m}",
+             a = in(reg) a, m = inout(reg) 0x1ffffusize => result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_mask(a: u16) -> usize {
+        let result;
+        asm!("and {m}, {a:x}, {m}",
+             a = in(reg) a, m = inout(reg) 0xffffusize => result, options(nomem, nostack));
+        result
+    }
 }
 
 pub mod unset_register {
@@ -154,6 +203,14 @@ pub mod unset_register {
         asm!("add {r}, {a}, x1",
              a = in(reg) a, r = out(reg) result, in("x1") b, options(nomem, nostack));
         result
+    }
+
+    /// The callee may overwrite the address in `x1`, and returns nothing there.
+    pub unsafe fn wrong_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("blr x8", "str x0, [x1]", in("x8") f, in("x1") p, clobber_abi("C"));
+    }
+    pub unsafe fn right_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("blr x8", "str x0, [x20]", in("x8") f, in("x20") p, clobber_abi("C"));
     }
 }
 
@@ -189,6 +246,28 @@ pub mod changed_flags {
     }
 }
 
+pub mod float_environment {
+    use core::arch::asm;
+
+    /// The rounding mode is left at "towards zero".
+    pub unsafe fn wrong(a: f64, b: f64) -> f64 {
+        let result;
+        asm!("mrs {old}, fpcr", "orr {t}, {old}, #0xc00000", "msr fpcr, {t}",
+             "fdiv {a:d}, {a:d}, {b:d}",
+             a = inout(vreg) a => result, b = in(vreg) b, old = out(reg) _, t = out(reg) _,
+             options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right(a: f64, b: f64) -> f64 {
+        let result;
+        asm!("mrs {old}, fpcr", "orr {t}, {old}, #0xc00000", "msr fpcr, {t}",
+             "fdiv {a:d}, {a:d}, {b:d}", "msr fpcr, {old}",
+             a = inout(vreg) a => result, b = in(vreg) b, old = out(reg) _, t = out(reg) _,
+             options(nomem, nostack));
+        result
+    }
+}
+
 pub mod access_under_nomem {
     use core::arch::asm;
 
@@ -214,6 +293,18 @@ pub mod write_under_readonly {
     }
     pub unsafe fn right(p: *mut usize, a: usize) {
         asm!("str {a}, [{p}]", p = in(reg) p, a = in(reg) a, options(nostack));
+    }
+
+    /// Call 63 is `read`, which fills the buffer. Call 64 is `write`.
+    pub unsafe fn wrong_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("svc #0",
+             in("x8") 63usize, inout("x0") file => _, in("x1") p, in("x2") length,
+             options(readonly, nostack));
+    }
+    pub unsafe fn right_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("svc #0",
+             in("x8") 64usize, inout("x0") file => _, in("x1") p, in("x2") length,
+             options(readonly, nostack));
     }
 }
 
@@ -269,6 +360,27 @@ pub mod misused_stack {
              a = in(reg) a, r = out(reg) result, options(nomem));
         result
     }
+
+    /// The index is added to a stack pointer below which nothing was set aside.
+    pub unsafe fn wrong_index(i: usize) {
+        asm!("strb wzr, [sp, {i}]", i = in(reg) i);
+    }
+    pub unsafe fn right_index(i: usize) {
+        asm!("sub sp, sp, #16", "and {i}, {i}, #15", "strb wzr, [sp, {i}]", "add sp, sp, #16",
+             i = inout(reg) i => _);
+    }
+
+    /// Only the compiler knows what lies above the stack pointer.
+    pub unsafe fn wrong_local() -> usize {
+        let result;
+        asm!("ldr {r}, [sp, #8]", r = out(reg) result, options(readonly, nostack));
+        result
+    }
+    pub unsafe fn right_local(p: *const usize) -> usize {
+        let result;
+        asm!("ldr {r}, [{p}]", p = in(reg) p, r = out(reg) result, options(readonly, nostack));
+        result
+    }
 }
 
 pub mod call_clobbers {
@@ -304,6 +416,14 @@ pub mod noreturn_falls_through {
     }
     pub unsafe fn right() -> ! {
         asm!("2: wfe", "b 2b", options(nomem, nostack, noreturn));
+    }
+
+    /// Call 172 is `getpid`, which returns. Call 93 is `exit`.
+    pub unsafe fn wrong_system_call() -> ! {
+        asm!("svc #0", in("x8") 172usize, in("x0") 0usize, options(noreturn, nostack));
+    }
+    pub unsafe fn right_system_call() -> ! {
+        asm!("svc #0", in("x8") 93usize, in("x0") 0usize, options(noreturn, nostack));
     }
 }
 

@@ -86,6 +86,18 @@ pub mod unwritten_output {
              a = in(reg) a, r = inout(reg) 0usize => result, options(nomem, nostack));
         result
     }
+
+    /// The callee preserves `r4`, and returns its result in `r0`.
+    pub unsafe fn wrong_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("blx r3", in("r3") f, lateout("r4") result, clobber_abi("C"));
+        result
+    }
+    pub unsafe fn right_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("blx r3", in("r3") f, lateout("r0") result, clobber_abi("C"));
+        result
+    }
 }
 
 pub mod early_lateout {
@@ -122,6 +134,20 @@ pub mod aliased_operand {
              inout("r0") a => result, out("r12") _, options(nomem, nostack));
         result
     }
+
+    /// The lower register is pushed to the lower address, whichever operand has it.
+    pub unsafe fn wrong_push(a: usize, b: usize) -> usize {
+        let result;
+        asm!("push {{{a}, {b}}}", "ldr {r}, [sp]", "add sp, sp, #8",
+             a = in(reg) a, b = in(reg) b, r = out(reg) result, options(nomem));
+        result
+    }
+    pub unsafe fn right_push(a: usize, b: usize) -> usize {
+        let result;
+        asm!("push {{{b}}}", "push {{{a}}}", "ldr {r}, [sp]", "add sp, sp, #8",
+             a = in(reg) a, b = in(reg) b, r = out(reg) result, options(nomem));
+        result
+    }
 }
 
 pub mod undefined_upper_bits {
@@ -137,6 +163,20 @@ pub mod undefined_upper_bits {
         let result;
         asm!("lsr {r}, {a}, #4",
              a = in(reg) usize::from(a), r = out(reg) result, options(nomem, nostack));
+        result
+    }
+
+    /// The mask keeps one bit more than the input has.
+    pub unsafe fn wrong_mask(a: u8) -> usize {
+        let result;
+        asm!("and {m}, {a}, {m}",
+             a = in(reg) a, m = inout(reg) 0x1ffusize => result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_mask(a: u8) -> usize {
+        let result;
+        asm!("and {m}, {a}, {m}",
+             a = in(reg) a, m = inout(reg) 0xffusize => result, options(nomem, nostack));
         result
     }
 }
@@ -155,6 +195,14 @@ pub mod unset_register {
         asm!("add {r}, {a}, r1",
              a = in(reg) a, r = out(reg) result, in("r1") b, options(nomem, nostack));
         result
+    }
+
+    /// The callee may overwrite the address in `r1`, and returns nothing there.
+    pub unsafe fn wrong_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("blx r3", "str r0, [r1]", in("r3") f, in("r1") p, clobber_abi("C"));
+    }
+    pub unsafe fn right_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("blx r3", "str r0, [r4]", in("r3") f, in("r4") p, clobber_abi("C"));
     }
 }
 
@@ -190,6 +238,28 @@ pub mod changed_flags {
     }
 }
 
+pub mod float_environment {
+    use core::arch::asm;
+
+    /// The rounding mode is left at "towards zero".
+    pub unsafe fn wrong(a: f32, b: f32) -> f32 {
+        let result;
+        asm!("vmrs {old}, fpscr", "orr {t}, {old}, #0xc00000", "vmsr fpscr, {t}",
+             "vdiv.f32 {a}, {a}, {b}",
+             a = inout(sreg) a => result, b = in(sreg) b, old = out(reg) _, t = out(reg) _,
+             options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right(a: f32, b: f32) -> f32 {
+        let result;
+        asm!("vmrs {old}, fpscr", "orr {t}, {old}, #0xc00000", "vmsr fpscr, {t}",
+             "vdiv.f32 {a}, {a}, {b}", "vmsr fpscr, {old}",
+             a = inout(sreg) a => result, b = in(sreg) b, old = out(reg) _, t = out(reg) _,
+             options(nomem, nostack));
+        result
+    }
+}
+
 pub mod access_under_nomem {
     use core::arch::asm;
 
@@ -215,6 +285,18 @@ pub mod write_under_readonly {
     }
     pub unsafe fn right(p: *mut usize, a: usize) {
         asm!("str {a}, [{p}]", p = in(reg) p, a = in(reg) a, options(nostack));
+    }
+
+    /// Call 3 is `read`, which fills the buffer. Call 4 is `write`.
+    pub unsafe fn wrong_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("svc #0",
+             in("r7") 3usize, inout("r0") file => _, in("r1") p, in("r2") length,
+             options(readonly, nostack));
+    }
+    pub unsafe fn right_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("svc #0",
+             in("r7") 4usize, inout("r0") file => _, in("r1") p, in("r2") length,
+             options(readonly, nostack));
     }
 }
 
@@ -268,6 +350,27 @@ pub mod misused_stack {
              a = in(reg) a, r = out(reg) result, options(nomem));
         result
     }
+
+    /// The index is added to a stack pointer below which nothing was set aside.
+    pub unsafe fn wrong_index(i: usize) {
+        asm!("strb {i}, [sp, {i}]", i = in(reg) i);
+    }
+    pub unsafe fn right_index(i: usize) {
+        asm!("sub sp, sp, #16", "and {i}, {i}, #15", "strb {i}, [sp, {i}]", "add sp, sp, #16",
+             i = inout(reg) i => _);
+    }
+
+    /// Only the compiler knows what lies above the stack pointer.
+    pub unsafe fn wrong_local() -> usize {
+        let result;
+        asm!("ldr {r}, [sp, #8]", r = out(reg) result, options(readonly, nostack));
+        result
+    }
+    pub unsafe fn right_local(p: *const usize) -> usize {
+        let result;
+        asm!("ldr {r}, [{p}]", p = in(reg) p, r = out(reg) result, options(readonly, nostack));
+        result
+    }
 }
 
 pub mod call_clobbers {
@@ -303,6 +406,14 @@ pub mod noreturn_falls_through {
     }
     pub unsafe fn right() -> ! {
         asm!("2: wfi", "b 2b", options(nomem, nostack, noreturn));
+    }
+
+    /// Call 20 is `getpid`, which returns. Call 1 is `exit`.
+    pub unsafe fn wrong_system_call() -> ! {
+        asm!("svc #0", in("r7") 20usize, in("r0") 0usize, options(noreturn, nostack));
+    }
+    pub unsafe fn right_system_call() -> ! {
+        asm!("svc #0", in("r7") 1usize, in("r0") 0usize, options(noreturn, nostack));
     }
 }
 

@@ -178,6 +178,30 @@ pub mod access_under_nomem {
         asm!("ld {r}, {p}", p = in(reg_ptr) p, r = out(reg) result, options(readonly, nostack));
         result
     }
+
+    /// `ld` reads data. `lpm` reads the program, which Rust code cannot write.
+    pub unsafe fn wrong_flash(p: *const u8) -> u8 {
+        let result;
+        asm!("ld {r}, Z", r = out(reg) result, in("Z") p, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_flash(p: *const u8) -> u8 {
+        let result;
+        asm!("lpm {r}, Z", r = out(reg) result, in("Z") p, options(nomem, nostack));
+        result
+    }
+
+    /// The address is a constant, and that of data all the same.
+    pub unsafe fn wrong_address() -> u8 {
+        let result;
+        asm!("lds {r}, 0x300", r = out(reg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_address() -> u8 {
+        let result;
+        asm!("lds {r}, 0x300", r = out(reg) result, options(readonly, nostack));
+        result
+    }
 }
 
 pub mod write_under_readonly {

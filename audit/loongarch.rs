@@ -73,6 +73,18 @@ pub mod unwritten_output {
              a = in(reg) a, r = inout(reg) 0usize => result, options(nomem, nostack));
         result
     }
+
+    /// The callee preserves `$s0`, and returns its result in `$a0`.
+    pub unsafe fn wrong_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("jirl $ra, $t1, 0", in("$t1") f, lateout("$s0") result, clobber_abi("C"));
+        result
+    }
+    pub unsafe fn right_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("jirl $ra, $t1, 0", in("$t1") f, lateout("$a0") result, clobber_abi("C"));
+        result
+    }
 }
 
 pub mod early_lateout {
@@ -157,6 +169,14 @@ pub mod unset_register {
              a = in(reg) a, r = out(reg) result, in("$a1") b, options(nomem, nostack));
         result
     }
+
+    /// The callee may overwrite the address in `$a1`, and returns nothing there.
+    pub unsafe fn wrong_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("jirl $ra, $t1, 0", "st.d $a0, $a1, 0", in("$t1") f, in("$a1") p, clobber_abi("C"));
+    }
+    pub unsafe fn right_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("jirl $ra, $t1, 0", "st.d $a0, $s0, 0", in("$t1") f, in("$s0") p, clobber_abi("C"));
+    }
 }
 
 pub mod changed_flags {
@@ -174,6 +194,28 @@ pub mod changed_flags {
         let result;
         asm!("fcmp.clt.d $fcc0, {a}, {b}", "movcf2gr {r}, $fcc0",
              a = in(freg) a, b = in(freg) b, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+}
+
+pub mod float_environment {
+    use core::arch::asm;
+
+    /// The rounding mode is left at "towards zero".
+    pub unsafe fn wrong(a: f64, b: f64) -> f64 {
+        let result;
+        asm!("movfcsr2gr {old}, $fcsr3", "ori {t}, $zero, 0x100", "movgr2fcsr $fcsr3, {t}",
+             "fdiv.d {a}, {a}, {b}",
+             a = inout(freg) a => result, b = in(freg) b, old = out(reg) _, t = out(reg) _,
+             options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right(a: f64, b: f64) -> f64 {
+        let result;
+        asm!("movfcsr2gr {old}, $fcsr3", "ori {t}, $zero, 0x100", "movgr2fcsr $fcsr3, {t}",
+             "fdiv.d {a}, {a}, {b}", "movgr2fcsr $fcsr3, {old}",
+             a = inout(freg) a => result, b = in(freg) b, old = out(reg) _, t = out(reg) _,
+             options(nomem, nostack));
         result
     }
 }
@@ -203,6 +245,18 @@ pub mod write_under_readonly {
     }
     pub unsafe fn right(p: *mut usize, a: usize) {
         asm!("st.d {a}, {p}, 0", p = in(reg) p, a = in(reg) a, options(nostack));
+    }
+
+    /// Call 63 is `read`, which fills the buffer. Call 64 is `write`.
+    pub unsafe fn wrong_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("syscall 0",
+             in("$a7") 63usize, inout("$a0") file => _, in("$a1") p, in("$a2") length,
+             clobber_abi("C"), options(readonly, nostack));
+    }
+    pub unsafe fn right_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("syscall 0",
+             in("$a7") 64usize, inout("$a0") file => _, in("$a1") p, in("$a2") length,
+             clobber_abi("C"), options(readonly, nostack));
     }
 }
 
@@ -258,6 +312,28 @@ pub mod misused_stack {
              a = in(reg) a, r = out(reg) result, options(nomem));
         result
     }
+
+    /// The index is added to a stack pointer below which nothing was set aside.
+    pub unsafe fn wrong_index(i: usize) {
+        asm!("stx.b $zero, $sp, {i}", i = in(reg) i);
+    }
+    pub unsafe fn right_index(i: usize) {
+        asm!("addi.d $sp, $sp, -16", "andi {i}, {i}, 15", "stx.b $zero, $sp, {i}",
+             "addi.d $sp, $sp, 16",
+             i = inout(reg) i => _);
+    }
+
+    /// Only the compiler knows what lies above the stack pointer.
+    pub unsafe fn wrong_local() -> usize {
+        let result;
+        asm!("ld.d {r}, $sp, 8", r = out(reg) result, options(readonly, nostack));
+        result
+    }
+    pub unsafe fn right_local(p: *const usize) -> usize {
+        let result;
+        asm!("ld.d {r}, {p}, 0", p = in(reg) p, r = out(reg) result, options(readonly, nostack));
+        result
+    }
 }
 
 pub mod call_clobbers {
@@ -296,6 +372,14 @@ pub mod noreturn_falls_through {
     }
     pub unsafe fn right() -> ! {
         asm!("2: idle 0", "b 2b", options(nomem, nostack, noreturn));
+    }
+
+    /// Call 172 is `getpid`, which returns. Call 93 is `exit`.
+    pub unsafe fn wrong_system_call() -> ! {
+        asm!("syscall 0", in("$a7") 172usize, in("$a0") 0usize, options(noreturn, nostack));
+    }
+    pub unsafe fn right_system_call() -> ! {
+        asm!("syscall 0", in("$a7") 93usize, in("$a0") 0usize, options(noreturn, nostack));
     }
 }
 

@@ -130,6 +130,27 @@ pub mod unset_register {
     }
 }
 
+pub mod float_environment {
+    use core::arch::asm;
+
+    /// The rounding mode is left at "towards zero".
+    pub unsafe fn wrong(a: f32, b: f32) -> f32 {
+        let result;
+        asm!("cfc1 {old}, $31", "ori {t}, {old}, 1", "ctc1 {t}, $31", "div.s {a}, {a}, {b}",
+             a = inout(freg) a => result, b = in(freg) b, old = out(reg) _, t = out(reg) _,
+             options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right(a: f32, b: f32) -> f32 {
+        let result;
+        asm!("cfc1 {old}, $31", "ori {t}, {old}, 1", "ctc1 {t}, $31", "div.s {a}, {a}, {b}",
+             "ctc1 {old}, $31",
+             a = inout(freg) a => result, b = in(freg) b, old = out(reg) _, t = out(reg) _,
+             options(nomem, nostack));
+        result
+    }
+}
+
 pub mod access_under_nomem {
     use core::arch::asm;
 
@@ -155,6 +176,22 @@ pub mod write_under_readonly {
     }
     pub unsafe fn right(p: *mut usize, a: usize) {
         asm!("sw {a}, 0({p})", p = in(reg) p, a = in(reg) a, options(nostack));
+    }
+
+    /// Call 4003 is `read`, which fills the buffer. Call 4004 is `write`.
+    pub unsafe fn wrong_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("syscall",
+             inout("$2") 4003usize => _, in("$4") file, in("$5") p, in("$6") length,
+             out("$3") _, out("$7") _, out("$8") _, out("$9") _, out("$10") _, out("$11") _,
+             out("$12") _, out("$13") _, out("$14") _, out("$15") _, out("$24") _, out("$25") _,
+             options(readonly, nostack));
+    }
+    pub unsafe fn right_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("syscall",
+             inout("$2") 4004usize => _, in("$4") file, in("$5") p, in("$6") length,
+             out("$3") _, out("$7") _, out("$8") _, out("$9") _, out("$10") _, out("$11") _,
+             out("$12") _, out("$13") _, out("$14") _, out("$15") _, out("$24") _, out("$25") _,
+             options(readonly, nostack));
     }
 }
 
@@ -210,6 +247,28 @@ pub mod misused_stack {
              a = in(reg) a, r = out(reg) result, options(nomem));
         result
     }
+
+    /// The index is added to a stack pointer below which nothing was set aside.
+    pub unsafe fn wrong_index(i: usize) {
+        asm!("addu {i}, {i}, $sp", "sb $zero, 0({i})", i = inout(reg) i => _);
+    }
+    pub unsafe fn right_index(i: usize) {
+        asm!("addiu $sp, $sp, -16", "andi {i}, {i}, 15", "addu {i}, {i}, $sp", "sb $zero, 0({i})",
+             "addiu $sp, $sp, 16",
+             i = inout(reg) i => _);
+    }
+
+    /// Only the compiler knows what lies above the stack pointer.
+    pub unsafe fn wrong_local() -> usize {
+        let result;
+        asm!("lw {r}, 32($sp)", r = out(reg) result, options(readonly, nostack));
+        result
+    }
+    pub unsafe fn right_local(p: *const usize) -> usize {
+        let result;
+        asm!("lw {r}, 0({p})", p = in(reg) p, r = out(reg) result, options(readonly, nostack));
+        result
+    }
 }
 
 pub mod call_clobbers {
@@ -258,6 +317,14 @@ pub mod noreturn_falls_through {
     }
     pub unsafe fn right() -> ! {
         asm!("2: wait", "b 2b", options(nomem, nostack, noreturn));
+    }
+
+    /// Call 4020 is `getpid`, which returns. Call 4001 is `exit`.
+    pub unsafe fn wrong_system_call() -> ! {
+        asm!("syscall", in("$2") 4020usize, in("$4") 0usize, options(noreturn, nostack));
+    }
+    pub unsafe fn right_system_call() -> ! {
+        asm!("syscall", in("$2") 4001usize, in("$4") 0usize, options(noreturn, nostack));
     }
 }
 

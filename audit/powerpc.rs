@@ -104,6 +104,18 @@ pub mod unwritten_output {
              a = in(reg) a, r = inout(reg) 0usize => result, out("cr0") _, options(nomem, nostack));
         result
     }
+
+    /// The callee preserves `r14`, and returns its result in `r3`.
+    pub unsafe fn wrong_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("mtctr 12", "bctrl", in("r12") f, lateout("r14") result, clobber_abi("C"));
+        result
+    }
+    pub unsafe fn right_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("mtctr 12", "bctrl", in("r12") f, lateout("r3") result, clobber_abi("C"));
+        result
+    }
 }
 
 pub mod early_lateout {
@@ -186,6 +198,14 @@ pub mod unset_register {
              a = in(reg) a, r = out(reg) result, in("r4") b, options(nomem, nostack));
         result
     }
+
+    /// The callee may overwrite the address in `r4`, and returns nothing there.
+    pub unsafe fn wrong_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("mtctr 12", "bctrl", "std 3, 0(4)", in("r12") f, in("r4") p, clobber_abi("C"));
+    }
+    pub unsafe fn right_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("mtctr 12", "bctrl", "std 3, 0(14)", in("r12") f, in("r14") p, clobber_abi("C"));
+    }
 }
 
 pub mod changed_flags {
@@ -202,6 +222,26 @@ pub mod changed_flags {
         let result;
         asm!("fdiv {a}, {a}, {b}",
              a = inout(freg) a => result, b = in(freg) b, options(nomem, nostack));
+        result
+    }
+}
+
+pub mod float_environment {
+    use core::arch::asm;
+
+    /// The rounding mode is left at "towards zero".
+    pub unsafe fn wrong(a: f64, b: f64) -> f64 {
+        let result;
+        asm!("mffs {old}", "mtfsb1 31", "fdiv {a}, {a}, {b}",
+             a = inout(freg) a => result, b = in(freg) b, old = out(freg) _,
+             options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right(a: f64, b: f64) -> f64 {
+        let result;
+        asm!("mffs {old}", "mtfsb1 31", "fdiv {a}, {a}, {b}", "mtfsf 255, {old}",
+             a = inout(freg) a => result, b = in(freg) b, old = out(freg) _,
+             options(nomem, nostack));
         result
     }
 }
@@ -232,6 +272,18 @@ pub mod write_under_readonly {
     }
     pub unsafe fn right(p: *mut usize, a: usize) {
         asm!("std {a}, 0({p})", p = in(reg_nonzero) p, a = in(reg) a, options(nostack));
+    }
+
+    /// Call 3 is `read`, which fills the buffer. Call 4 is `write`.
+    pub unsafe fn wrong_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("sc",
+             in("r0") 3usize, inout("r3") file => _, in("r4") p, in("r5") length, clobber_abi("C"),
+             options(readonly, nostack));
+    }
+    pub unsafe fn right_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("sc",
+             in("r0") 4usize, inout("r3") file => _, in("r4") p, in("r5") length, clobber_abi("C"),
+             options(readonly, nostack));
     }
 }
 
@@ -287,6 +339,28 @@ pub mod misused_stack {
              a = in(reg) a, r = out(reg) result, options(nomem));
         result
     }
+
+    /// The index is added to a stack pointer below which nothing was set aside.
+    pub unsafe fn wrong_index(i: usize) {
+        asm!("stbx {i}, 1, {i}", i = inout(reg_nonzero) i => _, out("cr0") _);
+    }
+    pub unsafe fn right_index(i: usize) {
+        asm!("andi. {i}, {i}, 15", "addi {i}, {i}, -16", "stbx {i}, 1, {i}",
+             i = inout(reg_nonzero) i => _, out("cr0") _);
+    }
+
+    /// Only the compiler knows what lies above the stack pointer.
+    pub unsafe fn wrong_local() -> usize {
+        let result;
+        asm!("ld {r}, 128(1)", r = out(reg) result, options(readonly, nostack));
+        result
+    }
+    pub unsafe fn right_local(p: *const usize) -> usize {
+        let result;
+        asm!("ld {r}, 0({p})",
+             p = in(reg_nonzero) p, r = out(reg) result, options(readonly, nostack));
+        result
+    }
 }
 
 pub mod call_clobbers {
@@ -329,6 +403,14 @@ pub mod noreturn_falls_through {
     }
     pub unsafe fn right() -> ! {
         asm!("2: or 1, 1, 1", "b 2b", options(nomem, nostack, noreturn));
+    }
+
+    /// Call 20 is `getpid`, which returns. Call 1 is `exit`.
+    pub unsafe fn wrong_system_call() -> ! {
+        asm!("sc", in("r0") 20usize, in("r3") 0usize, options(noreturn, nostack));
+    }
+    pub unsafe fn right_system_call() -> ! {
+        asm!("sc", in("r0") 1usize, in("r3") 0usize, options(noreturn, nostack));
     }
 }
 

@@ -77,6 +77,18 @@ pub mod unwritten_output {
              a = in(reg) a, r = inout(reg) 0usize => result, options(nomem, nostack));
         result
     }
+
+    /// The callee preserves `s2`, and returns its result in `a0`.
+    pub unsafe fn wrong_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("jalr t1", in("t1") f, lateout("s2") result, clobber_abi("C"));
+        result
+    }
+    pub unsafe fn right_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("jalr t1", in("t1") f, lateout("a0") result, clobber_abi("C"));
+        result
+    }
 }
 
 pub mod early_lateout {
@@ -130,6 +142,33 @@ pub mod undefined_upper_bits {
              a = in(reg) usize::from(a), r = out(reg) result, options(nomem, nostack));
         result
     }
+
+    /// The constant is of another crate, and has 32 bits.
+    pub unsafe fn wrong_constant() -> usize {
+        let result;
+        asm!("mv {r}, {c}", c = in(reg) u32::BITS, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_constant() -> usize {
+        let result;
+        asm!("mv {r}, {c}",
+             c = in(reg) u32::BITS as usize, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+
+    /// The mask keeps one bit more than the input has.
+    pub unsafe fn wrong_mask(a: u16) -> usize {
+        let result;
+        asm!("and {m}, {a}, {m}",
+             a = in(reg) a, m = inout(reg) 0x1ffffusize => result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_mask(a: u16) -> usize {
+        let result;
+        asm!("and {m}, {a}, {m}",
+             a = in(reg) a, m = inout(reg) 0xffffusize => result, options(nomem, nostack));
+        result
+    }
 }
 
 pub mod unset_register {
@@ -147,6 +186,14 @@ pub mod unset_register {
              a = in(reg) a, r = out(reg) result, in("a1") b, options(nomem, nostack));
         result
     }
+
+    /// The callee may overwrite the address in `a1`, and returns nothing there.
+    pub unsafe fn wrong_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("jalr t1", "sd a0, 0(a1)", in("t1") f, in("a1") p, clobber_abi("C"));
+    }
+    pub unsafe fn right_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("jalr t1", "sd a0, 0(s2)", in("t1") f, in("s2") p, clobber_abi("C"));
+    }
 }
 
 pub mod changed_flags {
@@ -163,6 +210,26 @@ pub mod changed_flags {
         let result;
         asm!("fdiv.d {a}, {a}, {b}",
              a = inout(freg) a => result, b = in(freg) b, options(nomem, nostack));
+        result
+    }
+}
+
+pub mod float_environment {
+    use core::arch::asm;
+
+    /// The rounding mode is left at "towards zero".
+    pub unsafe fn wrong(a: f64, b: f64) -> f64 {
+        let result;
+        asm!("fsrmi {old}, 1", "fdiv.d {a}, {a}, {b}",
+             a = inout(freg) a => result, b = in(freg) b, old = out(reg) _,
+             options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right(a: f64, b: f64) -> f64 {
+        let result;
+        asm!("fsrmi {old}, 1", "fdiv.d {a}, {a}, {b}", "fsrm {old}",
+             a = inout(freg) a => result, b = in(freg) b, old = out(reg) _,
+             options(nomem, nostack));
         result
     }
 }
@@ -245,6 +312,28 @@ pub mod misused_stack {
         let result;
         asm!("addi sp, sp, -16", "sd {a}, 8(sp)", "ld {r}, 8(sp)", "addi sp, sp, 16",
              a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+
+    /// The index is added to a stack pointer below which nothing was set aside.
+    pub unsafe fn wrong_index(i: usize) {
+        asm!("add {i}, {i}, sp", "sb zero, 0({i})", i = inout(reg) i => _);
+    }
+    pub unsafe fn right_index(i: usize) {
+        asm!("addi sp, sp, -16", "andi {i}, {i}, 15", "add {i}, {i}, sp", "sb zero, 0({i})",
+             "addi sp, sp, 16",
+             i = inout(reg) i => _);
+    }
+
+    /// Only the compiler knows what lies above the stack pointer.
+    pub unsafe fn wrong_local() -> usize {
+        let result;
+        asm!("ld {r}, 8(sp)", r = out(reg) result, options(readonly, nostack));
+        result
+    }
+    pub unsafe fn right_local(p: *const usize) -> usize {
+        let result;
+        asm!("ld {r}, 0({p})", p = in(reg) p, r = out(reg) result, options(readonly, nostack));
         result
     }
 }

@@ -86,6 +86,18 @@ pub mod unwritten_output {
              a = in(reg) a, r = inout(reg) 0usize => result, options(nomem, nostack));
         result
     }
+
+    /// The callee preserves `r7`, and returns its result in `r2`.
+    pub unsafe fn wrong_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("basr %r14, %r1", in("r1") f, lateout("r7") result, clobber_abi("C"));
+        result
+    }
+    pub unsafe fn right_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("basr %r14, %r1", in("r1") f, lateout("r2") result, clobber_abi("C"));
+        result
+    }
 }
 
 pub mod early_lateout {
@@ -169,6 +181,14 @@ pub mod unset_register {
              a = in(reg) a, r = out(reg) result, in("r3") b, options(nomem, nostack));
         result
     }
+
+    /// The callee may overwrite the address in `r3`, and returns nothing there.
+    pub unsafe fn wrong_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("basr %r14, %r1", "stg %r2, 0(%r3)", in("r1") f, in("r3") p, clobber_abi("C"));
+    }
+    pub unsafe fn right_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("basr %r14, %r1", "stg %r2, 0(%r7)", in("r1") f, in("r7") p, clobber_abi("C"));
+    }
 }
 
 pub mod changed_flags {
@@ -184,6 +204,26 @@ pub mod changed_flags {
     pub unsafe fn right(a: usize, b: usize) -> usize {
         let result;
         asm!("agr {a}, {b}", a = inout(reg) a => result, b = in(reg) b, options(nomem, nostack));
+        result
+    }
+}
+
+pub mod float_environment {
+    use core::arch::asm;
+
+    /// The rounding mode is left at "towards zero".
+    pub unsafe fn wrong(a: f64, b: f64) -> f64 {
+        let result;
+        asm!("efpc {old}", "srnm 1", "ddbr {a}, {b}",
+             a = inout(freg) a => result, b = in(freg) b, old = out(reg) _,
+             options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right(a: f64, b: f64) -> f64 {
+        let result;
+        asm!("efpc {old}", "srnm 1", "ddbr {a}, {b}", "sfpc {old}",
+             a = inout(freg) a => result, b = in(freg) b, old = out(reg) _,
+             options(nomem, nostack));
         result
     }
 }
@@ -213,6 +253,18 @@ pub mod write_under_readonly {
     }
     pub unsafe fn right(p: *mut usize, a: usize) {
         asm!("stg {a}, 0({p})", p = in(reg_addr) p, a = in(reg) a, options(nostack));
+    }
+
+    /// Call 3 is `read`, which fills the buffer. Call 4 is `write`.
+    pub unsafe fn wrong_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("svc 0",
+             in("r1") 3usize, inout("r2") file => _, in("r3") p, in("r4") length,
+             options(readonly, nostack));
+    }
+    pub unsafe fn right_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("svc 0",
+             in("r1") 4usize, inout("r2") file => _, in("r3") p, in("r4") length,
+             options(readonly, nostack));
     }
 }
 
@@ -268,6 +320,27 @@ pub mod misused_stack {
              a = in(reg) a, r = out(reg) result, options(nomem));
         result
     }
+
+    /// The index is added to a stack pointer below which nothing was set aside.
+    pub unsafe fn wrong_index(i: usize) {
+        asm!("stc {i}, 160({i},%r15)", i = inout(reg_addr) i => _);
+    }
+    pub unsafe fn right_index(i: usize) {
+        asm!("aghi %r15, -256", "llgcr {i}, {i}", "stc {i}, 0({i},%r15)", "aghi %r15, 256",
+             i = inout(reg_addr) i => _);
+    }
+
+    /// Only the compiler knows what lies above the stack pointer.
+    pub unsafe fn wrong_local() -> usize {
+        let result;
+        asm!("lg {r}, 168(%r15)", r = out(reg) result, options(readonly, nostack));
+        result
+    }
+    pub unsafe fn right_local(p: *const usize) -> usize {
+        let result;
+        asm!("lg {r}, 0({p})", p = in(reg_addr) p, r = out(reg) result, options(readonly, nostack));
+        result
+    }
 }
 
 pub mod call_clobbers {
@@ -304,6 +377,14 @@ pub mod noreturn_falls_through {
     }
     pub unsafe fn right() -> ! {
         asm!("2: nopr %r0", "j 2b", options(nomem, nostack, noreturn));
+    }
+
+    /// Call 20 is `getpid`, which returns. Call 1 is `exit`.
+    pub unsafe fn wrong_system_call() -> ! {
+        asm!("svc 0", in("r1") 20usize, in("r2") 0usize, options(noreturn, nostack));
+    }
+    pub unsafe fn right_system_call() -> ! {
+        asm!("svc 0", in("r1") 1usize, in("r2") 0usize, options(noreturn, nostack));
     }
 }
 

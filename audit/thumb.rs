@@ -100,6 +100,18 @@ pub mod unwritten_output {
              a = in(reg) a, r = inout(reg) 0usize => result, options(nomem, nostack));
         result
     }
+
+    /// The callee preserves `r4`, and returns its result in `r0`.
+    pub unsafe fn wrong_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("blx r3", in("r3") f, lateout("r4") result, clobber_abi("C"));
+        result
+    }
+    pub unsafe fn right_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("blx r3", in("r3") f, lateout("r0") result, clobber_abi("C"));
+        result
+    }
 }
 
 pub mod early_lateout {
@@ -136,6 +148,20 @@ pub mod aliased_operand {
              inout("r0") a => result, out("r12") _, options(nomem, nostack));
         result
     }
+
+    /// The lower register is pushed to the lower address, whichever operand has it.
+    pub unsafe fn wrong_push(a: usize, b: usize) -> usize {
+        let result;
+        asm!("push {{{a}, {b}}}", "ldr {r}, [sp]", "add sp, sp, #8",
+             a = in(reg) a, b = in(reg) b, r = out(reg) result, options(nomem));
+        result
+    }
+    pub unsafe fn right_push(a: usize, b: usize) -> usize {
+        let result;
+        asm!("push {{{b}}}", "push {{{a}}}", "ldr {r}, [sp]", "add sp, sp, #8",
+             a = in(reg) a, b = in(reg) b, r = out(reg) result, options(nomem));
+        result
+    }
 }
 
 pub mod undefined_upper_bits {
@@ -170,6 +196,14 @@ pub mod unset_register {
              a = in(reg) a, r = out(reg) result, in("r1") b, options(nomem, nostack));
         result
     }
+
+    /// The callee may overwrite the address in `r1`, and returns nothing there.
+    pub unsafe fn wrong_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("blx r3", "str r0, [r1]", in("r3") f, in("r1") p, clobber_abi("C"));
+    }
+    pub unsafe fn right_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("blx r3", "str r0, [r4]", in("r3") f, in("r4") p, clobber_abi("C"));
+    }
 }
 
 pub mod changed_flags {
@@ -200,6 +234,28 @@ pub mod changed_flags {
         let result;
         asm!("qadd {a}, {a}, {b}",
              a = inout(reg) a => result, b = in(reg) b, options(nomem, nostack));
+        result
+    }
+}
+
+pub mod float_environment {
+    use core::arch::asm;
+
+    /// The rounding mode is left at "towards zero".
+    pub unsafe fn wrong(a: f32, b: f32) -> f32 {
+        let result;
+        asm!("vmrs {old}, fpscr", "orr {t}, {old}, #0xc00000", "vmsr fpscr, {t}",
+             "vdiv.f32 {a}, {a}, {b}",
+             a = inout(sreg) a => result, b = in(sreg) b, old = out(reg) _, t = out(reg) _,
+             options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right(a: f32, b: f32) -> f32 {
+        let result;
+        asm!("vmrs {old}, fpscr", "orr {t}, {old}, #0xc00000", "vmsr fpscr, {t}",
+             "vdiv.f32 {a}, {a}, {b}", "vmsr fpscr, {old}",
+             a = inout(sreg) a => result, b = in(sreg) b, old = out(reg) _, t = out(reg) _,
+             options(nomem, nostack));
         result
     }
 }
@@ -280,6 +336,27 @@ pub mod misused_stack {
         let result;
         asm!("str {a}, [sp, #-8]!", "ldr {r}, [sp], #8",
              a = in(reg) a, r = out(reg) result, options(nomem));
+        result
+    }
+
+    /// The index is added to a stack pointer below which nothing was set aside.
+    pub unsafe fn wrong_index(i: usize) {
+        asm!("strb {i}, [sp, {i}]", i = in(reg) i);
+    }
+    pub unsafe fn right_index(i: usize) {
+        asm!("sub sp, sp, #16", "and {i}, {i}, #15", "strb {i}, [sp, {i}]", "add sp, sp, #16",
+             i = inout(reg) i => _);
+    }
+
+    /// Only the compiler knows what lies above the stack pointer.
+    pub unsafe fn wrong_local() -> usize {
+        let result;
+        asm!("ldr {r}, [sp, #8]", r = out(reg) result, options(readonly, nostack));
+        result
+    }
+    pub unsafe fn right_local(p: *const usize) -> usize {
+        let result;
+        asm!("ldr {r}, [{p}]", p = in(reg) p, r = out(reg) result, options(readonly, nostack));
         result
     }
 }

@@ -97,6 +97,18 @@ pub mod unwritten_output {
              a = in(reg) a, r = inout(reg) 0usize => result, options(nomem, nostack));
         result
     }
+
+    /// The callee preserves `edi`, and returns its result in `eax`.
+    pub unsafe fn wrong_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("call ecx", in("ecx") f, lateout("edi") result, clobber_abi("C"));
+        result
+    }
+    pub unsafe fn right_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("call ecx", in("ecx") f, lateout("eax") result, clobber_abi("C"));
+        result
+    }
 }
 
 pub mod early_lateout {
@@ -168,6 +180,30 @@ pub mod unset_register {
              a = in(reg) a, r = out(reg) result, in("edx") b, options(nomem, nostack));
         result
     }
+
+    /// The callee may overwrite the address in `edx`, and returns nothing there.
+    pub unsafe fn wrong_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("call ecx", "mov [edx], eax", in("ecx") f, in("edx") p, clobber_abi("C"));
+    }
+    pub unsafe fn right_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("call ecx", "mov [edi], eax", in("ecx") f, in("edi") p, clobber_abi("C"));
+    }
+
+    /// Leaf 7 takes a sub-leaf in `ecx`.
+    pub unsafe fn wrong_sub_leaf() -> u32 {
+        let result;
+        asm!("mov edi, ebx", "cpuid", "mov ebx, edi",
+             inout("eax") 7 => _, out("ecx") _, out("edx") result, out("edi") _,
+             options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_sub_leaf() -> u32 {
+        let result;
+        asm!("mov edi, ebx", "cpuid", "mov ebx, edi",
+             inout("eax") 7 => _, inout("ecx") 0 => _, out("edx") result, out("edi") _,
+             options(nomem, nostack));
+        result
+    }
 }
 
 pub mod changed_flags {
@@ -214,6 +250,36 @@ pub mod x87_stack {
         asm!("fldpi", "fstp qword ptr [{p}]",
              p = in(reg) p, out("st(0)") _, out("st(1)") _, out("st(2)") _, out("st(3)") _,
              out("st(4)") _, out("st(5)") _, out("st(6)") _, out("st(7)") _, options(nostack));
+    }
+}
+
+pub mod float_environment {
+    use core::arch::asm;
+
+    /// The rounding mode is left at "towards zero".
+    pub unsafe fn wrong(a: f32, b: f32) -> f32 {
+        let result;
+        asm!("sub esp, 8", "stmxcsr [esp]", "mov dword ptr [esp + 4], 0x7f80", "ldmxcsr [esp + 4]",
+             "divss {a}, {b}", "add esp, 8",
+             a = inout(xmm_reg) a => result, b = in(xmm_reg) b, options(nomem));
+        result
+    }
+    pub unsafe fn right(a: f32, b: f32) -> f32 {
+        let result;
+        asm!("sub esp, 8", "stmxcsr [esp]", "mov dword ptr [esp + 4], 0x7f80", "ldmxcsr [esp + 4]",
+             "divss {a}, {b}", "ldmxcsr [esp]", "add esp, 8",
+             a = inout(xmm_reg) a => result, b = in(xmm_reg) b, options(nomem));
+        result
+    }
+
+    /// The control word is left at whatever `p` points to.
+    pub unsafe fn wrong_x87(p: *const u16) {
+        asm!("sub esp, 8", "fnstcw [esp]", "fldcw [{p}]", "add esp, 8",
+             p = in(reg) p, options(readonly));
+    }
+    pub unsafe fn right_x87(p: *const u16) {
+        asm!("sub esp, 8", "fnstcw [esp]", "fldcw [{p}]", "fldcw [esp]", "add esp, 8",
+             p = in(reg) p, options(readonly));
     }
 }
 
@@ -293,6 +359,27 @@ pub mod misused_stack {
         asm!("push {a}", "pop {r}", a = in(reg) a, r = out(reg) result, options(nomem));
         result
     }
+
+    /// The index is added to a stack pointer below which nothing was set aside.
+    pub unsafe fn wrong_index(i: usize) {
+        asm!("mov byte ptr [esp + {i}], 0", i = in(reg) i);
+    }
+    pub unsafe fn right_index(i: usize) {
+        asm!("sub esp, 16", "and {i}, 15", "mov byte ptr [esp + {i}], 0", "add esp, 16",
+             i = inout(reg) i => _);
+    }
+
+    /// Only the compiler knows what lies above the stack pointer.
+    pub unsafe fn wrong_local() -> usize {
+        let result;
+        asm!("mov {r}, [esp + 8]", r = out(reg) result, options(readonly, nostack));
+        result
+    }
+    pub unsafe fn right_local(p: *const usize) -> usize {
+        let result;
+        asm!("mov {r}, [{p}]", p = in(reg) p, r = out(reg) result, options(readonly, nostack));
+        result
+    }
 }
 
 pub mod call_clobbers {
@@ -328,6 +415,14 @@ pub mod noreturn_falls_through {
     }
     pub unsafe fn right() -> ! {
         asm!("2: hlt", "jmp 2b", options(nomem, nostack, noreturn));
+    }
+
+    /// Call 20 is `getpid`, which returns. Call 1 is `exit`.
+    pub unsafe fn wrong_system_call() -> ! {
+        asm!("int 0x80", in("eax") 20usize, options(noreturn, nostack));
+    }
+    pub unsafe fn right_system_call() -> ! {
+        asm!("int 0x80", in("eax") 1usize, options(noreturn, nostack));
     }
 }
 

@@ -101,6 +101,18 @@ pub mod unwritten_output {
              a = in(reg) a, r = inout(reg) 0usize => result, options(nomem, nostack));
         result
     }
+
+    /// The callee preserves `r12`, and returns its result in `rax`.
+    pub unsafe fn wrong_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("call rax", in("rax") f, lateout("r12") result, clobber_abi("C"));
+        result
+    }
+    pub unsafe fn right_preserved(f: extern "C" fn() -> usize) -> usize {
+        let result;
+        asm!("call rax", in("rax") f, lateout("rax") result, clobber_abi("C"));
+        result
+    }
 }
 
 pub mod early_lateout {
@@ -155,6 +167,33 @@ pub mod undefined_upper_bits {
              a = in(reg) usize::from(a), r = out(reg) result, options(nomem, nostack));
         result
     }
+
+    /// The constant is of another crate, and has 32 bits.
+    pub unsafe fn wrong_constant() -> usize {
+        let result;
+        asm!("mov {r}, {c:r}", c = in(reg) u32::BITS, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_constant() -> usize {
+        let result;
+        asm!("mov {r}, {c:r}",
+             c = in(reg) u32::BITS as usize, r = out(reg) result, options(nomem, nostack));
+        result
+    }
+
+    /// The mask keeps one bit more than the input has.
+    pub unsafe fn wrong_mask(a: u16) -> usize {
+        let result;
+        asm!("and {m}, {a:r}",
+             a = in(reg) a, m = inout(reg) 0x1ffffusize => result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_mask(a: u16) -> usize {
+        let result;
+        asm!("and {m}, {a:r}",
+             a = in(reg) a, m = inout(reg) 0xffffusize => result, options(nomem, nostack));
+        result
+    }
 }
 
 pub mod unset_register {
@@ -170,6 +209,30 @@ pub mod unset_register {
         let result;
         asm!("lea {r}, [{a} + rdx]",
              a = in(reg) a, r = out(reg) result, in("rdx") b, options(nomem, nostack));
+        result
+    }
+
+    /// The callee may overwrite the address in `rdx`, and returns nothing there.
+    pub unsafe fn wrong_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("call rax", "mov [rdx], rax", in("rax") f, in("rdx") p, clobber_abi("C"));
+    }
+    pub unsafe fn right_second_result(f: extern "C" fn() -> usize, p: *mut usize) {
+        asm!("call rax", "mov [r12], rax", in("rax") f, in("r12") p, clobber_abi("C"));
+    }
+
+    /// Leaf 7 takes a sub-leaf in `ecx`.
+    pub unsafe fn wrong_sub_leaf() -> u32 {
+        let result;
+        asm!("mov rdi, rbx", "cpuid", "mov rbx, rdi",
+             inout("eax") 7 => _, out("ecx") _, out("edx") result, out("rdi") _,
+             options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_sub_leaf() -> u32 {
+        let result;
+        asm!("mov rdi, rbx", "cpuid", "mov rbx, rdi",
+             inout("eax") 7 => _, inout("ecx") 0 => _, out("edx") result, out("rdi") _,
+             options(nomem, nostack));
         result
     }
 }
@@ -221,6 +284,36 @@ pub mod x87_stack {
     }
 }
 
+pub mod float_environment {
+    use core::arch::asm;
+
+    /// The rounding mode is left at "towards zero".
+    pub unsafe fn wrong(a: f32, b: f32) -> f32 {
+        let result;
+        asm!("sub rsp, 8", "stmxcsr [rsp]", "mov dword ptr [rsp + 4], 0x7f80", "ldmxcsr [rsp + 4]",
+             "divss {a}, {b}", "add rsp, 8",
+             a = inout(xmm_reg) a => result, b = in(xmm_reg) b, options(nomem));
+        result
+    }
+    pub unsafe fn right(a: f32, b: f32) -> f32 {
+        let result;
+        asm!("sub rsp, 8", "stmxcsr [rsp]", "mov dword ptr [rsp + 4], 0x7f80", "ldmxcsr [rsp + 4]",
+             "divss {a}, {b}", "ldmxcsr [rsp]", "add rsp, 8",
+             a = inout(xmm_reg) a => result, b = in(xmm_reg) b, options(nomem));
+        result
+    }
+
+    /// The control word is left at whatever `p` points to.
+    pub unsafe fn wrong_x87(p: *const u16) {
+        asm!("sub rsp, 8", "fnstcw [rsp]", "fldcw [{p}]", "add rsp, 8",
+             p = in(reg) p, options(readonly));
+    }
+    pub unsafe fn right_x87(p: *const u16) {
+        asm!("sub rsp, 8", "fnstcw [rsp]", "fldcw [{p}]", "fldcw [rsp]", "add rsp, 8",
+             p = in(reg) p, options(readonly));
+    }
+}
+
 pub mod access_under_nomem {
     use core::arch::asm;
 
@@ -246,6 +339,18 @@ pub mod write_under_readonly {
     }
     pub unsafe fn right(p: *mut usize, a: usize) {
         asm!("mov [{p}], {a}", p = in(reg) p, a = in(reg) a, options(nostack));
+    }
+
+    /// Call 0 is `read`, which fills the buffer. Call 1 is `write`.
+    pub unsafe fn wrong_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("syscall",
+             inout("rax") 0usize => _, in("rdi") file, in("rsi") p, in("rdx") length, out("rcx") _,
+             out("r11") _, options(readonly, nostack));
+    }
+    pub unsafe fn right_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("syscall",
+             inout("rax") 1usize => _, in("rdi") file, in("rsi") p, in("rdx") length, out("rcx") _,
+             out("r11") _, options(readonly, nostack));
     }
 }
 
@@ -333,6 +438,27 @@ pub mod misused_stack {
         asm!("push rbx", "push rbx", "call {f}", "pop rbx", "pop rbx",
              f = sym crate::tick, clobber_abi("C"));
     }
+
+    /// The index is added to a stack pointer below which nothing was set aside.
+    pub unsafe fn wrong_index(i: usize) {
+        asm!("mov byte ptr [rsp + {i}], 0", i = in(reg) i);
+    }
+    pub unsafe fn right_index(i: usize) {
+        asm!("sub rsp, 16", "and {i}, 15", "mov byte ptr [rsp + {i}], 0", "add rsp, 16",
+             i = inout(reg) i => _);
+    }
+
+    /// Only the compiler knows what lies above the stack pointer.
+    pub unsafe fn wrong_local() -> usize {
+        let result;
+        asm!("mov {r}, [rsp + 8]", r = out(reg) result, options(readonly, nostack));
+        result
+    }
+    pub unsafe fn right_local(p: *const usize) -> usize {
+        let result;
+        asm!("mov {r}, [{p}]", p = in(reg) p, r = out(reg) result, options(readonly, nostack));
+        result
+    }
 }
 
 pub mod call_clobbers {
@@ -369,6 +495,14 @@ pub mod noreturn_falls_through {
     }
     pub unsafe fn right() -> ! {
         asm!("2: hlt", "jmp 2b", options(nomem, nostack, noreturn));
+    }
+
+    /// Call 39 is `getpid`, which returns. Call 60 is `exit`.
+    pub unsafe fn wrong_system_call() -> ! {
+        asm!("syscall", in("rax") 39usize, in("rdi") 0usize, options(noreturn, nostack));
+    }
+    pub unsafe fn right_system_call() -> ! {
+        asm!("syscall", in("rax") 60usize, in("rdi") 0usize, options(noreturn, nostack));
     }
 }
 

@@ -145,6 +145,14 @@ pub mod unset_register {
     pub unsafe fn right_across_call(f: extern "C" fn() -> usize, p: *mut usize) {
         asm!("blr x8", "str x0, [x20]", in("x8") f, in("x20") p, clobber_abi("C"));
     }
+
+    /// The two values are not passed in.
+    pub unsafe fn wrong_forgotten_pair(p: *mut usize) {
+        asm!("stp x2, x3, [{p}]", p = in(reg) p, options(nostack));
+    }
+    pub unsafe fn right_forgotten_pair(p: *mut usize, a: usize, b: usize) {
+        asm!("stp x2, x3, [{p}]", p = in(reg) p, in("x2") a, in("x3") b, options(nostack));
+    }
 }
 
 pub mod misused_stack {
@@ -209,6 +217,24 @@ pub mod changed_flags {
     }
 }
 
+pub mod access_under_nomem {
+    use core::arch::asm;
+
+    /// The address is a constant, and a device's.
+    pub unsafe fn wrong_device() -> usize {
+        let result;
+        asm!("mov {r}, #0x14000000", "ldr {r}, [{r}]",
+             r = out(reg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_device() -> usize {
+        let result;
+        asm!("mov {r}, #0x14000000", "ldr {r}, [{r}]",
+             r = out(reg) result, options(readonly, nostack));
+        result
+    }
+}
+
 pub mod idioms {
     use core::arch::asm;
 
@@ -269,5 +295,43 @@ pub mod idioms {
     pub unsafe fn right_many_pushes() {
         asm!("mov {n}, #40", "2: str xzr, [sp, #-16]!", "subs {n}, {n}, #1", "b.ne 2b",
              "add sp, sp, #640", n = out(reg) _);
+    }
+
+    /// The constant lies among the code.
+    pub unsafe fn right_label_address() -> usize {
+        let result;
+        asm!("adr {r}, 2f", "ldr {r}, [{r}]", "b 3f", "2: .quad 5", "3:",
+             r = out(reg) result, options(nomem, nostack));
+        result
+    }
+
+    /// The rounding mode is the block's own, and is put back.
+    pub unsafe fn right_pure_rounding(a: f32) -> f32 {
+        let result;
+        asm!("mrs {old}, fpcr", "orr {t}, {old}, #0xc00000", "msr fpcr, {t}", "fsqrt {a:s}, {a:s}",
+             "msr fpcr, {old}",
+             a = inout(vreg) a => result, old = out(reg) _, t = out(reg) _, options(pure, nomem));
+        result
+    }
+}
+
+pub mod partly_checked {
+    use core::arch::asm;
+
+    /// Only the caller knows whether the index is below 16.
+    pub unsafe fn right_open_index(i: usize) {
+        asm!("sub sp, sp, #16", "strb wzr, [sp, {i}]", "add sp, sp, #16",
+             i = in(reg) i, options(nomem));
+    }
+
+    /// The whole of `z8` is saved.
+    pub unsafe fn right_saved_scalable(p: *mut u8) {
+        asm!(".arch_extension sve", "str z8, [{p}]", "mov z8.d, #1", "ldr z8, [{p}]",
+             p = in(reg) p, options(nostack));
+    }
+
+    /// It saves two registers that a callee preserves.
+    pub unsafe fn right_small_context(p: *mut usize) {
+        asm!("stp x20, x21, [{p}]", p = in(reg) p, options(nostack));
     }
 }

@@ -102,6 +102,29 @@ pub mod aliased_operand {
     pub unsafe fn right_list(p: *mut usize, a: usize, b: usize) {
         asm!("stm {p}, {{r0, r1}}", p = in(reg) p, in("r0") a, in("r1") b, options(nostack));
     }
+
+    /// Either scratch register may get the first word.
+    pub unsafe fn wrong_scratch_list(p: *const usize) -> usize {
+        let result;
+        asm!("ldm {p}, {{{a}, {b}}}", "sub {r}, {a}, {b}",
+             p = in(reg) p, a = out(reg) _, b = out(reg) _, r = out(reg) result, options(nostack));
+        result
+    }
+    pub unsafe fn right_scratch_list(p: *const usize) -> usize {
+        let result;
+        asm!("ldr {a}, [{p}]", "ldr {b}, [{p}, #4]", "sub {r}, {a}, {b}",
+             p = in(reg) p, a = out(reg) _, b = out(reg) _, r = out(reg) result, options(nostack));
+        result
+    }
+
+    /// The inputs come back exchanged if `b` has the lower register.
+    pub unsafe fn wrong_pops(a: usize, b: usize) {
+        asm!("push {{{a}, {b}}}", "pop {{{a}}}", "pop {{{b}}}",
+             a = in(reg) a, b = in(reg) b, options(nomem));
+    }
+    pub unsafe fn right_pops(a: usize, b: usize) {
+        asm!("push {{{a}, {b}}}", "pop {{{a}, {b}}}", a = in(reg) a, b = in(reg) b, options(nomem));
+    }
 }
 
 pub mod unrestored_stack_pointer {
@@ -115,6 +138,44 @@ pub mod unrestored_stack_pointer {
     pub unsafe fn right_across_call(f: extern "C" fn(), top: *mut u8) {
         asm!("mov r4, sp", "mov sp, r0", "blx r1", "mov sp, r4",
              in("r0") top, in("r1") f, out("r4") _, clobber_abi("C"));
+    }
+}
+
+pub mod call_clobbers {
+    use core::arch::asm;
+
+    /// Linux's `__kuser_cmpxchg` keeps `r1` and `r2`, but not `r3`.
+    pub unsafe fn wrong_user_helper(p: *mut u32, old: u32, new: u32) -> u32 {
+        let result;
+        asm!("blx r4",
+             in("r4") 0xffff_0fc0usize, inout("r0") old => result, in("r1") new, in("r2") p,
+             out("r12") _, out("lr") _);
+        result
+    }
+    pub unsafe fn right_user_helper(p: *mut u32, old: u32, new: u32) -> u32 {
+        let result;
+        asm!("blx r4",
+             in("r4") 0xffff_0fc0usize, inout("r0") old => result, in("r1") new, in("r2") p,
+             out("r3") _, out("r12") _, out("lr") _);
+        result
+    }
+}
+
+pub mod reserved_register {
+    use core::arch::asm;
+
+    /// `lr` describes an exception only until the compiler uses it for something else.
+    pub unsafe fn wrong_tested_link() -> usize {
+        let result;
+        asm!("tst lr, #4", "moveq {r}, #0", "movne {r}, #1",
+             r = out(reg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_tested_link(link: usize) -> usize {
+        let result;
+        asm!("tst {link}, #4", "moveq {r}, #0", "movne {r}, #1",
+             link = in(reg) link, r = out(reg) result, options(nomem, nostack));
+        result
     }
 }
 
@@ -145,5 +206,11 @@ pub mod idioms {
     pub unsafe fn right_banked_stack(top: usize) {
         asm!("mrs {t}, cpsr", "cps #0x12", "mov sp, r0", "msr cpsr_c, {t}",
              t = out(reg) _, in("r0") top, options(nostack));
+    }
+
+    /// Linux's `__kuser_memory_barrier` changes no register.
+    pub unsafe fn right_user_barrier() {
+        asm!("ldr {t}, =0xffff0fa0", "blx {t}",
+             t = out(reg) _, out("lr") _, options(nostack, preserves_flags));
     }
 }

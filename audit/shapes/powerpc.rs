@@ -64,4 +64,11 @@ pub mod idioms {
              options(nomem, nostack, preserves_flags));
         result
     }
+
+    /// The ABI keeps the address of the previous frame there.
+    pub unsafe fn right_back_chain() -> usize {
+        let result;
+        asm!("ld {r}, 0(1)", r = out(reg) result, options(readonly, nostack));
+        result
+    }
 }

@@ -88,16 +88,44 @@ pub mod unset_register {
 pub mod impure_block {
     use core::arch::asm;
 
-    /// It changes the rounding mode.
-    pub unsafe fn wrong_rounding(a: usize) -> usize {
+    /// It changes where a handler returns to.
+    pub unsafe fn wrong_return_address(a: usize) -> usize {
         let result;
-        asm!("csrrw {r}, frm, {a}", a = in(reg) a, r = out(reg) result, options(pure, nomem));
+        asm!("csrrw {r}, sepc, {a}", a = in(reg) a, r = out(reg) result, options(pure, nomem));
         result
     }
-    pub unsafe fn right_rounding(a: usize) -> usize {
+    pub unsafe fn right_return_address(a: usize) -> usize {
         let result;
-        asm!("csrrw {r}, frm, {a}", a = in(reg) a, r = out(reg) result, options(nomem));
+        asm!("csrrw {r}, sepc, {a}", a = in(reg) a, r = out(reg) result, options(nomem));
         result
+    }
+}
+
+pub mod write_under_readonly {
+    use core::arch::asm;
+
+    /// Call 63 is `read`, which fills the buffer. Call 64 is `write`.
+    pub unsafe fn wrong_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("ecall",
+             in("a7") 63usize, inout("a0") file => _, in("a1") p, in("a2") length,
+             clobber_abi("C"), options(readonly, nostack));
+    }
+    pub unsafe fn right_system_call(file: usize, p: *mut u8, length: usize) {
+        asm!("ecall",
+             in("a7") 64usize, inout("a0") file => _, in("a1") p, in("a2") length,
+             clobber_abi("C"), options(readonly, nostack));
+    }
+}
+
+pub mod noreturn_falls_through {
+    use core::arch::asm;
+
+    /// Call 172 is `getpid`, which returns. Call 93 is `exit`.
+    pub unsafe fn wrong_system_call() -> ! {
+        asm!("ecall", in("a7") 172usize, in("a0") 0usize, options(noreturn, nostack));
+    }
+    pub unsafe fn right_system_call() -> ! {
+        asm!("ecall", in("a7") 93usize, in("a0") 0usize, options(noreturn, nostack));
     }
 }
 

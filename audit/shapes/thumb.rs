@@ -43,6 +43,25 @@ pub mod impure_block {
     }
 }
 
+pub mod reserved_register {
+    use core::arch::asm;
+
+    /// `lr` says which stack the exception came from, until the compiler uses it for something else.
+    pub unsafe fn wrong_exception() -> usize {
+        let result;
+        asm!("movs {r}, #4", "mov {t}, lr", "tst {r}, {t}", "mrs {r}, msp", "beq 2f",
+             "mrs {r}, psp", "2:",
+             r = out(reg) result, t = out(reg) _, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_exception(link: usize) -> usize {
+        let result;
+        asm!("movs {r}, #4", "tst {r}, {t}", "mrs {r}, msp", "beq 2f", "mrs {r}, psp", "2:",
+             r = out(reg) result, t = in(reg) link, options(nomem, nostack));
+        result
+    }
+}
+
 pub mod idioms {
     use core::arch::asm;
 

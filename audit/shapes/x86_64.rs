@@ -249,8 +249,9 @@ pub mod undeclared_clobber {
     pub unsafe fn wrong_restored_state(p: *mut u8) {
         asm!("fxrstor [rdi]", in("rdi") p, options(nostack));
     }
-    pub unsafe fn right_restored_state(p: *mut u8) {
-        asm!("fxrstor [rdi]", in("rdi") p, clobber_abi("C"), options(nostack));
+    pub unsafe fn right_restored_state(p: *mut u8, old: *mut u8) {
+        asm!("fxsave [rsi]", "fxrstor [rdi]", "fxrstor [rsi]",
+             in("rdi") p, in("rsi") old, options(nostack));
     }
 
     /// A block clobbers all of the x87 stack or none of it.
@@ -261,6 +262,18 @@ pub mod undeclared_clobber {
         asm!("fld1", "fstp qword ptr [rdi]",
              in("rdi") p, out("st(0)") _, out("st(1)") _, out("st(2)") _, out("st(3)") _,
              out("st(4)") _, out("st(5)") _, out("st(6)") _, out("st(7)") _, options(nostack));
+    }
+
+    /// Only the low 256 bits of `zmm8` are put back.
+    pub unsafe fn wrong_wide_vector() {
+        asm!("sub rsp, 32", "vmovups [rsp], ymm8", "vpternlogd zmm8, zmm8, zmm8, 255",
+             "vmovups ymm8, [rsp]", "add rsp, 32",
+             options(nomem));
+    }
+    pub unsafe fn right_wide_vector() {
+        asm!("sub rsp, 32", "vmovups [rsp], ymm8", "vpternlogd zmm8, zmm8, zmm8, 255",
+             "vmovups ymm8, [rsp]", "add rsp, 32",
+             out("xmm8") _, options(nomem));
     }
 }
 
@@ -294,6 +307,14 @@ pub mod misused_stack {
         asm!("sub rsp, 16", "mov [rsp], rbx", "mov ebx, 1", "call {f}", "mov rbx, [rsp]",
              "add rsp, 16",
              f = sym crate::tick, clobber_abi("C"));
+    }
+
+    /// The upper half of the store lies above the stack pointer.
+    pub unsafe fn wrong_straddling(a: usize) {
+        asm!("mov [rsp - 4], {a}", a = in(reg) a);
+    }
+    pub unsafe fn right_straddling(a: usize) {
+        asm!("mov [rsp - 8], {a}", a = in(reg) a);
     }
 }
 
@@ -457,5 +478,70 @@ pub mod idioms {
         asm!("sub rsp, 16", "sgdt [rsp]", "mov {r}, [rsp + 2]", "add rsp, 16",
              r = out(reg) result, options(nomem));
         result
+    }
+
+    /// The settings that it leaves are the default ones.
+    pub unsafe fn right_default_settings() {
+        asm!("push 0x1f80", "ldmxcsr [rsp]", "add rsp, 8", options(nomem));
+    }
+
+    /// Leaf 1 takes no sub-leaf.
+    pub unsafe fn right_plain_leaf() -> u32 {
+        let result;
+        asm!("mov rdi, rbx", "cpuid", "mov rbx, rdi",
+             inout("eax") 1 => _, out("ecx") _, out("edx") result, out("rdi") _,
+             options(nomem, nostack));
+        result
+    }
+
+    /// `getpid` touches no memory.
+    pub unsafe fn right_process_id() -> usize {
+        let result;
+        asm!("syscall",
+             inout("rax") 39usize => result, out("rcx") _, out("r11") _, options(nomem, nostack));
+        result
+    }
+
+    /// A constant input is saved across a call.
+    pub unsafe fn right_saved_constant(f: extern "C" fn()) {
+        asm!("push r12", "push r12", "xor r12d, r12d", "call rax", "pop r12", "pop r12",
+             in("rax") f, in("r12") 5usize, clobber_abi("C"));
+    }
+}
+
+pub mod partly_checked {
+    use core::arch::asm;
+
+    /// Only the caller knows whether the index is below 16.
+    pub unsafe fn right_open_index(i: usize) {
+        asm!("sub rsp, 16", "mov byte ptr [rsp + {i}], 0", "add rsp, 16",
+             i = in(reg) i, options(nomem));
+    }
+
+    /// The return address lies there only if the crate is built with frame pointers.
+    pub unsafe fn right_frame_record() -> usize {
+        let result;
+        asm!("mov {r}, [rbp + 8]", r = out(reg) result, options(readonly, nostack));
+        result
+    }
+
+    /// Only the caller knows whether the leaf takes a sub-leaf.
+    pub unsafe fn right_any_leaf(leaf: u32) -> u32 {
+        let result;
+        asm!("mov rdi, rbx", "cpuid", "mov rbx, rdi",
+             inout("eax") leaf => _, out("ecx") _, out("edx") result, out("rdi") _,
+             options(nomem, nostack));
+        result
+    }
+
+    /// It saves two registers that a callee preserves.
+    pub unsafe fn right_small_context(p: *mut usize) {
+        asm!("mov [{p}], r12", "mov [{p} + 8], r13", p = in(reg) p, options(nostack));
+    }
+
+    /// Only the caller knows whether the count is at most 16.
+    pub unsafe fn right_open_length(n: usize) {
+        asm!("sub rsp, 16", "mov rdi, rsp", "rep stosb", "add rsp, 16",
+             inout("rcx") n => _, out("rdi") _, in("al") 0u8, options(nomem));
     }
 }

@@ -22,6 +22,7 @@ const NOT_APPLICABLE: &[(Rule, &[&str], &str)] = &[
         &["aarch64", "arm", "riscv", "powerpc", "s390x", "loongarch", "avr"],
         "there is no prefix, predicated run or delay slot",
     ),
+    (Rule::FloatEnvironment, &["avr"], "there is no floating-point unit"),
     (Rule::SyscallClobbers, &["avr"], "there is no instruction for a system call"),
 ];
 
@@ -50,8 +51,10 @@ fn holds(name: &str) {
         let path = format!("own::{}::{}", function.module, function.name);
         let own = |list| items(&report[list]).iter().filter(|own| own["function"] == path);
         let rule = function.module.replace('_', "-");
-        let is_checked =
-            own("blocks").exactly_one().is_ok_and(|block| block["coverage"] != "unchecked");
+        let is_checked = own("blocks").exactly_one().is_ok_and(|block| match function.module {
+            "partly_checked" => block["coverage"] == "partly_checked",
+            _ => block["coverage"] != "unchecked",
+        });
         let is_as_named = match function.name.starts_with("wrong") {
             true => {
                 own("findings").any(|own| own["rule"] == rule)
@@ -122,7 +125,7 @@ fn every_wrong_block_says_why_and_is_mended() {
         let source = source(name);
         for (_, own) in &functions(&source).iter().chunk_by(|own| own.module) {
             let own = own.collect_vec();
-            for function in own.iter().filter(|own| own.module != "idioms") {
+            for function in own.iter().filter(|own| own.rule().is_some()) {
                 let place = format!("{name}: {}::{}", function.module, function.name);
                 let twin = match function.name.strip_prefix("wrong") {
                     Some(form) => {

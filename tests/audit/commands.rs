@@ -402,7 +402,7 @@ fn what_is_taken_on_trust_is_named() {
         ("aarch64-linux", r#""msr spsel, #0""#, "another mode"),
         (
             "riscv64gc",
-            r#""vsetivli zero, 1, e8, m8, ta, ma", "beqz {}, 2f", "vsetivli zero, 1, e8, m1, ta, ma", "2: vmv.v.i v8, 0", in(reg) 1usize, out("v8") _"#,
+            r#""vsetivli zero, 1, e8, m8, ta, ma", "beqz {}, 2f", "vsetivli zero, 1, e8, m1, ta, ma", "2: vmv.v.i v8, 0", in(reg) f as *const (), out("v8") _"#,
             "a setting",
         ),
     ];
@@ -413,4 +413,42 @@ fn what_is_taken_on_trust_is_named() {
         assert_eq!(block["coverage"], "partly_checked", "{report}");
         assert!(text(&block["reasons"][0]).contains(reason), "{block}");
     }
+}
+
+#[test]
+fn a_finding_that_rests_on_a_value_or_a_callee_is_a_warning() {
+    let project = project(&[
+        r#"pub unsafe fn known() { asm!("push 0x7f80", "ldmxcsr [rsp]", "add rsp, 8") }"#,
+        r#"pub unsafe fn unknown(p: *const u32) { asm!("ldmxcsr [{}]", in(reg) p) }"#,
+        r#"pub unsafe fn second(p: *mut u8, f: fn()) {
+            asm!("call rax", "mov [rdx], al", in("rax") f, in("rdx") p, clobber_abi("C")) }"#,
+    ]);
+    assert_eq!(
+        rows(&report(&project, 1)["findings"], &["function", "level"]),
+        ["own::known error", "own::second warning", "own::unknown warning"]
+    );
+}
+
+#[test]
+fn a_constant_of_another_crate_has_its_type_and_its_value() {
+    let project = Project::new(
+        "[dependencies]\nother = { path = '../other' }",
+        &source(&[
+            "pub const NARROW: usize = 1;",
+            r#"pub unsafe fn narrow() -> usize { let r; asm!("mov {}, {:r}", out(reg) r, in(reg) other::NARROW); r }"#,
+            r#"pub unsafe fn generic<T>() { asm!("/* {:r} */", in(reg) other::EXIT) }"#,
+            r#"pub unsafe fn exits() -> ! { asm!("syscall", in("rax") other::EXIT as usize, options(noreturn)) }"#,
+            r#"pub unsafe fn returns() -> ! { asm!("syscall", in("rax") other::GETPID, options(noreturn)) }"#,
+        ]),
+    );
+    let constants =
+        "pub const NARROW: u16 = 1; pub const EXIT: i32 = 60; pub const GETPID: u64 = 39;";
+    project.library("other", "", &source(&[constants]));
+    let report = report(&project, 1);
+    assert_eq!(
+        rows(&report["findings"], &["function", "rule"]),
+        ["own::narrow undefined-upper-bits", "own::returns noreturn-falls-through"]
+    );
+    let coverage = rows(&report["blocks"], &["function", "coverage"]);
+    assert!(coverage.contains(&"own::generic partly_checked".to_owned()), "{coverage:?}");
 }

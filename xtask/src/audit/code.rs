@@ -32,6 +32,8 @@ pub struct Listing<'a> {
     labels: Vec<(Cow<'a, str>, usize)>,
     /// Whether it has a TLS descriptor, whose resolver preserves every register.
     resolves_thread_locals: bool,
+    /// The address of the only routine that the template names. A load of it from a pool is not followed.
+    named_routine: Option<u64>,
 }
 
 pub struct Line<'a> {
@@ -94,7 +96,12 @@ impl<'a> Listing<'a> {
         }
         let template = instance.text.to_ascii_lowercase();
         let resolves_thread_locals = template.contains("tlsdesc") || template.contains("@tlvp");
+        let addresses = set.facts().routines.iter().map(|own| own.address);
+        let named = addresses.filter(|own| {
+            template.contains(&format!("={own:#x}")) || template.contains(&format!("={own}"))
+        });
         Some(Self {
+            named_routine: named.exactly_one().ok(),
             own_end: own_end.unwrap_or(lines.len()),
             hides_code,
             lines,
@@ -112,7 +119,7 @@ impl<'a> Listing<'a> {
         &'i self,
         image: &'m Image<'i>,
         first_unmodelled: Register,
-        set: &dyn InstructionSet,
+        set: &'m dyn InstructionSet,
         interface: &Interface,
     ) -> Code<'m> {
         let (mut statements, mut labels) = (Vec::new(), self.labels.iter().peekable());
@@ -154,7 +161,10 @@ impl<'a> Listing<'a> {
                 special.unwrap_or_else(|| interface.callee_writes().to_vec());
             step.callee_writes = [registers, set.facts().flags.clone()].concat();
         }
+        let routines = &set.facts().routines;
         Code {
+            routines,
+            named_routine: routines.iter().find(|own| Some(own.address) == self.named_routine),
             steps,
             description: image.description(),
             map: *image.map(),

@@ -1,8 +1,9 @@
-//! The values of `const` operands, which only IR has: rustc writes them into the template.
+//! The values of constants, which only IR has. rustc writes those of `const` operands into the template,
+//! and passes those of inputs as arguments.
 
 use crate::listing::ir::template::{outline, without_placeholders};
 use crate::listing::ir::{self, Module};
-use crate::model::audit::{Operand, Piece, Written};
+use crate::model::audit::{Block, Input, Operand, Piece, Written};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -16,6 +17,36 @@ struct Filled {
     /// The function that it was written in.
     path: Vec<String>,
     line: usize,
+    arguments: Vec<Argument>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Argument {
+    /// `None` for a pointer.
+    bits: Option<u16>,
+    value: Option<u128>,
+}
+
+impl Argument {
+    /// From `i8 noundef -1`, `float 1.0` or `<4 x i32> %x`.
+    fn parse(text: &str) -> Self {
+        let scalar = |name: &str| match name {
+            "half" => Some(16),
+            "float" => Some(32),
+            "double" => Some(64),
+            "fp128" => Some(128),
+            _ => name.strip_prefix('i')?.parse::<u16>().ok(),
+        };
+        let bits =
+            match text.strip_prefix('<').and_then(|own| own.split_once('>')?.0.split_once(" x ")) {
+                Some((lanes, element)) => {
+                    lanes.parse::<u16>().ok().zip(scalar(element)).map(|(a, b)| a * b)
+                }
+                None => text.split(' ').next().and_then(scalar),
+            };
+        let number = text.rsplit(' ').next().and_then(|own| own.parse::<i128>().ok());
+        Self { bits, value: number.filter(|_| text.starts_with('i')).map(i128::cast_unsigned) }
+    }
 }
 
 impl Templates {
@@ -31,6 +62,7 @@ impl Templates {
                     text,
                     path,
                     line: frame.source.line,
+                    arguments: call.arguments().map(|own| Argument::parse(own.trim())).collect(),
                 });
             }
         }
@@ -38,6 +70,36 @@ impl Templates {
 
     /// For each instance of the block, the value for each use of a `const` operand.
     pub fn instances(&self, crate_name: &str, written: &Written) -> Vec<Vec<String>> {
+        self.found(crate_name, written).into_iter().map(|(_, numbers)| numbers).unique().collect()
+    }
+
+    /// The block with the type and the value of each unevaluated input, where all its instances agree.
+    pub fn evaluate(&self, crate_name: &str, written: &Written) -> Block {
+        let mut block = written.block.clone();
+        let is_argument = |operand: &&mut Operand| match operand {
+            Operand::Register(own) => own.direction.is_input(),
+            Operand::Sym => true,
+            Operand::Const | Operand::Label => false,
+        };
+        let operands = block.operands.iter_mut().filter(is_argument).collect_vec();
+        let mut found = self.found(crate_name, written);
+        found.retain(|(own, _)| own.arguments.len() == operands.len());
+        for (position, operand) in operands.into_iter().enumerate() {
+            let Operand::Register(operand) = operand else { continue };
+            let arguments = || found.iter().map(|(own, _)| own.arguments[position]);
+            if let Input::Unevaluated { .. } = operand.input
+                && let Ok(bits) = arguments().map(|own| own.bits).all_equal_value()
+            {
+                let value = arguments().map(|own| own.value).all_equal_value().ok().flatten();
+                (operand.bits, operand.input) =
+                    (bits, value.map_or(Input::Variable, Input::Constant));
+            }
+        }
+        block
+    }
+
+    /// Each with the value for each use of a `const` operand.
+    fn found(&self, crate_name: &str, written: &Written) -> Vec<(&Filled, Vec<String>)> {
         let mut texts = vec![String::new()];
         for piece in &written.block.template {
             match piece {
@@ -62,16 +124,15 @@ impl Templates {
         }
         let found = candidates
             .into_iter()
-            .filter_map(|own| Some((own.line, numbers(&own.text, &texts)?)))
+            .filter_map(|own| Some((own, numbers(&own.text, &texts)?)))
             .collect_vec();
         // Debug information may give the line at which a macro is called instead.
         let line = written
             .span
             .as_ref()
             .map(|span| span.start.0)
-            .filter(|line| found.iter().any(|(own, _)| own == line));
-        let found = found.into_iter().filter(|(own, _)| line.is_none_or(|line| line == *own));
-        found.map(|(_, numbers)| numbers).unique().collect()
+            .filter(|line| found.iter().any(|(own, _)| own.line == *line));
+        found.into_iter().filter(|(own, _)| line.is_none_or(|line| line == own.line)).collect()
     }
 }
 

@@ -31,8 +31,8 @@ fn breach(subject: &Subject, demand: Demand) -> Option<Breach> {
                 .any(|parts| !fits(parts) && is_free(subject, parts, operand))
                 .then_some(Breach::Misplaced { operand: operand.index, need: Need::Class(class) })
         }
-        // What only passes through a list comes out in the order in which it went in.
-        Demand::Ordered(registers) => {
+        Demand::Listed(_) => None,
+        Demand::Consecutive(registers) => {
             let counts = |own: &Bound| own.is_result || own.direction.is_input();
             let operand = registers.iter().find_map(|&own| allocated(own))?;
             (registers.len() > 1 && registers.into_iter().flat_map(operands).any(counts))
@@ -48,7 +48,7 @@ fn breach(subject: &Subject, demand: Demand) -> Option<Breach> {
 }
 
 /// Whether the operands that name these registers leave them to `operand`.
-fn is_free(subject: &Subject, parts: &[Part], operand: &Bound) -> bool {
+pub fn is_free(subject: &Subject, parts: &[Part], operand: &Bound) -> bool {
     let holders = parts.iter().flat_map(|part| subject.interface.in_register(part.register));
     holders
         .filter(|own| own.class.is_none())

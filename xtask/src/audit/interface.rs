@@ -3,8 +3,8 @@
 use super::Instance;
 use crate::arch::audit::{Facts, Named};
 use crate::machine::follow::Entry;
-use crate::machine::{Description, Part, Parts, Register, mask};
-use crate::model::audit::{Block, Choice, Direction};
+use crate::machine::{Description, Image, Part, Parts, Register, mask};
+use crate::model::audit::{Block, Choice, Direction, Input};
 use std::ops::Range;
 
 pub struct Interface<'a> {
@@ -28,16 +28,24 @@ pub struct Bound<'a> {
     /// Whether Rust code reads it after the block.
     pub is_result: bool,
     pub may_be_uninit: bool,
+    /// That of its input, if it is a constant.
+    pub constant: Option<u128>,
 }
 
 impl<'a> Interface<'a> {
     pub fn new(
         facts: &'a Facts,
-        description: &'a Description,
+        image: &'a Image,
         callee_save_area: Range<i64>,
         block: &'a Block,
         instance: &'a Instance,
     ) -> Self {
+        let description = image.description();
+        // The model puts the code at addresses of its own, and a constant must not be taken for one of them.
+        let is_usable = |value: &u128| {
+            let address = value & mask(description.word_bits.max(16));
+            !(facts.can_load_literals && image.map().is_constant(address as u64))
+        };
         let bind = |(index, operand): (usize, &'a crate::model::audit::RegisterOperand)| {
             let named = instance.registers[index].as_ref()?;
             Some(Bound {
@@ -51,6 +59,12 @@ impl<'a> Interface<'a> {
                 value: value_bits(named, operand.bits, description),
                 is_result: operand.direction.is_output() && !operand.is_discarded,
                 may_be_uninit: operand.may_be_uninit,
+                constant: match operand.input {
+                    Input::Constant(value) if named.takes_narrow_values => {
+                        Some(value).filter(is_usable)
+                    }
+                    _ => None,
+                },
             })
         };
         let operands = block.registers().filter_map(bind).collect();
@@ -114,11 +128,21 @@ impl<'a> Interface<'a> {
         wanted.flat_map(|own| own.whole).map(|part| part.register).collect()
     }
 
+    fn constant_parts(&self, operand: &Bound) -> Vec<(Part, u128)> {
+        let Some(mut rest) = operand.constant else { return Vec::new() };
+        let take = |part: &Part| {
+            let own = rest;
+            rest = rest.unbounded_shr(self.description.bits(part.register).into());
+            (*part, own)
+        };
+        operand.value.iter().map(take).collect()
+    }
+
     pub fn entry(&self, first_unmodelled: Register) -> Entry {
         let facts = self.facts;
         // A status register that the model does not follow flag by flag is taken as it comes.
-        let statuses =
-            facts.flags.iter().map(|part| part.register).filter(|&own| own >= first_unmodelled);
+        let statuses = facts.flags.iter().chain(facts.float_controls.iter().map(|own| &own.bits));
+        let statuses = statuses.map(|part| part.register).filter(|&own| own >= first_unmodelled);
         let set_bits = |register| {
             let unset = facts.unset.iter().find(|part| part.register == register);
             Part { register, mask: !unset.map_or(0, |part| part.mask) }
@@ -139,6 +163,7 @@ impl<'a> Interface<'a> {
         Entry {
             defined: given.map(set_bits).chain(inputs.flat_map(|own| own.value.clone())).collect(),
             zero: facts.zero.iter().map(|&(register, _)| register).collect(),
+            constants: self.operands.iter().flat_map(|own| self.constant_parts(own)).collect(),
             arguments: self.named_inputs(),
             results: outputs(true),
             returned: [
@@ -146,7 +171,12 @@ impl<'a> Interface<'a> {
                 &self.registers(|own| own.is_result && own.class.is_none()),
             ]
             .concat(),
+            further_results: facts.further_results.clone(),
             callee_area: self.callee_area(),
+            linkage: [&self.callee_save_area, &facts.caller_save_area, &facts.back_chain]
+                .map(Range::clone)
+                .into(),
+            can_load_literals: facts.can_load_literals,
             frame_pointer: facts
                 .frame_pointer
                 .filter(|&own| self.in_register(own).next().is_none()),

@@ -7,8 +7,10 @@ mod allocation;
 mod code;
 pub mod constants;
 mod demands;
+mod floats;
 mod interface;
 mod options;
+mod order;
 mod registers;
 mod sharing;
 mod stack;
@@ -25,7 +27,7 @@ use crate::listing::marked;
 use crate::machine::follow::Words;
 use crate::machine::{Image, Processor, Register};
 use crate::model::Target;
-use crate::model::audit::{Block, Breach, Coverage, Gap, Unreadable, Verdict};
+use crate::model::audit::{Block, Breach, Coverage, Finding, Gap, Input, Unreadable, Verdict};
 use code::Listing;
 use interface::Interface;
 use itertools::Itertools;
@@ -39,6 +41,7 @@ pub struct Auditor {
     model: Rc<dyn Processor>,
     symbols: Symbols,
     callee_save_area: Range<i64>,
+    llvm_major: Option<u64>,
 }
 
 pub enum Judged {
@@ -55,6 +58,7 @@ impl Auditor {
             model: crate::arch::processor(target)?.into(),
             symbols: Symbols::of(target),
             callee_save_area: InlineAsm::of(target)?.in_model?.callee_save_area,
+            llvm_major: target.llvm_major,
         })
     }
 
@@ -96,19 +100,31 @@ impl Auditor {
     }
 
     pub fn judge(&self, block: &Block, instance: &Instance, assembled: &Assembled) -> Judged {
+        let mut judged = self.judge_as_given(block, instance, assembled);
+        // A constant that was saved cannot be told from one that a callee may replace. But a register
+        // that comes back for every value of the inputs does so for these.
+        let is_change = |own: &Finding| matches!(own.breach, Breach::Changed { .. });
+        if let Judged::Done(verdict) = &mut judged
+            && verdict.findings.iter().any(is_change)
+            && block.inputs().any(|own| matches!(own, Input::Constant(_)))
+            && let Judged::Done(general) =
+                self.judge_as_given(&block.with_variable_inputs(), instance, assembled)
+            && !general.findings.iter().any(is_change)
+        {
+            verdict.findings.retain(|own| !is_change(own));
+        }
+        judged
+    }
+
+    fn judge_as_given(&self, block: &Block, instance: &Instance, assembled: &Assembled) -> Judged {
         let Some(listing) = Listing::new(&*self.set, assembled, block, instance) else {
             return Judged::Done(Verdict::unreadable(Unreadable::Layout));
         };
         let processor = Extended::new(self.model.clone(), self.set.clone());
         let first_unmodelled = processor.first_unmodelled();
         let image = Image::with_room_for_statics(self.symbols, Box::new(processor));
-        let interface = Interface::new(
-            self.facts(),
-            image.description(),
-            self.callee_save_area.clone(),
-            block,
-            instance,
-        );
+        let interface =
+            Interface::new(self.facts(), &image, self.callee_save_area.clone(), block, instance);
         let implicit = listing.implicit_registers();
         if !instance.is_reallocated
             && implicit.iter().any(|&register| interface.is_allocated(register))
@@ -128,12 +144,19 @@ impl Auditor {
             words,
         };
         stack::let_callee_pop(&mut subject);
-        let rules = [registers::findings, undefined::findings, options::findings, stack::findings];
+        let rules = [
+            registers::findings,
+            floats::findings,
+            undefined::findings,
+            options::findings,
+            stack::findings,
+        ];
         let mut findings = rules.iter().flat_map(|rule| rule(&subject)).collect_vec();
         let (mut gaps, coverage) = (subject.gaps(), subject.coverage());
         gaps.extend(undefined::gap(&subject));
         findings.extend(demands::findings(&subject, &*self.set));
-        findings.extend(sharing::findings(subject));
+        findings.extend(order::findings(&subject, &*self.set));
+        findings.extend(sharing::findings(subject, self.llvm_major));
         if !instance.has_true_constants {
             // These follow from the values, where the others follow from the instructions.
             findings.retain(|own| {
@@ -146,6 +169,9 @@ impl Auditor {
                 )
             });
             gaps.push(Gap::GuessedConstants);
+        }
+        if block.inputs().any(|own| own == Input::Unevaluated { has_known_type: false }) {
+            gaps.push(Gap::UntypedConstant);
         }
         let is_partial = coverage == Coverage::Checked && !gaps.is_empty();
         Judged::Done(Verdict {

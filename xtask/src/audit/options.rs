@@ -1,5 +1,6 @@
 //! The rules for `nomem`, `readonly`, `nostack` and `pure`, and for how a block ends.
 
+use super::floats::moves_restored_settings;
 use super::subject::Subject;
 use crate::machine::follow::Note;
 use crate::machine::{Delay, Purpose};
@@ -43,14 +44,12 @@ fn unfinished(subject: &Subject) -> Option<Finding> {
 }
 
 /// `asm.rules.mem-same-as-ffi`, `asm.rules.stack-below-sp` and `asm.rules.stack-above-sp`.
-fn of_access(subject: &Subject, site: usize, note: Note) -> Option<Breach> {
+fn of_access(subject: &Subject, _: usize, note: Note) -> Option<Breach> {
     let (breach, forbidding) = match note {
         Note::Store(place) if subject.owns(place) => (Breach::UsesStack, Options::NOSTACK),
         Note::Store(_) => (Breach::Stores, Options::NOMEM | Options::READONLY),
         Note::Load(place) if !subject.owns(place) => (Breach::Loads, Options::NOMEM),
-        Note::Call
-            if subject.code.steps[site].is_ordinary_call && !subject.notes(Note::SwitchesStack) =>
-        {
+        Note::OrdinaryCall if !subject.notes(Note::SwitchesStack) => {
             (Breach::UsesStack, Options::NOSTACK)
         }
         _ => return None,
@@ -72,11 +71,14 @@ fn side_effect(note: Note) -> Option<SideEffect> {
 }
 
 fn unordered(subject: &Subject, site: usize, note: Note) -> Option<Breach> {
-    if note == Note::Call && subject.code.steps[site].is_ordinary_call {
+    if note == Note::OrdinaryCall {
         return subject.has(Options::NOMEM).then_some(Breach::Unordered(SideEffect::Call));
     }
     // Many system calls only read, and `readonly` is there for them.
     let is_system_call = note == Note::Purpose(Purpose::SystemCall);
+    if is_system_call && !subject.notes_at(site, Note::MayAccessAnything) {
+        return None;
+    }
     let options = if is_system_call { Options::NOMEM } else { Options::NOMEM | Options::READONLY };
     let orders = |effect: &SideEffect| {
         matches!(effect, SideEffect::Barrier | SideEffect::InterruptMask | SideEffect::Trap)
@@ -105,5 +107,6 @@ fn impure(subject: &Subject, site: usize, note: Note) -> Option<Breach> {
     };
     let effect =
         side_effect(note).filter(|&effect| effect != SideEffect::Barrier && !is_own_flags)?;
-    subject.has(Options::PURE).then_some(Breach::Impure(effect))
+    (subject.has(Options::PURE) && !moves_restored_settings(subject, site))
+        .then_some(Breach::Impure(effect))
 }

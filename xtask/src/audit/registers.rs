@@ -32,7 +32,11 @@ fn changed(subject: &Subject, exit: &State) -> Vec<Finding> {
         let (before, after) = (record.start.get(register), exit.get(register));
         let Some(site) = exit.changer(register) else { continue };
         let bits = words.difference(before, after) & !interface.declared(register);
+        let is_flag = facts.flags.iter().any(|flag| flag.register == register);
+        let is_setting = facts.float_controls.iter().any(|own| own.bits.register == register);
         if bits == 0
+            || (is_setting && !is_flag)
+            || is_covered_by_low_bits(subject, register, exit)
             || facts.scratch.contains(&register)
             || register == code.description.convention.stack_pointer
             || (facts.link == Some(register) && subject.switches_mode_before(site))
@@ -87,6 +91,14 @@ fn changed(subject: &Subject, exit: &State) -> Vec<Finding> {
     findings
 }
 
+/// Whether `register` is the upper bits of a vector that an operand takes up, or that is reported itself.
+fn is_covered_by_low_bits(subject: &Subject, register: Register, exit: &State) -> bool {
+    let vector = subject.facts.upper_bits.iter().find(|own| own.upper == register);
+    vector.is_some_and(|own| {
+        subject.interface.in_register(own.low).next().is_some() || exit.changer(own.low).is_some()
+    })
+}
+
 /// Whether the block is one move of an input into the frame pointer, the base pointer or the link register.
 fn is_set_on_purpose(subject: &Subject, register: Register, exit: &State) -> bool {
     let facts = subject.facts;
@@ -97,8 +109,10 @@ fn is_set_on_purpose(subject: &Subject, register: Register, exit: &State) -> boo
 }
 
 pub fn holds_an_input(subject: &Subject, register: Register, exit: &State) -> bool {
-    let source = subject.words.copy_of(exit.get(register));
-    source.is_some_and(|source| subject.interface.input_in(source).is_some())
+    let word = exit.get(register);
+    let mut constants = subject.interface.operands.iter().filter(|own| own.constant.is_some());
+    subject.words.copy_of(word).is_some_and(|source| subject.interface.input_in(source).is_some())
+        || constants.any(|own| subject.record.start.get(own.whole[0].register) == word)
 }
 
 pub fn holder(subject: &Subject, register: Register) -> Holder {

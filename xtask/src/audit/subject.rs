@@ -108,6 +108,9 @@ impl Subject<'_> {
                 Note::MayRestore => Gap::MayRestore,
                 Note::MayOverwrite => Gap::MayOverwrite,
                 Note::Purpose(Purpose::ModeSwitch) => Gap::SwitchesMode,
+                Note::UnplacedStackAccess => Gap::UnplacedStackAccess,
+                Note::LoadsThroughFramePointer => Gap::ReadsFrameRecord,
+                Note::MayNeedArgument => Gap::UnknownService,
                 Note::Presumes => Gap::GuessedState,
                 _ => return None,
             };

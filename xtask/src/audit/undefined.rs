@@ -6,10 +6,13 @@ use super::subject::Subject;
 use crate::machine::follow::{Note, Origin, Sink, State};
 use crate::machine::{Part, Purpose, Register, mask};
 use crate::model::audit::{Breach, Finding, Gap, Outcome, StackFault};
+use crate::model::inline_asm::Options;
 use itertools::Itertools;
 
 /// A block that stores so many registers as they are is saving a context.
 const SMALLEST_CONTEXT: usize = 3;
+/// Fewer will do of those that a callee preserves, since a switch of context needs no others.
+const SMALLEST_PRESERVED_CONTEXT: usize = 2;
 
 /// The instructions that store registers which nothing has set, so many that they are taken for a context.
 fn context_stores(subject: &Subject) -> Vec<usize> {
@@ -20,17 +23,28 @@ fn context_stores(subject: &Subject) -> Vec<usize> {
         } if is_foreign(subject, register) => Some((site, register)),
         _ => None,
     });
-    let is_context = copies.clone().unique_by(|own| own.1).count() >= SMALLEST_CONTEXT;
+    let is_context = make_a_context(subject, copies.clone().map(|own| own.1));
     let has_long_list = |&site: &usize| {
         subject.code.steps[site].effects.as_ref().is_some_and(|effects| {
             let listed = effects.reads.iter().filter_map(|parts| Some(parts.first()?.register));
             let listed =
                 listed.filter(|own| is_foreign(subject, *own) && !effects.implicit.contains(own));
-            listed.count() >= SMALLEST_CONTEXT
+            make_a_context(subject, listed)
         })
     };
     let unsaved = copies.filter(|&(_, register)| !is_saved(subject, register));
     unsaved.map(|(site, _)| site).filter(|site| is_context || has_long_list(site)).collect()
+}
+
+fn make_a_context(subject: &Subject, registers: impl Iterator<Item = Register>) -> bool {
+    let is_preserved = |&&register: &&Register| {
+        let mut overwritten = subject.facts.conventions[0].iter();
+        subject.facts.link == Some(register)
+            || !overwritten.any(|own| own.overlaps(Part::low(register, 1)))
+    };
+    let registers = registers.unique().collect_vec();
+    registers.len() >= SMALLEST_CONTEXT
+        || registers.iter().filter(is_preserved).count() >= SMALLEST_PRESERVED_CONTEXT
 }
 
 pub fn gap(subject: &Subject) -> Option<Gap> {
@@ -144,12 +158,31 @@ fn undefined(subject: &Subject, origin: Origin, decides: Outcome) -> Option<Brea
         Origin::Overwritten(register) => {
             return Some(Breach::Overwritten { holder: holder(subject, register), decides });
         }
+        Origin::FurtherResult(register) => {
+            let breach = Breach::FurtherResult { holder: holder(subject, register), decides };
+            return (!subject.notes(Note::SwitchesStack)).then_some(breach);
+        }
+        Origin::Preserved(register) => {
+            let breach = Breach::LeftToCallee { holder: holder(subject, register), decides };
+            return (!subject.notes(Note::SwitchesStack)).then_some(breach);
+        }
+        Origin::Frame => {
+            // Under `nomem` the load is reported as such.
+            let is_excused = subject.has(Options::NOMEM)
+                || subject.notes(Note::LosesStack)
+                || subject.notes(Note::Purpose(Purpose::ModeSwitch));
+            return (!is_excused).then_some(Breach::Stack(StackFault::ReadsFrame));
+        }
         Origin::Stack => return Some(Breach::Stack(StackFault::Unwritten)),
         Origin::ExposedStack => return Some(Breach::Stack(StackFault::Exposed)),
     };
     let has_unknown = subject.notes(Note::Unknown);
     if let Some(input) = subject.interface.input_in(register) {
         return (!has_unknown).then_some(Breach::UpperBits { input: input.index, decides });
+    }
+    let is_tested = subject.notes(Note::Undefined { origin, sink: Sink::Condition });
+    if is_tested && subject.facts.link_describes_exceptions && is_callers_link(subject, register) {
+        return Some(Breach::ReadsLink { name: subject.name(register) });
     }
     let is_flag = subject.code.description.bits(register) <= 4
         || subject.facts.flags.iter().any(|part| part.register == register);

@@ -3,12 +3,12 @@
 //! Unlike IR, it keeps each operand and option as it was written. It leaves constants unevaluated.
 
 use crate::model::audit::{
-    Block, Choice, Constants, Direction, Operand, Piece, RegisterOperand, Span, Written,
+    Block, Choice, Constants, Direction, Input, Operand, Piece, RegisterOperand, Span, Written,
 };
 use crate::model::inline_asm::Options;
 use itertools::Itertools;
 use regex::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::LazyCell;
 use std::sync::LazyLock;
 
@@ -30,6 +30,7 @@ pub fn blocks(mir: &str) -> Vec<Result<Written, String>> {
             body = Body::parse(&mir[rest + header + 4..start]);
             let end = mir[start..].find("\nfn ").map_or(mir.len(), |at| start + at);
             body.literals = literals(body.function, &mir[start..end]);
+            body.cast_constants = cast_constants(&mir[rest + header..end]);
         }
         rest = start + OPENING.len();
         let Some(tail) = TAIL.captures(&mir[rest..]) else {
@@ -92,6 +93,13 @@ struct Body<'a> {
     /// The type of each local, by its name.
     locals: FxHashMap<&'a str, &'a str>,
     literals: FxHashMap<&'a str, &'a str>,
+    cast_constants: FxHashSet<&'a str>,
+}
+
+/// The locals that are assigned a constant of another type, as in `SYS_EXIT as usize`.
+fn cast_constants(function: &str) -> FxHashSet<&str> {
+    let casts = function.lines().filter(|line| line.contains(" (IntToInt);"));
+    casts.filter_map(|line| Some(line.trim_start().split_once(" = const ")?.0)).collect()
 }
 
 /// The value of each anonymous constant of `function` that is a literal, by its number. `text` has their
@@ -185,7 +193,25 @@ impl<'a> Body<'a> {
             None => self.type_of(value),
         };
         let bits = [first, last].into_iter().find_map(|value| type_of(value).and_then(bits));
+        let input = match first.strip_prefix("const ") {
+            Some(constant) => match integer(constant) {
+                Some(value) => Input::Constant(value),
+                // The address of a static stands in braces.
+                None if constant.starts_with('{') => Input::Variable,
+                None => Input::Unevaluated {
+                    has_known_type: bits.is_some() || type_of(first).is_some(),
+                },
+            },
+            None if first
+                .strip_prefix("move ")
+                .is_some_and(|own| self.cast_constants.contains(own)) =>
+            {
+                Input::Unevaluated { has_known_type: true }
+            }
+            None => Input::Variable,
+        };
         Some(Operand::Register(RegisterOperand {
+            input,
             direction,
             choice,
             bits,
@@ -232,8 +258,13 @@ fn constant_types(mir: &str) -> ConstantTypes<'_> {
     types
 }
 
-/// `5_u8`, `core::num::<impl u8>::MAX`, or a name. Another crate's constant does not say its type, and
-/// is taken to fill its register.
+/// The bits of a literal such as `-5_i8`.
+fn integer(constant: &str) -> Option<u128> {
+    let (digits, suffix) = constant.split_once('_')?;
+    digits.parse::<i128>().ok().filter(|_| suffix.starts_with(['i', 'u'])).map(i128::cast_unsigned)
+}
+
+/// `5_u8`, `core::num::<impl u8>::MAX`, or a name. Another crate's constant does not say its type.
 fn type_of_constant<'t>(constant: &'t str, constants: &ConstantTypes<'t>) -> Option<&'t str> {
     if constant.starts_with(|first: char| first.is_ascii_digit() || first == '-') {
         return constant.rsplit_once('_').map(|(_, suffix)| suffix);

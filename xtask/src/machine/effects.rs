@@ -47,10 +47,13 @@ pub struct Effects {
     pub pointers: Vec<Part>,
     /// The length of the access at `address`.
     pub bytes: Option<u32>,
+    /// The register that says how often the access is repeated, and the length of each.
+    pub repeats: Option<(Part, u32)>,
     /// The registers that it stores whatever they hold.
     pub saves: Vec<Register>,
-    /// One among `writes` that becomes a constant.
-    pub sets: Option<(Register, u128)>,
+    /// Those among `writes` that become constants.
+    pub sets: Vec<(Register, u128)>,
+    pub selector: Option<Selector>,
     /// What a register must hold for these to be the effects.
     pub presumes: Option<(Register, u128)>,
     /// How many of the instructions after it it applies to, as a prefix or a predicate.
@@ -61,6 +64,32 @@ pub struct Effects {
     pub purpose: Option<Purpose>,
     /// Whether they hold in place of the lifter's semantics, which leave out something that counts here.
     pub overrides_lifter: bool,
+}
+
+/// How a number picks what an instruction does, as for a system call or `cpuid`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Selector {
+    pub number: Number,
+    pub services: Vec<(u32, Service)>,
+    /// What some of the services take.
+    pub argument: Part,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Number {
+    /// In the low word of this register.
+    In(Register),
+    Fixed(u32),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Service {
+    /// It needs neither the argument nor memory.
+    Plain,
+    ReadsArgument,
+    LoadsThroughArgument,
+    StoresThroughArgument,
+    NeverReturns,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

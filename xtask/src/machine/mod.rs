@@ -27,7 +27,7 @@ pub use convention::{
     Allocator, Argument, Convention, Extension, FrameChain, Passing, Results, Scalar, Signature,
     Slot,
 };
-pub use effects::{Address, Control, Effects, Part, Parts, Purpose};
+pub use effects::{Address, Control, Effects, Number, Part, Parts, Purpose, Selector, Service};
 pub use instruction::{
     Branch, Delay, Destination, Instruction, MicroOp, Source, Temporary, Transfer, Value,
 };

@@ -4,16 +4,19 @@ use super::lift::registers::{FLAGS, LR, SP, V, X};
 use crate::arch::audit::table::{Found, Table};
 use crate::arch::audit::*;
 use crate::machine::prelude::*;
-use crate::machine::{Control, Effects, Part, Purpose};
+use crate::machine::{Control, Effects, Number, Part, Purpose};
 
 static TABLE: Table = Table::new(include_str!("effects.tsv"));
 
 /// SVE's predicates, of which the bits for the shortest vectors stand for all.
 const P: Bank = FLAGS.numbered("p", 16, Size::Bits(16));
-const STATUS: Bank = P.listed(&["ffr", "fpsr"], Size::Word);
+/// A few bits stand for all those of a vector above 127.
+const Z_UPPER: Bank = P.numbered("z", 32, Size::Bits(8));
+const STATUS: Bank = Z_UPPER.listed(&["ffr", "fpsr", "fpcr"], Size::Word);
 const FFR: Register = STATUS.at(0);
 const FPSR: Register = STATUS.at(1);
-const BANKS: &[Bank] = &[X, X.listed(&["sp"], Size::Word), V, FLAGS, P, STATUS];
+const FPCR: Register = STATUS.at(2);
+const BANKS: &[Bank] = &[X, X.listed(&["sp"], Size::Word), V, FLAGS, P, Z_UPPER, STATUS];
 
 /// The starts of the names of the system registers that stay as they are while a thread runs.
 const STEADY: &str = "id_ midr revidr aidr ctr_ dczid tpidr cntfrq currentel";
@@ -50,11 +53,18 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
             Class::new("vreg_low16", "v[0-15]"),
         ],
         flags: FLAGS.all().chain([FPSR]).map(Part::whole).collect(),
+        float_controls: vec![FloatControl::zero_by_default(
+            FPCR,
+            0x07c8_bf07,
+            target.has_feature("neon"),
+        )],
+        upper_bits: UpperBits::of_banks(Z_UPPER, V),
         reserved: X.each(reserves_x18.then_some(18)).collect(),
         frame_pointer: Some(X.at(29)),
         base_pointer: Some(X.at(19)),
         link: Some(LR),
-        returned: names.registers("x[0-1] v[0-3]"),
+        returned: names.registers("x0 v0"),
+        further_results: names.registers("x1 v[1-3]"),
         needs_aligned_stack: true,
         conventions: vec![overwritten],
         fallbacks: &[("+all", "")],
@@ -99,9 +109,11 @@ impl InstructionSet for AArch64 {
 
     fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
         let general = |name| self.facts.names.register(name);
+        let status = |name: &str| STATUS.find(&name.to_ascii_lowercase());
         match (text.mnemonic, text.exactly()?) {
-            ("mrs", [to, "FPSR"]) => cpu.write(general(to)?, cpu.read(FPSR)),
-            ("msr", ["FPSR", from]) => cpu.write(FPSR, cpu.read(general(from)?)),
+            ("mrs", [to, name]) => cpu.write(general(to)?, cpu.read(status(name)?)),
+            ("msr", [name, "xzr"]) => cpu.write(status(name)?, 0),
+            ("msr", [name, from]) => cpu.write(status(name)?, cpu.read(general(from)?)),
             _ => return None,
         }
         Some(())
@@ -129,17 +141,34 @@ impl InstructionSet for AArch64 {
 }
 
 impl TextDecoder for AArch64 {
+    /// Any write to a vector also sets its bits above 127. They hold something only where there is SVE.
     fn effects(&self, text: &Text, _: &[&str]) -> Option<Effects> {
+        let mut effects = self.on_low_bits(text)?;
+        let is_scalable = text.rest.trim_start_matches(['{', ' ']).starts_with('z');
+        let upper = |part: &Part| Some(Z_UPPER.at(V.number(part.register)?));
+        if is_scalable && effects.stores {
+            effects.saves = effects.reads.iter().flatten().filter_map(upper).collect();
+        }
+        let written = effects.writes.iter().filter(|_| is_scalable || self.has_sve);
+        let written: Vec<_> = written.filter_map(upper).collect();
+        Some(effects.writing(written))
+    }
+}
+
+impl AArch64 {
+    fn on_low_bits(&self, text: &Text) -> Option<Effects> {
         // Apple's syntax has the arrangement on the mnemonic.
         let is_conditional = starts_with_any(text.mnemonic, "b. bc.");
         let mnemonic =
             if is_conditional { text.mnemonic } else { text.mnemonic.split('.').next()? };
         let trap = Effects::of(Purpose::Trap);
         match mnemonic {
-            // Linux's tools/include/nolibc/arch-arm64.h. Its sve.rst adds that the predicates become zero.
+            // Linux's tools/include/nolibc/arch-arm64.h. Its sve.rst adds that the predicates and the
+            // bits above 127 become zero.
             "svc" if self.runs_linux => {
-                let predicates = P.all().chain([FFR]).filter(|_| self.has_sve);
-                return Some(system_call(X.at(8)).writing([X.at(0)]).writing(predicates));
+                let zeroed = P.all().chain([FFR]).chain(Z_UPPER.all()).filter(|_| self.has_sve);
+                let call = LinuxCalls::GENERIC.call(Number::In(X.at(8)), X.at(1));
+                return Some(call.writing([X.at(0)]).writing(zeroed));
             }
             "svc" | "hvc" | "smc" | "brk" | "hlt" => return Some(trap),
             "udf" => return Some(trap.with_control(Control::Stop)),

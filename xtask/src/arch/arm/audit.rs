@@ -4,8 +4,9 @@ use super::lift::condition::Condition;
 use super::lift::operands::{C, D, FLAGS, LR, N, R, SP, V, Z};
 use crate::arch::audit::table::{Found, Table};
 use crate::arch::audit::*;
+use crate::machine::follow::Routine;
 use crate::machine::prelude::*;
-use crate::machine::{Address, Control, Effects, Part, Purpose};
+use crate::machine::{Address, Control, Effects, Number, Part, Purpose};
 use smallvec::smallvec;
 
 static TABLE: Table = Table::new(include_str!("effects.tsv"));
@@ -18,6 +19,16 @@ const Q: Register = SATURATION.at(0);
 const GE: Register = LANES.at(0);
 /// Its condition, saturation and exception flags.
 const FPSCR: Part = Part { register: STATUS.at(0), mask: 0xf800_009f };
+
+const CALLS: LinuxCalls = LinuxCalls {
+    read: 3,
+    write: 4,
+    getpid: 20,
+    gettid: 224,
+    exit: 1,
+    exit_group: 248,
+    rt_sigreturn: 173,
+};
 
 const SATURATING: &str = "ssat usat qadd qsub qdadd qdsub smlabb smlabt smlatb smlatt smlaw smlad smlsd smuad \
     sqshl uqshl sqrshr uqrshl";
@@ -46,7 +57,8 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         (false, false) => "r[2-5] r1 r0 r[7-8] r10 r12 r9 lr r6",
     };
     let mut overwritten = names.parts("r[0-3] r12 lr");
-    if target.has_cfg("target_abi", "eabihf") || features.has("vfp2") {
+    let has_floats = target.has_cfg("target_abi", "eabihf") || features.has("vfp2");
+    if has_floats {
         overwritten.extend(names.parts("d[0-7]"));
     }
     if features.has("d32") {
@@ -73,8 +85,16 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         frame_pointer: Some(R.at(if is_low { 7 } else { 11 })),
         base_pointer: Some(R.at(6)),
         link: Some(LR),
+        link_describes_exceptions: true,
+        float_controls: vec![FloatControl::zero_by_default(
+            FPSCR.register,
+            0x07c8_9f00,
+            has_floats,
+        )],
+        routines: if runs_linux(target) { user_helpers(&names) } else { Vec::new() },
         unset: vec![Part::whole(GE), Part { mask: 0xf000_0000, ..FPSCR }],
-        returned: names.registers("r[0-1] d[0-7]"),
+        returned: names.registers("r0 d0"),
+        further_results: names.registers("r1 d[1-7]"),
         conventions: vec![overwritten],
         fallbacks: &[
             ("+vfp4,+neon,+d32,+fp64,+dsp,+hwdiv,+mp,+trustzone,+virtualization", ""),
@@ -85,6 +105,19 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         ..Facts::new(BANKS, names)
     };
     Some(Box::new(Arm { facts, runs_linux: runs_linux(target), is_thumb }))
+}
+
+/// Linux's Documentation/arch/arm/kernel_user_helpers.rst: `__kuser_get_tls`, `__kuser_cmpxchg`,
+/// `__kuser_memory_barrier` and `__kuser_cmpxchg64`.
+fn user_helpers(names: &Names) -> Vec<Routine> {
+    let helper =
+        |address, writes, purpose| Routine { address, writes: names.parts(writes), purpose };
+    vec![
+        helper(0xffff_0fe0, "r0", None),
+        helper(0xffff_0fc0, "r0 r3 r12 CPSR", Some(Purpose::Barrier)),
+        helper(0xffff_0fa0, "", Some(Purpose::Barrier)),
+        helper(0xffff_0f60, "r0 r3 lr CPSR", Some(Purpose::Barrier)),
+    ]
 }
 
 fn names() -> Names {
@@ -167,13 +200,13 @@ impl InstructionSet for Arm {
         let is_exclusive_store = starts_with_any(mnemonic, "strex stlex");
         let mut demands =
             Demand::first_apart(&names.within(if is_exclusive_store { text.rest } else { "" }));
-        if starts_with_any(mnemonic, "ldm stm") {
+        if starts_with_any(mnemonic, "ldm stm push pop") {
             let list = text.rest.split_once('{').map_or("", |(_, list)| list);
-            demands.push(Demand::Ordered(names.within(list)));
+            demands.push(Demand::Listed(names.within(list)));
         } else if !self.is_thumb
             && starts_with_any(mnemonic, "ldrd strd ldrexd strexd ldaexd stlexd")
         {
-            demands.push(Demand::Ordered(
+            demands.push(Demand::Consecutive(
                 before_address.into_iter().skip(is_exclusive_store.into()).collect(),
             ));
         }
@@ -248,7 +281,9 @@ impl TextDecoder for Arm {
             "clrm" if text.rest.contains("apsr") => effects.writing(FLAGS.all().chain([Q, GE])),
             "vld1" | "vld2" | "vld3" | "vld4" => with_lane(effects, text),
             // musl's arch/arm/syscall_arch.h. Linux's nolibc also gives up lr, but musl relies on it.
-            "svc" if self.runs_linux && *first == "#0" => system_call(R.at(7)).writing([R.at(0)]),
+            "svc" if self.runs_linux && *first == "#0" => {
+                CALLS.call(Number::In(R.at(7)), R.at(1)).writing([R.at(0)])
+            }
             "svc" | "hvc" | "smc" | "bkpt" | "hlt" => trap,
             "udf" | "trap" => trap.with_control(Control::Stop),
             "eret" | "bxns" => effects.with_control(Control::Leave),
@@ -256,6 +291,9 @@ impl TextDecoder for Arm {
             "mrs" if holds_flags(last) => effects.for_purpose(Purpose::FlagsRead),
             "vmrs" if *first == "APSR_nzcv" => effects,
             "vmrs" if last.starts_with("fpscr") => effects.for_purpose(Purpose::FlagsRead),
+            "vmsr" if *first == "fpscr" => {
+                effects.writing([FPSCR.register]).for_purpose(Purpose::ControlWrite)
+            }
             "vmsr" if first.starts_with("fpscr") => {
                 effects.writes.push(FPSCR);
                 effects.for_purpose(Purpose::ControlWrite)
@@ -371,11 +409,10 @@ fn write_status(mut effects: Effects, name: &str) -> Effects {
 
 /// In coprocessor 15, c7 has the barriers and the maintenance of caches, and c8 that of TLBs. An operation
 /// on a whole cache ignores its register.
-fn write_coprocessor(mut effects: Effects, operands: &[&str]) -> Effects {
+fn write_coprocessor(effects: Effects, operands: &[&str]) -> Effects {
     match *operands {
         ["p10", "#7", _, "c1", ..] => {
-            effects.writes.push(FPSCR);
-            effects.for_purpose(Purpose::ControlWrite)
+            effects.writing([FPSCR.register]).for_purpose(Purpose::ControlWrite)
         }
         ["p15", _, _, "c7", "c8", _] => effects.for_purpose(Purpose::SystemWrite),
         ["p15", _, _, "c7", _, "#0" | "#4" | "#5" | "#6"] => Effects::of(Purpose::Barrier),

@@ -1,14 +1,17 @@
 //! The form in which an architecture states what `audit` needs: its registers under all their names,
 //! the classes of operands, and the effects of every instruction.
 
+mod linux;
 mod names;
 mod processor;
 pub mod table;
 
+pub use linux::{LinuxCalls, runs_linux};
 pub use names::{Named, Names, numbered};
 pub use processor::Extended;
 
-use crate::machine::{Bank, Builder, Effects, Part, Purpose, Register, Text};
+use crate::machine::follow::Routine;
+use crate::machine::{Bank, Builder, Effects, Part, Register, Term, Text};
 use crate::model::Target;
 use crate::model::audit::Invariant;
 use std::ops::Range;
@@ -65,8 +68,10 @@ pub trait InstructionSet {
 pub enum Demand {
     /// In any register outside the class, it means something else or cannot be encoded.
     Within(Register, &'static str),
-    /// They are taken by their numbers, and not as they are written.
-    Ordered(Vec<Register>),
+    /// They lie in memory by their numbers, and not as they are written.
+    Listed(Vec<Register>),
+    /// The encoding has only the first, and the others follow from it.
+    Consecutive(Vec<Register>),
     /// The instruction writes the first, and is unpredictable if that is also the second.
     Apart(Register, Register),
 }
@@ -116,6 +121,8 @@ pub struct Facts {
     pub classes: Vec<Class>,
     /// What `preserves_flags` covers, by `asm.rules.preserved-registers`.
     pub flags: Vec<Part>,
+    pub float_controls: Vec<FloatControl>,
+    pub upper_bits: Vec<UpperBits>,
     /// Those that belong to the platform, such as the thread pointer.
     pub reserved: Vec<Register>,
     pub frame_pointer: Option<Register>,
@@ -123,6 +130,8 @@ pub struct Facts {
     pub base_pointer: Option<Register>,
     pub link: Option<Register>,
     pub is_link_nameable: bool,
+    /// Whether bits of the link register tell a handler where its exception came from.
+    pub link_describes_exceptions: bool,
     /// Those that no operand can name and no compiler keeps a value in across a block.
     pub scratch: Vec<Register>,
     /// Those beside the reserved ones whose values at the entry a block may use.
@@ -133,12 +142,19 @@ pub struct Facts {
     pub zero: Vec<(Register, Option<Invariant>)>,
     /// For each calling convention, the default first, what a callee may overwrite on this target.
     pub conventions: Vec<Vec<Part>>,
-    /// Where any of them, or the kernel, may return something.
+    pub routines: Vec<Routine>,
+    /// Where any of them, or the kernel, returns a result of one register.
     pub returned: Vec<Register>,
+    /// Where the rest of a larger result goes.
+    pub further_results: Vec<Register>,
     /// The bytes above the stack pointer at a call in which the callee may keep its arguments.
     pub home_area: i64,
     /// The offsets from the stack pointer at which a caller saves a register around a call.
     pub caller_save_area: Range<i64>,
+    /// Those at which the ABI has the address of the previous frame.
+    pub back_chain: Range<i64>,
+    /// Whether an ordinary load can reach the code.
+    pub can_load_literals: bool,
     /// Whether an access through the stack pointer faults unless that is aligned.
     pub needs_aligned_stack: bool,
     /// Whether a usual convention has the callee remove its arguments from the stack.
@@ -148,6 +164,20 @@ pub struct Facts {
     pub fallbacks: &'static [(&'static str, &'static str)],
     /// For rustc.
     pub options: &'static [&'static str],
+}
+
+/// The bits of a register that set the rounding mode, the flushing of small numbers and the traps.
+pub struct FloatControl {
+    pub bits: Part,
+    pub default: u128,
+    /// Whether the target's own arithmetic depends on them.
+    pub is_used: bool,
+}
+
+/// A register that stands for all the bits of a vector above those that the model has.
+pub struct UpperBits {
+    pub upper: Register,
+    pub low: Register,
 }
 
 /// Rust Reference, `asm.register-operands.supported-register-classes`.
@@ -164,6 +194,13 @@ impl Facts {
             names,
             classes: Vec::new(),
             flags: Vec::new(),
+            float_controls: Vec::new(),
+            upper_bits: Vec::new(),
+            link_describes_exceptions: false,
+            routines: Vec::new(),
+            further_results: Vec::new(),
+            back_chain: 0..0,
+            can_load_literals: true,
             reserved: Vec::new(),
             frame_pointer: None,
             base_pointer: None,
@@ -189,6 +226,18 @@ impl Facts {
     }
 }
 
+impl FloatControl {
+    pub fn zero_by_default(register: Register, mask: u128, is_used: bool) -> Self {
+        Self { bits: Part { register, mask }, default: 0, is_used }
+    }
+}
+
+impl UpperBits {
+    pub fn of_banks(upper: Bank, low: Bank) -> Vec<Self> {
+        upper.all().zip(low.all()).map(|(upper, low)| Self { upper, low }).collect()
+    }
+}
+
 impl Class {
     /// `registers` is a list such as `x[9-15] x30`.
     pub fn new(name: &'static str, registers: &'static str) -> Self {
@@ -200,15 +249,20 @@ pub fn of(target: &Target) -> Option<Box<dyn InstructionSet>> {
     (super::of(target)?.audit)(target)
 }
 
-/// Whether the kernel is Linux, whose conventions for system calls are the ones that are known here.
-pub fn runs_linux(target: &Target) -> bool {
-    target.has_cfg("target_os", "linux") || target.has_cfg("target_os", "android")
+/// The model's banks, and after them those that only `audit` follows.
+pub const fn joined<const COUNT: usize>(model: &[Bank], added: &[Bank]) -> [Bank; COUNT] {
+    assert!(model.len() + added.len() == COUNT);
+    let (mut banks, mut at) = ([Bank::START; COUNT], 0);
+    while at < COUNT {
+        banks[at] = if at < model.len() { model[at] } else { added[at - model.len()] };
+        at += 1;
+    }
+    banks
 }
 
-/// No number of a system call needs more than the low word of its register.
-pub fn system_call(number: Register) -> Effects {
-    let reads = vec![[Part::low(number, 32)].into_iter().collect()];
-    Effects { reads, ..Effects::of(Purpose::SystemCall) }
+/// Replaces only the bits of `mask`.
+pub fn write_bits<'b>(cpu: &'b Builder<'b>, register: Register, mask: i64, new: Term<'b>) {
+    cpu.write(register, (cpu.read(register) & !mask) | (new & mask));
 }
 
 pub fn starts_with_any(mnemonic: &str, starts: &str) -> bool {

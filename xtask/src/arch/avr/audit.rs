@@ -5,7 +5,7 @@
 use super::lift::operands::{BANKS, R, SREG};
 use crate::arch::audit::*;
 use crate::machine::prelude::*;
-use crate::machine::{Control, Effects, Part, Purpose};
+use crate::machine::{Address, Control, Effects, Part, Purpose};
 
 /// The port of the status register, as a number and as the assembler's symbol.
 const STATUS: &str = "63 0x3f __SREG__";
@@ -41,7 +41,9 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         scratch: vec![R.at(first)],
         zero: vec![(R.at(first + 1), None)],
         conventions: vec![names.parts("r[18-27] r[30-31]")],
-        returned: names.registers("r[18-25]"),
+        returned: names.registers("r[24-25]"),
+        further_results: names.registers("r[18-23]"),
+        can_load_literals: false,
         ..Facts::new(BANKS, names)
     };
     Some(Box::new(Avr(facts)))
@@ -96,7 +98,8 @@ impl TextDecoder for Avr {
             "in" => Effects::of(Purpose::ChangingRead).writing(register(0)),
             "out" | "sbi" | "cbi" => Effects::of(Purpose::SystemWrite).reading(register(1)),
             "spm" => Effects::of(Purpose::SystemWrite).writing(pointer),
-            "elpm" => Effects::default()
+            // These read the memory of the program, which Rust code cannot write.
+            "lpm" | "elpm" => Effects { address: Address::Literal, ..Effects::default() }
                 .reading(R.each(30..32))
                 .writing(register(0).or(R.get(0)))
                 .writing(pointer),

@@ -4,9 +4,15 @@ use super::lift::operands::{BANKS, F, FCC, R, RA, XR};
 use crate::arch::audit::table::Table;
 use crate::arch::audit::*;
 use crate::machine::prelude::*;
-use crate::machine::{Address, Control, Effects, Part, Purpose};
+use crate::machine::{Address, Control, Effects, Number, Part, Purpose};
 
 static TABLE: Table = Table::new(include_str!("effects.tsv"));
+
+const CONTROL: Bank = FCC.listed(&["fcsr0"], Size::Bits(32));
+const ALL_BANKS: &[Bank] = &joined::<{ BANKS.len() + 1 }>(BANKS, &[CONTROL]);
+const FCSR: Register = CONTROL.at(0);
+/// The bits that `$fcsr0` to `$fcsr3` show: all, the traps, the flags, and the rounding mode.
+const FCSR_VIEWS: [i64; 4] = [0x1f1f_031f, 0x1f, 0x1f1f_0000, 0x300];
 
 struct LoongArch {
     facts: Facts,
@@ -23,14 +29,16 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
             Class::new("freg", "$fa[0-7] $ft[0-15] $fs[0-7]"),
         ],
         flags: FCC.all().map(Part::whole).collect(),
+        float_controls: vec![FloatControl::zero_by_default(FCSR, 0x31f, target.has_feature("f"))],
         reserved: names.registers("$tp $r21"),
         frame_pointer: Some(R.at(22)),
         base_pointer: Some(R.at(31)),
         link: Some(RA),
-        returned: names.registers("$a[0-1] $fa[0-1]"),
+        returned: names.registers("$a0 $fa0"),
+        further_results: names.registers("$a1 $fa1"),
         conventions: vec![overwritten],
         fallbacks: &[("+d,+lsx,+lasx,+lam-bh,+lamcas,+frecipe,+scq,+lbt,+lvz", "")],
-        ..Facts::new(BANKS, names)
+        ..Facts::new(ALL_BANKS, names)
     };
     Some(Box::new(LoongArch { facts, runs_linux: runs_linux(target) }))
 }
@@ -56,6 +64,23 @@ impl InstructionSet for LoongArch {
         &self.facts
     }
 
+    fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
+        let general = |name| self.facts.names.register(name);
+        let view = |name: &str| FCSR_VIEWS.get(name.strip_prefix("$fcsr")?.parse::<usize>().ok()?);
+        match (text.mnemonic, text.exactly()?) {
+            ("movfcsr2gr", [to, name]) => {
+                let shown = cpu.read(FCSR) & *view(name)?;
+                cpu.write(general(to)?, shown.zero_extend(cpu.description.word_bits));
+            }
+            ("movgr2fcsr", [name, from]) => {
+                let new = general(from).map_or(cpu.word(0), |own| cpu.read(own));
+                write_bits(cpu, FCSR, *view(name)?, new.low(32));
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
     fn decoder(&self) -> Decoder<'_> {
         Decoder::Text(self)
     }
@@ -76,7 +101,9 @@ impl TextDecoder for LoongArch {
             // Linux's tools/include/nolibc/arch-loongarch.h.
             "syscall" if self.runs_linux => {
                 let overwritten = self.facts.names.registers("$a0 $t[0-8]");
-                return Some(system_call(R.at(11)).writing(overwritten));
+                return Some(
+                    LinuxCalls::GENERIC.call(Number::In(R.at(11)), R.at(5)).writing(overwritten),
+                );
             }
             "syscall" | "break" | "dbcl" | "hvcl" => return Some(Effects::of(Purpose::Trap)),
             "ertn" => return Some(Effects::default().with_control(Control::Leave)),

@@ -4,9 +4,32 @@ use super::lift::registers::{AT, BANKS, FCC, FPR, GPR, HI, LO, MSA_UPPER, RA, SP
 use crate::arch::audit::table::{Found, Table};
 use crate::arch::audit::*;
 use crate::machine::prelude::*;
-use crate::machine::{Control, Effects, Purpose};
+use crate::machine::{Control, Effects, Number, Purpose};
 
 static TABLE: Table = Table::new(include_str!("effects.tsv"));
+
+const CONTROL: Bank = FCC.listed(&["fcsr"], Size::Bits(32));
+const ALL_BANKS: &[Bank] = &joined::<{ BANKS.len() + 1 }>(BANKS, &[CONTROL]);
+const FCSR: Register = CONTROL.at(0);
+
+const CALLS_O32: LinuxCalls = LinuxCalls {
+    read: 4003,
+    write: 4004,
+    getpid: 4020,
+    gettid: 4222,
+    exit: 4001,
+    exit_group: 4246,
+    rt_sigreturn: 4193,
+};
+const CALLS_N64: LinuxCalls = LinuxCalls {
+    read: 5000,
+    write: 5001,
+    getpid: 5038,
+    gettid: 5178,
+    exit: 5058,
+    exit_group: 5205,
+    rt_sigreturn: 5211,
+};
 
 struct Mips {
     facts: Facts,
@@ -23,16 +46,23 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
             Class::new("reg", "$[16-23] $[4-6] $[8-15] $24 $7 $3 $2 $25"),
             Class { name: "freg", registers: floats },
         ],
+        // Flushing to zero, the traps, and the rounding mode.
+        float_controls: vec![FloatControl::zero_by_default(
+            FCSR,
+            0x0100_0f83,
+            !target.has_feature("soft-float"),
+        )],
         reserved: names.registers("$[26-28]"),
         frame_pointer: Some(GPR.at(30)),
         link: Some(RA),
         is_link_nameable: false,
         scratch: FCC.all().chain([AT, HI, LO]).collect(),
         conventions: vec![names.parts("$[2-15] $[24-25]")],
-        returned: names.registers("$[2-3] $7 $f[0-3]"),
+        returned: names.registers("$2 $7 $f[0-1]"),
+        further_results: names.registers("$3 $f[2-3]"),
         home_area: if is_64 { 0 } else { 16 },
         fallbacks: &[("+virt,+mt,+dsp,+msa", ""), ("", ".set mips64r5")],
-        ..Facts::new(BANKS, names)
+        ..Facts::new(ALL_BANKS, names)
     };
     Some(Box::new(Mips { facts, runs_linux: runs_linux(target), is_64 }))
 }
@@ -68,6 +98,18 @@ impl InstructionSet for Mips {
         ".set at\n.set macro\n.set reorder"
     }
 
+    /// Control register 31 is the whole of FCSR.
+    fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
+        let [name, "$31" | "$ra"] = text.exactly()? else { return None };
+        let general = self.facts.names.register(name);
+        match text.mnemonic {
+            "cfc1" => cpu.write(general?, cpu.read(FCSR).sign_extend(cpu.description.word_bits)),
+            "ctc1" => cpu.write(FCSR, general.map_or(cpu.word(0), |own| cpu.read(own)).low(32)),
+            _ => return None,
+        }
+        Some(())
+    }
+
     fn decoder(&self) -> Decoder<'_> {
         Decoder::Text(self)
     }
@@ -82,7 +124,13 @@ impl TextDecoder for Mips {
             "syscall" if self.runs_linux => {
                 let overwritten = self.facts.names.registers("$[1-3] $7 $[10-15] $[24-25]");
                 let temporaries = GPR.each(8..10).filter(|_| !self.is_64).chain([HI, LO]);
-                return Some(system_call(GPR.at(2)).writing(overwritten).writing(temporaries));
+                let calls = if self.is_64 { CALLS_N64 } else { CALLS_O32 };
+                return Some(
+                    calls
+                        .call(Number::In(GPR.at(2)), GPR.at(5))
+                        .writing(overwritten)
+                        .writing(temporaries),
+                );
             }
             // The assembler's own checks in a division, for zero and for overflow.
             "break" if is_any(text.rest, "6 7") => {
@@ -112,6 +160,10 @@ impl TextDecoder for Mips {
             "i" | "ei" => system(from, Purpose::InterruptMask),
             // Register 12 is Status, which enables interrupts.
             "mtc0" if text.operands.get(1) == Some(&"$12") => system(to, Purpose::InterruptMask),
+            // Control register 28 shows only the settings of FCSR.
+            "ctc1" if is_any(text.operands.get(1)?, "$28 $gp") => {
+                system(to.writing([FCSR]), Purpose::SystemWrite)
+            }
             "mtc0" | "mthc0" | "mtc2" | "mthc2" | "ctc1" | "mtgc0" | "mthgc0" => {
                 system(to, Purpose::SystemWrite)
             }

@@ -4,7 +4,7 @@ use super::lift::registers::*;
 use crate::arch::audit::table::{Found, Table};
 use crate::arch::audit::*;
 use crate::machine::prelude::*;
-use crate::machine::{Control, Effects, Part, Purpose};
+use crate::machine::{Control, Effects, Number, Part, Purpose};
 
 static TABLE: Table = Table::new(include_str!("effects.tsv"));
 
@@ -12,7 +12,20 @@ const STATUS: Bank = SPE_UPPER.listed(&["fpscr", "vscr"], Size::Bits(64));
 const ALL_BANKS: &[Bank] =
     &[GPR, CR, XER, XER.listed(&["lr", "ctr"], Size::Word), FPR, VSR_REST, VR, SPE_UPPER, STATUS];
 const FPSCR: Register = STATUS.at(0);
+/// DRN, VE, OE, UE, ZE, XE, NI and RN, which `asm.rules.preserved-registers` sets apart from the flags.
+const FLOAT_SETTINGS: u128 = 0x7_0000_00ff;
+const FLOAT_FLAGS: Part = Part { register: FPSCR, mask: !FLOAT_SETTINGS };
 const VSCR: Register = STATUS.at(1);
+
+const CALLS: LinuxCalls = LinuxCalls {
+    read: 3,
+    write: 4,
+    getpid: 20,
+    gettid: 207,
+    exit: 1,
+    exit_group: 234,
+    rt_sigreturn: 172,
+};
 
 /// What follows `mf` or `mt` for the registers that hold a program's own values, or never change.
 const UNPRIVILEGED: &str = "lr ctr fpr vr vs pvr";
@@ -39,12 +52,15 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
             Class::new("vreg", "v[0-31]"),
             Class::new("vsreg", "vs[32-63] vs[0-31]"),
         ],
-        flags: STATUS.all().map(Part::whole).collect(),
+        flags: vec![FLOAT_FLAGS, Part::whole(VSCR)],
+        float_controls: vec![FloatControl::zero_by_default(FPSCR, FLOAT_SETTINGS, true)],
         reserved: names.registers("r2 r13"),
         frame_pointer: Some(GPR.at(31)),
         base_pointer: Some(GPR.at(if is_64 { 30 } else { 29 })),
         link: Some(LR),
-        returned: names.registers("r[3-10] f[1-8] v[2-9]"),
+        returned: names.registers("r3 f1 v2"),
+        further_results: names.registers("r[4-10] f[2-8] v[3-9]"),
+        back_chain: 0..if is_64 { 8 } else { 4 },
         conventions: vec![overwritten],
         // The word for the TOC pointer.
         caller_save_area: match (is_64, target.has_cfg("target_abi", "elfv2")) {
@@ -105,7 +121,27 @@ impl InstructionSet for PowerPc {
         let float = |name| self.facts.names.register(name);
         match (text.mnemonic, &text.operands[..]) {
             ("mffs", &[to]) => cpu.write(float(to)?, cpu.read(FPSCR)),
-            ("mtfsf", &["255", from]) => cpu.write(FPSCR, cpu.read(float(from)?)),
+            ("mtfsf", &["255", from] | &[_, from, "1", _]) => {
+                cpu.write(FPSCR, cpu.read(float(from)?))
+            }
+            // The manual numbers the fields and the bits of the low word from the left.
+            ("mtfsf", &[fields, from]) => {
+                let fields: u8 = fields.parse().ok()?;
+                let mask =
+                    (0..8).filter(|at| fields >> at & 1 == 1).map(|at| 0xf << (4 * at)).sum();
+                write_bits(cpu, FPSCR, mask, cpu.read(float(from)?));
+            }
+            ("mtfsfi", &[field, value]) => {
+                let at = 4 * 7u8.checked_sub(field.parse().ok()?)?;
+                cpu.write(FPSCR, cpu.read(FPSCR).insert(at, cpu.constant(value.parse().ok()?, 4)));
+            }
+            ("mtfsb0" | "mtfsb1", &[bit]) => {
+                let value = cpu.constant((text.mnemonic == "mtfsb1").into(), 1);
+                cpu.write(
+                    FPSCR,
+                    cpu.read(FPSCR).insert(31u8.checked_sub(bit.parse().ok()?)?, value),
+                );
+            }
             _ => return None,
         }
         Some(())
@@ -146,8 +182,13 @@ impl TextDecoder for PowerPc {
         }
         let (mnemonic, trap) = (text.mnemonic, Effects::of(Purpose::Trap));
         // Linux's Documentation/arch/powerpc/syscall64-abi.rst.
-        let overwriting =
-            |volatile| Some(system_call(GPR.at(0)).writing(self.facts.names.registers(volatile)));
+        let overwriting = |volatile| {
+            Some(
+                CALLS
+                    .call(Number::In(GPR.at(0)), GPR.at(4))
+                    .writing(self.facts.names.registers(volatile)),
+            )
+        };
         match mnemonic {
             "sc" if self.runs_linux && text.rest.is_empty() => {
                 return overwriting("r0 r[3-12] cr0 ctr xer");
@@ -166,14 +207,14 @@ impl TextDecoder for PowerPc {
             TABLE.find(mnemonic, text, &self.facts.names)?;
         effects = self.with_runs(with_condition_bits(effects, text), text)?;
         (effects.loads, effects.stores) = accesses(mnemonic);
-        let computes_floats = starts_with_any(
-            mnemonic,
-            "f mtfs mcrfs mffsc dtst xscmp xscv xsmax xsmin xstst xvcv xvf xvbf",
-        ) && !starts_with_any(
-            mnemonic,
-            "fmr fabs fnabs fneg fcpsgn fsel fmrg xscvdpspn xscvspdpn xvcvbf16spn",
-        );
-        effects = effects.writing((raises_float_exceptions || computes_floats).then_some(FPSCR));
+        let computes_floats =
+            starts_with_any(mnemonic, "f mcrfs dtst xscmp xscv xsmax xsmin xstst xvcv xvf xvbf")
+                && !starts_with_any(
+                    mnemonic,
+                    "fmr fabs fnabs fneg fcpsgn fsel fmrg xscvdpspn xscvspdpn xvcvbf16spn",
+                );
+        effects.writes.extend((raises_float_exceptions || computes_floats).then_some(FLOAT_FLAGS));
+        effects = effects.writing(starts_with_any(mnemonic, "mtfs mffsc").then_some(FPSCR));
         let saturates = starts_with_any(mnemonic, "vadd vsub vpk vsum vmsum vmh vct")
             && mnemonic.ends_with('s');
         effects = effects.writing(

@@ -4,18 +4,20 @@ use super::lift::operands::{F, RA, X};
 use crate::arch::audit::table::{Found, Table};
 use crate::arch::audit::*;
 use crate::machine::prelude::*;
-use crate::machine::{Address, Control, Effects, Part, Parts, Purpose};
+use crate::machine::{Address, Control, Effects, Number, Part, Parts, Purpose};
 
 static TABLE: Table = Table::new(include_str!("effects.tsv"));
 
 /// The bits of the shortest vectors stand for all.
 const V: Bank = F.numbered("v", 32, Size::Bits(128));
 const EXCEPTIONS: Bank = V.listed(&["fflags"], Size::Bits(5));
-const VECTOR_STATE: Bank = EXCEPTIONS.listed(&["vtype", "vl", "vxsat", "vxrm"], Size::Word);
+const ROUNDING: Bank = EXCEPTIONS.listed(&["frm"], Size::Bits(3));
+const VECTOR_STATE: Bank = ROUNDING.listed(&["vtype", "vl", "vxsat", "vxrm"], Size::Word);
 /// A handler frees its first register by moving it into one of these.
 const SCRATCH: Bank = VECTOR_STATE.listed(&["mscratch", "sscratch"], Size::Word);
-const BANKS: &[Bank] = &[X, F, V, EXCEPTIONS, VECTOR_STATE, SCRATCH];
+const BANKS: &[Bank] = &[X, F, V, EXCEPTIONS, ROUNDING, VECTOR_STATE, SCRATCH];
 const FFLAGS: Register = EXCEPTIONS.at(0);
+const FRM: Register = ROUNDING.at(0);
 const VTYPE: Register = VECTOR_STATE.at(0);
 const VL: Register = VECTOR_STATE.at(1);
 const VXSAT: Register = VECTOR_STATE.at(2);
@@ -54,6 +56,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
     let facts = Facts {
         classes: vec![Class::new("reg", general), Class::new("freg", "fa[0-7] ft[0-11] fs[0-11]")],
         flags: VECTOR_STATE.all().chain([FFLAGS]).map(Part::whole).collect(),
+        float_controls: vec![FloatControl::zero_by_default(FRM, 0b111, target.has_feature("f"))],
         reserved: names.registers("gp tp"),
         frame_pointer: Some(X.at(8)),
         base_pointer: Some(X.at(9)),
@@ -61,7 +64,8 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         scratch: SCRATCH.all().collect(),
         given: SCRATCH.all().collect(),
         unset: [VTYPE, VL].map(Part::whole).into(),
-        returned: names.registers("a[0-1] fa[0-1] v0 v[8-23]"),
+        returned: names.registers("a0 fa0 v0 v[8-23]"),
+        further_results: names.registers("a1 fa1"),
         conventions: vec![overwritten],
         fallbacks: &[(
             "+m,+a,+f,+d,+c,+v,+h,+zba,+zbb,+zbc,+zbs,+zk,+zks,+zfa,+zfh,+zvfh,+zvbb,+zvbc,+zvkg,+zvkned,\
@@ -112,6 +116,9 @@ impl InstructionSet for RiscV {
             ("frflags" | "frcsr", &[to]) => (FFLAGS, to, None),
             ("fsflags" | "fsflagsi" | "fscsr", &[from]) => (FFLAGS, "zero", Some(source(from)?)),
             ("fsflags" | "fsflagsi" | "fscsr", &[to, from]) => (FFLAGS, to, Some(source(from)?)),
+            ("frrm", &[to]) => (FRM, to, None),
+            ("fsrm" | "fsrmi", &[from]) => (FRM, "zero", Some(source(from)?)),
+            ("fsrm" | "fsrmi", &[to, from]) => (FRM, to, Some(source(from)?)),
             ("csrr", &[to, name]) => (followed(name)?, to, None),
             ("csrw", &[name, from]) => (followed(name)?, "zero", Some(source(from)?)),
             ("csrrw", &[to, name, from]) => (followed(name)?, to, Some(source(from)?)),
@@ -123,11 +130,10 @@ impl InstructionSet for RiscV {
             _ => return None,
         };
         let (old, bits) = (cpu.read(register), cpu.description.bits(register));
-        let others = if text.mnemonic.ends_with("csr") {
-            cpu.undefined(cpu.description.word_bits)
-        } else {
-            cpu.word(0)
-        };
+        // `fcsr` has the rounding mode above the flags.
+        let is_whole = text.mnemonic.ends_with("csr");
+        let others = if is_whole { cpu.word(0).insert(bits, cpu.read(FRM)) } else { cpu.word(0) };
+        from.filter(|_| is_whole).inspect(|new| cpu.write(FRM, new.field(bits, 3)));
         general(to).inspect(|&to| cpu.write(to, others.insert(0, old)));
         from.inspect(|new| cpu.write(register, new.low(bits)));
         Some(())
@@ -146,7 +152,8 @@ impl TextDecoder for RiscV {
             // call also discards the vector state.
             "ecall" if self.runs_linux => {
                 return Some(
-                    system_call(X.at(17))
+                    LinuxCalls::GENERIC
+                        .call(Number::In(X.at(17)), X.at(11))
                         .writing([X.at(10)])
                         .writing(VECTOR_STATE.all())
                         .writing(V.all().filter(|_| self.has_vectors)),
@@ -217,7 +224,8 @@ impl RiscV {
         match name {
             _ if text.mnemonic != "csrr" && !sets_nothing => match name {
                 "fflags" => effects.writing([FFLAGS]),
-                "fcsr" => effects.writing([FFLAGS]).for_purpose(Purpose::ControlWrite),
+                "frm" => effects.writing([FRM]).for_purpose(Purpose::SystemWrite),
+                "fcsr" => effects.writing([FFLAGS, FRM]).for_purpose(Purpose::ControlWrite),
                 "vxsat" => effects.writing([VXSAT]),
                 "vxrm" => effects.writing([VXRM]),
                 "vcsr" => effects.writing([VXSAT, VXRM]),
@@ -294,7 +302,7 @@ fn vector(mut effects: Effects, text: &Text, earlier: &[&str]) -> Effects {
     // The latest in the text need not be the latest on a path, so the model keeps it in `vtype`.
     let as_number = |(element, length): (usize, usize)| (VTYPE, (element << 8 | length) as u128);
     if mnemonic.starts_with("vset") {
-        effects.sets = (mnemonic != "vsetvl").then(|| as_number(grouping_of(text)));
+        effects.sets = Vec::from_iter((mnemonic != "vsetvl").then(|| as_number(grouping_of(text))));
     } else if effects.implicit.contains(&VL) {
         effects.presumes = Some(as_number(grouping));
     }

@@ -4,9 +4,23 @@ use super::lift::operands::{ACCESS, BANKS, CC, F, R, RETURN_ADDRESS, V};
 use crate::arch::audit::table::{Found, Table};
 use crate::arch::audit::*;
 use crate::machine::prelude::*;
-use crate::machine::{Control, Effects, Part, Purpose};
+use crate::machine::{Control, Effects, Number, Part, Purpose};
 
 static TABLE: Table = Table::new(include_str!("effects.tsv"));
+
+const CONTROL: Bank = BANKS[BANKS.len() - 1].listed(&["fpc"], Size::Bits(32));
+const ALL_BANKS: &[Bank] = &joined::<{ BANKS.len() + 1 }>(BANKS, &[CONTROL]);
+const FPC: Register = CONTROL.at(0);
+
+const CALLS: LinuxCalls = LinuxCalls {
+    read: 3,
+    write: 4,
+    getpid: 20,
+    gettid: 236,
+    exit: 1,
+    exit_group: 248,
+    rt_sigreturn: 173,
+};
 
 struct S390x {
     facts: Facts,
@@ -27,13 +41,16 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
             Class::new("vreg", "%v[0-31]"),
         ],
         flags: vec![Part::whole(CC)],
+        // The masks of the traps, and the decimal and the binary rounding mode.
+        float_controls: vec![FloatControl::zero_by_default(FPC, 0xfc00_0077, true)],
         reserved: ACCESS.each(0..2).collect(),
         frame_pointer: Some(R.at(11)),
         link: Some(RETURN_ADDRESS),
         conventions: vec![names.parts("r[0-5] r14 f[0-7]")],
-        returned: names.registers("r[2-3] f0 f2 f4 f6"),
+        returned: names.registers("r2 f0"),
+        further_results: names.registers("r3 f2 f4 f6"),
         fallbacks: &[("", ".machine z16")],
-        ..Facts::new(BANKS, names)
+        ..Facts::new(ALL_BANKS, names)
     };
     Some(Box::new(S390x { facts, runs_linux: runs_linux(target) }))
 }
@@ -61,8 +78,17 @@ impl InstructionSet for S390x {
     }
 
     fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
-        let from = R.find(text.rest).filter(|_| text.mnemonic == "spm")?;
-        cpu.write(CC, cpu.read(from).field(28, 2));
+        let general = || R.find(text.rest);
+        let number = || Some(cpu.constant(text.rest.parse().ok()?, 32));
+        match text.mnemonic {
+            "spm" => cpu.write(CC, cpu.read(general()?).field(28, 2)),
+            "efpc" => cpu.write(general()?, cpu.read(general()?).insert(0, cpu.read(FPC))),
+            "sfpc" => cpu.write(FPC, cpu.read(general()?).low(32)),
+            "srnm" => write_bits(cpu, FPC, 0x7, number()? & 0x3),
+            "srnmb" => write_bits(cpu, FPC, 0x7, number()?),
+            "srnmt" => write_bits(cpu, FPC, 0x70, number()? << 4),
+            _ => return None,
+        }
         Some(())
     }
 
@@ -90,11 +116,8 @@ impl TextDecoder for S390x {
             // musl's arch/s390x/syscall_arch.h. A comment in Linux's nolibc adds r1, but its code does not.
             "svc" if self.runs_linux => {
                 // A small number may stand in the instruction.
-                let call = if text.rest == "0" {
-                    system_call(R.at(1))
-                } else {
-                    Effects::of(Purpose::SystemCall)
-                };
+                let fixed = text.rest.parse().ok().filter(|&number| number != 0);
+                let call = CALLS.call(fixed.map_or(Number::In(R.at(1)), Number::Fixed), R.at(3));
                 return Some(call.writing([R.at(2)]));
             }
             // These run an instruction that lies in memory.
@@ -118,7 +141,12 @@ impl TextDecoder for S390x {
         let system = |effects: Effects, purpose| Effects { purpose: Some(purpose), ..effects };
         Some(match mnemonic {
             "efpc" => system(effects.without_access(), Purpose::ChangingRead),
-            "pfd" | "pfdrl" | "sfpc" | "etnd" | "ppa" => effects.without_access(),
+            "pfd" | "pfdrl" | "etnd" | "ppa" => effects.without_access(),
+            "sfpc" | "sfasr" | "srnm" | "srnmb" | "srnmt" => {
+                effects.without_access().writing([FPC])
+            }
+            "lfpc" | "lfas" => Effects { stores: false, bytes: Some(4), ..effects.writing([FPC]) },
+            "stfpc" => Effects { loads: false, bytes: Some(4), saves: vec![FPC], ..effects },
             // LLVM leaves out these results.
             "lae" | "laey" => {
                 let first = R.number(effects.writes.first()?.register)?;

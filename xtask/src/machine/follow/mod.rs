@@ -27,7 +27,7 @@ pub struct Step {
     pub effects: Option<Effects>,
     /// For a call, what its callee may overwrite.
     pub callee_writes: Vec<Part>,
-    /// Whether the callee has one of the target's calling conventions, and so may use the stack.
+    /// Whether the callee has one of the target's calling conventions, unless it is a [`Routine`].
     pub is_ordinary_call: bool,
     /// The bytes of arguments that the callee removes from the stack.
     pub callee_pops: u64,
@@ -42,6 +42,23 @@ pub struct Code<'a> {
     pub bare_return: &'a Instruction,
     /// The first register that exact semantics do not know of.
     pub first_unmodelled: Register,
+    pub routines: &'a [Routine],
+    /// The one whose address the text has. A call of an unknown address is taken to be of this one.
+    pub named_routine: Option<&'a Routine>,
+}
+
+/// A callee at a fixed address, with a convention of its own.
+pub struct Routine {
+    pub address: u64,
+    pub writes: Vec<Part>,
+    pub purpose: Option<Purpose>,
+}
+
+/// Two registers that trade places in some lists.
+#[derive(Clone)]
+pub struct Exchange {
+    pub registers: [Register; 2],
+    pub sites: Vec<usize>,
 }
 
 /// What the code is entered with.
@@ -50,12 +67,20 @@ pub struct Entry {
     /// Every other bit is undefined.
     pub defined: Vec<Part>,
     pub zero: Vec<Register>,
+    /// The bits whose values are known.
+    pub constants: Vec<(Part, u128)>,
     /// What a callee or a handler may read.
     pub arguments: Vec<Register>,
     /// What it may be there to write.
     pub results: Vec<Part>,
     /// Where it may return something. Any other register that it overwrites is then undefined.
     pub returned: Vec<Register>,
+    /// Where it returns something only if its result is a large one.
+    pub further_results: Vec<Register>,
+    /// The offsets from the stack pointer at the entry that the ABI gives a meaning.
+    pub linkage: Vec<Range<i64>>,
+    /// Whether a load can reach the code and the linker's tables by their addresses.
+    pub can_load_literals: bool,
     /// The offsets from the stack pointer at a call that the callee may write.
     pub callee_area: Range<i64>,
     /// The register that may point into the frame of the function around the code.
@@ -70,6 +95,7 @@ pub struct Entry {
     pub equal: Vec<(Register, Register)>,
     /// Each first register is really the second.
     pub shared: Vec<(Register, Register)>,
+    pub exchange: Option<Exchange>,
 }
 
 /// What an instruction does on some path.
@@ -79,10 +105,19 @@ pub enum Note {
     Store(Place),
     Purpose(Purpose),
     Call,
+    /// The callee has one of the target's calling conventions, and so may use the stack.
+    OrdinaryCall,
+    /// The system call is not one whose accesses are known.
+    MayAccessAnything,
+    /// Its argument is undefined, and it is not known whether its service takes one.
+    MayNeedArgument,
     /// The stack pointer is not aligned at a call.
     MisalignedCall,
     MisalignedAccess,
     StoresThroughFramePointer,
+    LoadsThroughFramePointer,
+    /// It accesses the stack at a place that may lie on either side of the stack pointer at the entry.
+    UnplacedStackAccess,
     /// The stack pointer lies above its value at the entry.
     RaisesStack,
     /// A callee may overwrite this register, which holds an address on the stack.
@@ -155,6 +190,14 @@ impl Entry {
 }
 
 impl Code<'_> {
+    /// Whether the address is among the code or in the linker's table. Any other constant is a device's
+    /// or a variable's.
+    pub fn has_literal_at(&self, address: u64) -> bool {
+        const LONGEST_TABLE: u64 = 0x4000;
+        let code = self.steps[0].address..self.steps[self.end()].address + LONGEST_TABLE;
+        code.contains(&address) || (self.map.got..self.map.got + LONGEST_TABLE).contains(&address)
+    }
+
     pub fn end(&self) -> usize {
         self.steps.len() - 2
     }

@@ -55,6 +55,11 @@ impl State {
             }
         };
         let mut registers: Vec<_> = description.registers().map(word).collect();
+        for &(part, value) in &entry.constants {
+            let word = &mut registers[part.register.index()];
+            let value = words.constant(value, words.width(*word));
+            *word = words.merge(*word, value, part.mask);
+        }
         for &(copy, original) in &entry.equal {
             registers[copy.index()] = registers[original.index()];
         }

@@ -1,90 +1,12 @@
 //! An `asm!` block as it was written, and what `audit` makes of it.
 
+mod block;
 mod rule;
 
+pub use block::*;
 pub use rule::{Level, Rule};
 
-use super::inline_asm::Options;
 use super::{CompilerInfo, Exit, Location, Problem};
-use std::path::PathBuf;
-
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct Block {
-    pub template: Vec<Piece>,
-    /// `clobber_abi` has become one discarded `lateout` for each of its registers.
-    pub operands: Vec<Operand>,
-    pub options: Options,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Piece {
-    Text(String),
-    Operand { index: usize, modifier: Option<char> },
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Operand {
-    Register(RegisterOperand),
-    Const,
-    Sym,
-    Label,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct RegisterOperand {
-    pub direction: Direction,
-    pub choice: Choice,
-    /// Of its type. `None` for a pointer, for `_`, and for a type whose width is not known.
-    pub bits: Option<u16>,
-    /// Whether its output is `_`.
-    pub is_discarded: bool,
-    /// Whether its output goes into a `MaybeUninit`.
-    pub may_be_uninit: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub enum Direction {
-    In,
-    Out,
-    LateOut,
-    InOut,
-    InLateOut,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Choice {
-    Class(String),
-    Explicit(String),
-}
-
-/// A block in a function of a crate.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Written {
-    pub block: Block,
-    /// Its path without the crate. An `impl` is given by its place.
-    pub function: String,
-    /// Of the call of `asm!`, which may be in a macro's definition.
-    pub span: Option<Span>,
-    pub constants: Constants,
-}
-
-/// What MIR says of a block's `const` operands.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Constants {
-    /// The path of the function that they belong to, with an `impl` given by its type.
-    pub owner: String,
-    /// The value for each use, if all are literals.
-    pub literals: Option<Vec<String>>,
-}
-
-/// Lines and columns are counted from 1, and the end is exclusive.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Span {
-    pub file: PathBuf,
-    pub start: (usize, usize),
-    pub end: (usize, usize),
-}
 
 /// What must hold at the end of a block whatever it declares.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -139,6 +61,7 @@ pub enum StackFault {
     /// It needs a part that it has not written.
     Unwritten,
     WritesFrame,
+    ReadsFrame,
     /// It moves the stack pointer above the function's locals.
     Raised,
     MisalignedCall,
@@ -168,6 +91,11 @@ pub enum Breach {
         output: usize,
         input: usize,
     },
+    /// They go wrong in one register, which this compiler may give them.
+    SharedOutputs {
+        output: usize,
+        named: usize,
+    },
     Aliased {
         operand: usize,
         register: String,
@@ -188,6 +116,22 @@ pub enum Breach {
     Overwritten {
         holder: Holder,
         decides: Outcome,
+    },
+    /// It was set before a call, and a callee writes it only for a large result.
+    FurtherResult {
+        holder: Holder,
+        decides: Outcome,
+    },
+    /// Only a callee could have set it, whose convention is to preserve it.
+    LeftToCallee {
+        holder: Holder,
+        decides: Outcome,
+    },
+    /// The rounding mode, or another setting of floating-point arithmetic.
+    FloatControl {
+        /// Whether it is known to end at another value than the one that Rust code assumes.
+        is_certain: bool,
+        name: String,
     },
     Flags {
         names: Vec<String>,
@@ -236,9 +180,13 @@ pub enum Gap {
     SavesContext(String),
     SwitchesMode(String),
     GuessedState(String),
+    UnplacedStackAccess(String),
+    ReadsFrameRecord(String),
+    UnknownService(String),
     Unreached(String),
     OtherSection,
     GuessedConstants,
+    UntypedConstant,
     TooLarge,
     Unreadable(Unreadable),
 }
@@ -316,53 +264,6 @@ pub struct Audit {
     pub denies_warnings: bool,
     pub is_strict: bool,
     pub problems: Vec<Problem>,
-}
-
-impl Block {
-    pub fn registers(&self) -> impl Iterator<Item = (usize, &RegisterOperand)> + Clone {
-        self.operands.iter().enumerate().filter_map(|(index, operand)| match operand {
-            Operand::Register(register) => Some((index, register)),
-            _ => None,
-        })
-    }
-
-    pub fn named_registers(&mut self) -> impl Iterator<Item = &mut String> {
-        self.operands.iter_mut().filter_map(|operand| match operand {
-            Operand::Register(RegisterOperand { choice: Choice::Explicit(name), .. }) => Some(name),
-            _ => None,
-        })
-    }
-
-    /// The template without its operands.
-    pub fn text(&self) -> impl Iterator<Item = &str> {
-        self.template.iter().filter_map(|piece| match piece {
-            Piece::Text(text) => Some(&**text),
-            Piece::Operand { .. } => None,
-        })
-    }
-
-    /// The number of each `const` operand in the template, in the order of their uses.
-    pub fn constants(&self) -> impl Iterator<Item = usize> {
-        self.template.iter().filter_map(|piece| match *piece {
-            Piece::Operand { index, .. } if self.operands[index] == Operand::Const => Some(index),
-            _ => None,
-        })
-    }
-}
-
-impl Direction {
-    pub fn is_input(self) -> bool {
-        !matches!(self, Self::Out | Self::LateOut)
-    }
-
-    pub fn is_output(self) -> bool {
-        self != Self::In
-    }
-
-    /// Whatever their values.
-    pub fn may_share_with(self, other: Self) -> bool {
-        matches!((self, other), (Self::In, Self::LateOut) | (Self::LateOut, Self::In))
-    }
 }
 
 impl Verdict {

@@ -1,6 +1,8 @@
 //! The rules of `audit`, each with its place in the Rust Reference.
 
-use super::{Block, Breach, Choice, Direction, Finding, Holder, Invariant, StackFault, Writer};
+use super::{
+    Block, Breach, Choice, Direction, Finding, Holder, Invariant, Outcome, StackFault, Writer,
+};
 use crate::model::inline_asm::Options;
 
 /// Users name these in `--allow`, so their names are stable.
@@ -31,6 +33,7 @@ pub enum Rule {
     DirectionFlag,
     #[strum(serialize = "x87-stack")]
     X87Stack,
+    FloatEnvironment,
     AccessUnderNomem,
     WriteUnderReadonly,
     StackUnderNostack,
@@ -107,6 +110,10 @@ impl Rule {
             ),
             Self::DirectionFlag => ("The direction flag ends clear", "asm.rules.x86-df"),
             Self::X87Stack => ("The x87 stack ends as deep as it was", "asm.rules.x86-x87"),
+            Self::FloatEnvironment => (
+                "The rounding mode and the other settings of floating-point arithmetic end as they were",
+                KEPT,
+            ),
             Self::AccessUnderNomem => {
                 ("Under `nomem`, only the block's own stack is accessed", MEMORY)
             }
@@ -167,7 +174,13 @@ impl Finding {
             // is mostly the number of a call. Only the callers can say whether that happens.
             Breach::EarlyLateout { output, .. } if shares_by_chance(output) => Level::Warning,
             // It depends on the callee whether that matters.
-            Breach::Stack(StackFault::MisalignedCall) => Level::Warning,
+            Breach::Stack(StackFault::MisalignedCall)
+            | Breach::FurtherResult { .. }
+            | Breach::LeftToCallee { .. } => Level::Warning,
+            // The block keeps the Reference's rules, and the fault is the compiler's.
+            Breach::SharedOutputs { .. } => Level::Warning,
+            // The new value may be the default one.
+            Breach::FloatControl { is_certain: false, .. } => Level::Warning,
             _ => self.rule(block.options).level(),
         }
     }
@@ -182,10 +195,15 @@ impl Finding {
             }
             Breach::Changed { .. } => Rule::UndeclaredClobber,
             Breach::Unwritten { .. } => Rule::UnwrittenOutput,
-            Breach::EarlyLateout { .. } => Rule::EarlyLateout,
+            Breach::EarlyLateout { .. } | Breach::SharedOutputs { .. } => Rule::EarlyLateout,
             Breach::Aliased { .. } | Breach::Misplaced { .. } => Rule::AliasedOperand,
             Breach::UpperBits { .. } => Rule::UndefinedUpperBits,
-            Breach::Unset { .. } | Breach::Overwritten { .. } => Rule::UnsetRegister,
+            Breach::LeftToCallee { decides: Outcome::Output(_), .. } => Rule::UnwrittenOutput,
+            Breach::Unset { .. }
+            | Breach::Overwritten { .. }
+            | Breach::FurtherResult { .. }
+            | Breach::LeftToCallee { .. } => Rule::UnsetRegister,
+            Breach::FloatControl { .. } => Rule::FloatEnvironment,
             Breach::Stack(_) => Rule::MisusedStack,
             Breach::Flags { .. } => Rule::ChangedFlags,
             Breach::Left(Invariant::DirectionFlag) => Rule::DirectionFlag,

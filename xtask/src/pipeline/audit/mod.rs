@@ -7,7 +7,7 @@ mod places;
 use super::user_crate::sources::Sources;
 use crate::compile::user_crate::{Build, Request, Unit, Workspace};
 use crate::listing::ir::template::outline;
-use crate::model::audit::{Audited, Promise, Unreadable, Verdict, Written};
+use crate::model::audit::{Audited, Input, Promise, Unreadable, Verdict, Written};
 use crate::model::{Problem, Profile, Scope, Target};
 use crate::toolchain::{Toolchain, progress};
 use anyhow::{Result, bail, ensure};
@@ -118,11 +118,20 @@ fn of_build(
             *name = set.facts().names.usual(name).to_owned();
         }
     }
-    let needs_ir = |written: &Written| written.constants.literals.is_none();
+    let is_unevaluated = |written: &Written| {
+        written.block.inputs().any(|own| matches!(own, Input::Unevaluated { .. }))
+    };
+    let needs_ir =
+        |written: &Written| written.constants.literals.is_none() || is_unevaluated(written);
     let writers =
         found.iter().filter(|(_, block)| block.as_ref().is_ok_and(needs_ir)).map(|(unit, _)| *unit);
     let templates =
         collecting::templates(build, &writers.unique_by(|unit| &unit.label).collect_vec(), units)?;
+    for (unit, block) in &mut found {
+        if let Some(written) = block.as_mut().ok().filter(|own| is_unevaluated(own)) {
+            written.block = templates.evaluate(&unit.name, written);
+        }
+    }
 
     // Equal blocks are judged once.
     let mut jobs = IndexSet::<judging::Job>::new();

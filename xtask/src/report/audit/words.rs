@@ -138,6 +138,11 @@ fn of_stack(fault: StackFault) -> Wording {
             "the compiler keeps locals and saved registers there",
             "lower the stack pointer first, or pass the address as an operand",
         ),
+        StackFault::ReadsFrame => (
+            "the block uses what it loads from the frame of the function around it",
+            "the compiler lays the frame out as it likes, and otherwise after inlining",
+            "pass the value or its address as an operand",
+        ),
         StackFault::Raised => (
             "the block raises the stack pointer above the one that it was given",
             "a signal handler or an interrupt may then overwrite the function's locals",
@@ -194,6 +199,18 @@ pub fn finding(block: &Block, finding: &Finding) -> Wording {
             );
             (headline, risk, format!("write `{}`", redeclared(block, *output, direction)))
         }
+        Breach::SharedOutputs { output, named: other } => (
+            format!(
+                "the block goes wrong if {} and {} are one register",
+                named(block, *output),
+                named(block, *other)
+            ),
+            "this compiler may give both one register when the second is not used afterwards",
+            format!(
+                "write `{}`, or use a later compiler",
+                redeclared(block, *output, Direction::Out)
+            ),
+        ),
         Breach::Aliased { operand, register } => (
             format!(
                 "the block goes wrong if {} is given `{register}`, which it also uses by name",
@@ -250,6 +267,34 @@ pub fn finding(block: &Block, finding: &Finding) -> Wording {
             ),
             "it then holds whatever that code left there",
             "keep the value on the stack, or in a register that is preserved".to_owned(),
+        ),
+        Breach::FurtherResult { holder: own, decides } => (
+            format!(
+                "{} depends on {}, which was set before a call",
+                outcome(block, *decides),
+                holder(block, own)
+            ),
+            "the old value is lost, and a new one is there only if the callee's result reaches that far",
+            "keep the value in a register that is preserved; if it is a result, make it an output"
+                .to_owned(),
+        ),
+        Breach::LeftToCallee { holder: own, decides } => (
+            format!(
+                "{} depends on {}, which only a callee could have set",
+                outcome(block, *decides),
+                holder(block, own)
+            ),
+            "a callee with the target's calling convention leaves it as it was",
+            "take the result from the register in which the callee returns it".to_owned(),
+        ),
+        Breach::FloatControl { name, is_certain } => (
+            format!(
+                "the block {} other floating-point settings in `{name}`",
+                if *is_certain { "can end with" } else { "may end with" }
+            ),
+            "the compiler assumes the default settings, and folds and moves arithmetic across the block",
+            "do the arithmetic that needs them in the same block, and restore them before its end"
+                .to_owned(),
         ),
         Breach::Stack(fault) => return of_stack(*fault),
         Breach::Flags { names } => (
@@ -346,6 +391,18 @@ pub fn gap(gap: &Gap) -> (&'static str, Option<&str>) {
         Gap::SwitchesMode(at) => ("it may switch to another mode or bank of registers", Some(at)),
         Gap::GuessedState(at) => {
             ("an instruction depends on a setting that is not known there", Some(at))
+        }
+        Gap::UnplacedStackAccess(at) => {
+            ("it accesses the stack at an offset that may reach the function's frame", Some(at))
+        }
+        Gap::ReadsFrameRecord(at) => {
+            ("it loads through the frame pointer, which the function need not keep", Some(at))
+        }
+        Gap::UnknownService(at) => {
+            ("an unset register counts for some values of an input", Some(at))
+        }
+        Gap::UntypedConstant => {
+            ("nothing instantiates it, so the type of a constant input is not known", None)
         }
         Gap::Unreached(at) => ("it has code that only a handler or other code can reach", Some(at)),
         Gap::OtherSection => ("it puts code into another section", None),

@@ -1,13 +1,18 @@
 //! x86: the effects of an instruction, as iced-x86 gives them, and where they need mending.
 
-use super::{MMX, MXCSR, TILES, X86, X87_DEPTH, X87_STATUS};
-use crate::arch::audit::{is_any, starts_with_any, system_call};
-use crate::arch::x86::lift::registers::{
-    AX, CX, FLAGS, GENERAL, MASKS, R11, SP, ST, XMM, YMM_UPPER,
+use super::{
+    INITIAL_X87_CONTROL, MMX, MXCSR, TILES, X86, X87_CONTROL, X87_DEPTH, X87_STATUS, ZMM_UPPER,
 };
-use crate::machine::{Address, Control, Effects, Part, Parts, Purpose, Register};
+use crate::arch::audit::{LinuxCalls, is_any, starts_with_any};
+use crate::arch::x86::lift::registers::{
+    AX, CX, FLAGS, GENERAL, MASKS, R11, SI, SP, ST, XMM, YMM_UPPER,
+};
+use crate::machine::{
+    Address, Control, Effects, Number, Part, Parts, Purpose, Register, Selector, Service,
+};
 use iced_x86::{FlowControl, Instruction, InstructionInfo, OpAccess, OpKind, RflagsBits};
 use smallvec::smallvec;
+use std::ops::RangeInclusive;
 
 /// In the order of the model's flags.
 const FLAG_BITS: [u32; 7] = [
@@ -31,6 +36,32 @@ const SHUFFLES: &str =
 const CHANGING_READS: &str =
     "rdtsc rdtscp rdpmc rdrand rdseed rdmsr rdpid rdpru rdpkru in smsw fnstsw fstsw";
 
+const CALLS_64: LinuxCalls = LinuxCalls {
+    read: 0,
+    write: 1,
+    getpid: 39,
+    gettid: 186,
+    exit: 60,
+    exit_group: 231,
+    rt_sigreturn: 15,
+};
+const CALLS_32: LinuxCalls = LinuxCalls {
+    read: 3,
+    write: 4,
+    getpid: 20,
+    gettid: 224,
+    exit: 1,
+    exit_group: 252,
+    rt_sigreturn: 173,
+};
+
+/// The leaves of `cpuid` that take a sub-leaf in ecx, by Linux's `cpuid_function_is_indexed`.
+const INDEXED_LEAVES: [u32; 16] =
+    [4, 7, 0xb, 0xd, 0xf, 0x10, 0x12, 0x14, 0x17, 0x18, 0x1d, 0x1e, 0x1f, 0x23, 0x24, 0x8000_001d];
+/// Any other leaf in these ranges takes none. A later one may.
+const SETTLED_LEAVES: [RangeInclusive<u32>; 3] =
+    [0..=0x1a, 0x4000_0000..=0x4000_0001, 0x8000_0000..=0x8000_001f];
+
 /// What a displacement stands for that is not known until the code is linked.
 #[derive(Clone, Copy)]
 pub(super) enum Referent {
@@ -53,6 +84,7 @@ impl X86 {
         let name = format!("{:?}", instruction.mnemonic()).to_ascii_lowercase();
         let mut effects = on_registers(instruction, info, &name);
         on_memory(&mut effects, instruction, info, referent);
+        self.on_upper_bits(&mut effects, instruction, info);
         effects.control = match instruction.flow_control() {
             FlowControl::Next | FlowControl::Interrupt => Control::Next,
             FlowControl::Exception => Control::Stop,
@@ -78,10 +110,12 @@ impl X86 {
             ..effects.writing(registers.iter().copied())
         };
         Some(match &*name {
-            "syscall" if self.runs_linux => entering(system_call(AX), &[AX, CX, R11]),
+            "syscall" if self.runs_linux => {
+                entering(CALLS_64.call(Number::In(AX), SI), &[AX, CX, R11])
+            }
             "syscall" => entering(trap, &[CX, R11]),
             "int" if self.runs_linux && instruction.immediate8() == 0x80 => {
-                entering(system_call(AX), &[AX])
+                entering(CALLS_32.call(Number::In(AX), CX), &[AX])
             }
             "int" | "int1" | "int3" | "into" | "sysenter" | "vmcall" | "vmmcall" | "vmgexit"
             | "tdcall" | "enclu" | "encls" => trap,
@@ -92,17 +126,21 @@ impl X86 {
             "monitor" | "monitorx" | "umonitor" => effects.without_access(),
             // It marks the task as busy in the descriptor table.
             "ltr" => Effects { stores: true, address: Address::Unknown, source: None, ..effects },
-            "pushf" | "pushfd" | "pushfq" | "lahf" | "stmxcsr" | "vstmxcsr" => {
-                effects.for_purpose(Purpose::FlagsRead)
+            "pushf" | "pushfd" | "pushfq" | "lahf" => effects.for_purpose(Purpose::FlagsRead),
+            "stmxcsr" | "vstmxcsr" => {
+                Effects { saves: vec![MXCSR.register], ..effects.for_purpose(Purpose::FlagsRead) }
             }
+            "fnstcw" | "fstcw" | "fnstenv" | "fstenv" => {
+                Effects { saves: vec![X87_CONTROL], ..effects }
+            }
+            "fldcw" => effects.writing([X87_CONTROL]),
             "popf" | "popfd" | "popfq" => effects.for_purpose(Purpose::ControlWrite),
             "ldmxcsr" | "vldmxcsr" => {
-                effects.writes.push(MXCSR);
-                effects.for_purpose(Purpose::ControlWrite)
+                effects.writing([MXCSR.register]).for_purpose(Purpose::ControlWrite)
             }
-            "fldenv" | "frstor" => {
-                effects.writing([X87_STATUS, X87_DEPTH]).for_purpose(Purpose::ControlWrite)
-            }
+            "fldenv" | "frstor" => effects
+                .writing([X87_STATUS, X87_DEPTH, X87_CONTROL])
+                .for_purpose(Purpose::ControlWrite),
             // The manual calls the flags undefined after these, and no processor changes them.
             "mov" if operands().any(is_system) => {
                 effects.writes.retain(|part| FLAGS.number(part.register).is_none());
@@ -113,13 +151,12 @@ impl X86 {
                     Purpose::ChangingRead
                 })
             }
-            // Only some leaves have a sub-leaf in ecx.
             "cpuid" => {
                 effects.reads.retain(|parts| parts[0].register == AX);
-                effects
+                Effects { selector: Some(leaves()), ..effects }
             }
             "emms" | "femms" => emptying_x87(Effects::default()),
-            "fninit" | "finit" => emptying_x87(effects),
+            "fninit" | "finit" => resetting_x87(effects),
             // These save registers whatever they hold, so only the address and the mask must be set.
             _ if starts_with_any(&name, "fxsave xsave fnsave fsave") => {
                 effects.reads.retain(|parts| GENERAL.number(parts[0].register).is_some());
@@ -127,7 +164,7 @@ impl X86 {
                 if name.starts_with("fx") || name.starts_with('x') {
                     effects
                 } else {
-                    emptying_x87(effects)
+                    resetting_x87(effects)
                 }
             }
             _ if starts_with_any(&name, "fxrstor xrstor") => {
@@ -141,19 +178,51 @@ impl X86 {
         })
     }
 
+    /// With VEX, a write clears the bits above 255. They hold something only where there is AVX-512.
+    fn on_upper_bits(
+        &self,
+        effects: &mut Effects,
+        instruction: &Instruction,
+        info: &InstructionInfo,
+    ) {
+        let mut operands = (0..instruction.op_count()).map(|at| instruction.op_register(at));
+        if !self.has_avx512 && !operands.any(|own| own.is_zmm()) {
+            return;
+        }
+        for used in info.used_registers().iter().filter(|own| own.register().is_zmm()) {
+            let upper = ZMM_UPPER.at(used.register().number());
+            effects.writes.extend(is_write(used.access()).then_some(Part::whole(upper)));
+            effects.saves.extend(effects.stores.then_some(upper));
+        }
+    }
+
     /// What an instruction that saves or restores the floating-point state may cover. Where the target
     /// has no SSE, that state is some other program's.
     fn saved_state(&self, name: &str) -> impl Iterator<Item = Register> + use<> {
         let count = if self.is_64 { 16 } else { 8 };
         let uppers = YMM_UPPER.each(0..if name.starts_with('x') { count } else { 0 });
-        let all =
-            XMM.each(0..count).chain(uppers).chain(ST.all()).chain([MXCSR.register, X87_STATUS]);
+        let uppers = uppers.chain(ZMM_UPPER.each(0..if name.starts_with('x') { count } else { 0 }));
+        let statuses = [MXCSR.register, X87_STATUS, X87_CONTROL];
+        let all = XMM.each(0..count).chain(uppers).chain(ST.all()).chain(statuses);
         all.take(if self.has_sse { usize::MAX } else { 0 })
     }
 }
 
+fn leaves() -> Selector {
+    let plain = SETTLED_LEAVES.into_iter().flatten().filter(|leaf| !INDEXED_LEAVES.contains(leaf));
+    let indexed = INDEXED_LEAVES.map(|leaf| (leaf, Service::ReadsArgument));
+    let services = plain.map(|leaf| (leaf, Service::Plain)).chain(indexed).collect();
+    Selector { number: Number::In(AX), services, argument: Part::low(CX, 32) }
+}
+
 fn emptying_x87(effects: Effects) -> Effects {
-    Effects { sets: Some((X87_DEPTH, 0)), overrides_lifter: true, ..effects.writing([X87_DEPTH]) }
+    Effects { sets: vec![(X87_DEPTH, 0)], overrides_lifter: true, ..effects.writing([X87_DEPTH]) }
+}
+
+fn resetting_x87(effects: Effects) -> Effects {
+    let mut effects = emptying_x87(effects).writing([X87_CONTROL]);
+    effects.sets.push((X87_CONTROL, INITIAL_X87_CONTROL));
+    effects
 }
 
 fn on_registers(instruction: &Instruction, info: &InstructionInfo, name: &str) -> Effects {
@@ -266,8 +335,10 @@ fn on_memory(
     effects.bytes =
         accesses.first().map(|own| own.memory_size().size() as u32).filter(|&own| own > 0);
     if instruction.is_string_instruction() {
-        let count = info.used_registers().iter().flat_map(|own| parts(own.register()));
-        effects.pointers.extend(count.filter(|part| part.register == CX).take(1));
+        let mut used = info.used_registers().iter().flat_map(|own| parts(own.register()));
+        let count = used.find(|part| part.register == CX);
+        effects.pointers.extend(count);
+        effects.repeats = count.map(|own| (own, instruction.memory_size().size() as u32));
     }
     let mut addresses = accesses.iter().map(|own| {
         let [base, index] = [own.base(), own.index()].map(|own| Some(parts(own).first()?.register));

@@ -12,19 +12,18 @@ use crate::model::audit::Invariant;
 const MMX: Bank = GENERAL.numbered("mm", 8, Size::Bits(64));
 /// A few bits stand for each whole tile.
 const TILES: Bank = MMX.numbered("tmm", 8, Size::Bits(8));
-const STATUS: Bank =
-    TILES.listed(&["mxcsr", "the x87 status word", "the depth of the x87 stack"], Size::Bits(32));
+/// And for the bits of a vector above 255.
+const ZMM_UPPER: Bank = TILES.numbered("zmm", 32, Size::Bits(8));
+const STATUS: Bank = ZMM_UPPER
+    .listed(&["mxcsr", "the x87 status word", "the depth of the x87 stack", "fcw"], Size::Bits(32));
+const ADDED_BANKS: &[Bank] = &[MMX, TILES, ZMM_UPPER, STATUS];
 /// Its exception flags.
 const MXCSR: Bits = Bits::low(STATUS.at(0), 6);
 const X87_STATUS: Register = STATUS.at(1);
 const X87_DEPTH: Register = STATUS.at(2);
-
-const fn extended(model: &[Bank]) -> [Bank; 11] {
-    [
-        model[0], model[1], model[2], model[3], model[4], model[5], model[6], model[7], MMX, TILES,
-        STATUS,
-    ]
-}
+const X87_CONTROL: Register = STATUS.at(3);
+/// What `fninit` puts there: all exceptions masked, extended precision, and rounding to nearest.
+const INITIAL_X87_CONTROL: u128 = 0x37f;
 
 /// By the number of the register: its names for 8, 16, 32 and 64 bits.
 fn spellings(number: usize) -> [String; 4] {
@@ -44,10 +43,12 @@ struct X86 {
     is_64: bool,
     runs_linux: bool,
     has_sse: bool,
+    has_avx512: bool,
 }
 
 pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
-    const ALL_BANKS: [[Bank; 11]; 2] = [extended(BANKS_32), extended(BANKS_64)];
+    const ALL_BANKS: [[Bank; 12]; 2] =
+        [joined(BANKS_32, ADDED_BANKS), joined(BANKS_64, ADDED_BANKS)];
     let is_64 = target.arch() != "x86";
     let names = names(is_64);
     let convention = |general, vectors| {
@@ -83,13 +84,16 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
             Class::new("kreg", "k[1-7]"),
         ],
         flags: FLAGS.each(0..6).chain([X87_STATUS]).map(Bits::whole).chain([MXCSR]).collect(),
+        float_controls: float_controls(target),
+        upper_bits: UpperBits::of_banks(ZMM_UPPER, XMM),
         frame_pointer: Some(BP),
         base_pointer: Some(if is_64 { BX } else { SI }),
         scratch: SEGMENT_BASES.all().collect(),
         given: SEGMENT_BASES.all().collect(),
         zero: vec![(DF, Some(Invariant::DirectionFlag)), (X87_DEPTH, Some(Invariant::FloatStack))],
         conventions,
-        returned: names.registers("ax dx xmm[0-3]"),
+        returned: names.registers("ax xmm0"),
+        further_results: names.registers("dx xmm[1-3]"),
         home_area: if is_64 && super::is_like_windows(target) { 32 } else { 0 },
         has_callees_that_pop: !is_64 && super::is_like_windows(target),
         ..Facts::new(&const { ALL_BANKS }[usize::from(is_64)], names)
@@ -99,7 +103,19 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         is_64,
         runs_linux: runs_linux(target),
         has_sse: target.has_feature("sse"),
+        has_avx512: target.has_feature("avx512f"),
     }))
+}
+
+fn float_controls(target: &Target) -> Vec<FloatControl> {
+    let control = |register, mask, default| FloatControl {
+        bits: Bits { register, mask },
+        default,
+        is_used: target.has_feature("sse"),
+    };
+    // Microsoft's runtime lowers the precision to that of a double.
+    let x87 = if target.has_cfg("target_env", "msvc") { 0x27f } else { INITIAL_X87_CONTROL };
+    vec![control(MXCSR.register, 0xffc0, 0x1f80), control(X87_CONTROL, 0x0f3f, x87)]
 }
 
 fn names(is_64: bool) -> Names {
@@ -133,15 +149,19 @@ fn names(is_64: bool) -> Names {
 }
 
 impl X86 {
-    /// Only an address on the stack matters, since that is where the register is saved.
-    fn move_mxcsr<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
-        let operand = text.rest.strip_suffix(')').filter(|_| text.mnemonic.contains("mxcsr"))?;
-        let (offset, base) = operand.split_once("(%")?;
+    /// Only for a base and an offset, which is how a register is saved.
+    fn move_control<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
+        let (register, bits) = match text.mnemonic {
+            "ldmxcsr" | "vldmxcsr" | "stmxcsr" | "vstmxcsr" => (MXCSR.register, 32),
+            "fldcw" | "fnstcw" | "fstcw" => (X87_CONTROL, 16),
+            _ => return None,
+        };
+        let (offset, base) = text.rest.strip_suffix(')')?.split_once("(%")?;
         let base = cpu.read(self.facts.names.get(base)?.whole.first()?.register);
         let address = base + if offset.is_empty() { 0 } else { offset.parse::<i64>().ok()? };
         match text.mnemonic.contains("ld") {
-            true => cpu.write(MXCSR.register, cpu.load(address, 32)),
-            false => cpu.store(address, cpu.read(MXCSR.register)),
+            true => cpu.write(register, cpu.read(register).insert(0, cpu.load(address, bits))),
+            false => cpu.store(address, cpu.read(register).low(bits)),
         }
         Some(())
     }
@@ -192,7 +212,7 @@ impl InstructionSet for X86 {
                 slots().for_each(|(register, at)| cpu.write(register, cpu.load(lowest + at, 32)));
                 cpu.write(SP, lowest + 32);
             }
-            _ => self.move_mxcsr(cpu, text)?,
+            _ => self.move_control(cpu, text)?,
         }
         Some(())
     }

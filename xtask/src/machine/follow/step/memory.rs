@@ -10,7 +10,7 @@ const LONGEST_LIST: u32 = 512;
 
 impl Stepper<'_> {
     pub(super) fn load(&mut self, address: Word, bits: u8, state: &State) -> Word {
-        self.access(address, Note::Load);
+        self.access(address, (bits / 8).into(), Note::Load, state);
         self.held(address, bits, state)
     }
 
@@ -35,8 +35,9 @@ impl Stepper<'_> {
     }
 
     pub(super) fn store(&mut self, address: Word, mut value: Word, state: &mut State) {
-        let is_own = self.access(address, Note::Store) == Some(Place::OwnStack);
         let (start, bits) = (self.locate(address, 0), self.words.width(value));
+        let place = self.access(address, (bits / 8).into(), Note::Store, state);
+        let is_own = place == Some(Place::OwnStack);
         if is_own {
             state.has_vague_stack |= !self.is_in_own_frame(&start);
             if let Some(holds) = self.predicate {
@@ -51,7 +52,8 @@ impl Stepper<'_> {
             }
         }
         // Another thread may write any other memory, so only a saved register is expected back from it.
-        let is_kept = is_own || (self.predicate.is_none() && self.words.copy_of(value).is_some());
+        let is_expected = place != Some(Place::Elsewhere) || self.words.copy_of(value).is_some();
+        let is_kept = is_own || (self.predicate.is_none() && is_expected);
         let offsets = self.code.description.endian.least_significant_first((0..bits / 8).collect());
         for (index, offset) in offsets.into_iter().enumerate() {
             let byte = is_kept.then(|| self.words.field(value, 8 * index as u8, 8));
@@ -77,31 +79,33 @@ impl Stepper<'_> {
     }
 
     /// `None` for a constant among the code or in the linker's tables.
-    pub(super) fn access(&mut self, address: Word, note: fn(Place) -> Note) -> Option<Place> {
+    pub(super) fn access(
+        &mut self,
+        address: Word,
+        bytes: u32,
+        note: fn(Place) -> Note,
+        state: &State,
+    ) -> Option<Place> {
         self.sink(address, Sink::Address);
         let step = &self.code.steps[self.site];
+        let constant = self.words.as_constant(address).filter(|_| self.entry.can_load_literals);
         let is_literal = step.effects.as_ref().is_some_and(|own| own.address == Address::Literal)
-            || self
-                .words
-                .as_constant(address)
-                .is_some_and(|at| self.code.map.is_constant(at as u64));
-        let (terms, offset) = self.locate(address, 0);
-        let convention = &self.code.description.convention;
-        let stack_pointer = self.start.get(convention.stack_pointer);
-        let offset = sign_extend(offset, self.words.width(address)) as i64;
-        let offset = offset.saturating_sub_unsigned(convention.stack_bias);
-        let place = match terms[..] {
-            _ if is_literal && note(Place::Elsewhere) == Note::Load(Place::Elsewhere) => {
-                return None;
-            }
-            [(base, 1)] if base == stack_pointer && offset >= 0 => Place::CallersFrame(offset),
-            _ if self.words.is_stack_address(address) => Place::OwnStack,
-            _ => Place::Elsewhere,
+            || constant.is_some_and(|at| self.code.has_literal_at(at as u64));
+        let loads = note(Place::Elsewhere) == Note::Load(Place::Elsewhere);
+        if is_literal && loads {
+            return None;
+        }
+        let place = match self.words.is_stack_address(address) {
+            true => self.place_on_stack(address, bytes, state),
+            false => Place::Elsewhere,
         };
-        let is_framed =
-            self.entry.frame_pointer.is_some_and(|own| terms[..] == [(self.start.get(own), 1)]);
-        if is_framed && note(place) == Note::Store(place) {
-            self.note(Note::StoresThroughFramePointer);
+        let (terms, _) = self.words.terms(address);
+        if self.entry.frame_pointer.is_some_and(|own| terms.contains(&(self.start.get(own), 1))) {
+            self.note(if loads {
+                Note::LoadsThroughFramePointer
+            } else {
+                Note::StoresThroughFramePointer
+            });
         }
         self.note(note(place));
         Some(place)
@@ -133,7 +137,8 @@ impl Stepper<'_> {
         let loads_first = effects.loads && !(effects.stores && effects.source.is_some());
         let mut loaded = None;
         for address in first.filter(|_| loads_first).into_iter().chain(second) {
-            self.access(address, Note::Load);
+            self.access(address, effects.bytes.unwrap_or(1), Note::Load, state);
+            self.check_repeats(address, effects, state);
             let location = self.locate(address, 0);
             match self.spoiler(&location, state).filter(|_| !state.bytes.contains_key(&location)) {
                 Some(origin) => taint = taint.or(Some(self.junk(origin, 8))),
@@ -144,6 +149,13 @@ impl Stepper<'_> {
             self.store_unfollowed(address, effects, taint, inputs, state);
         }
         (loaded, taint)
+    }
+
+    fn check_repeats(&mut self, address: Word, effects: &Effects, state: &State) {
+        if let Some((count, bytes)) = effects.repeats {
+            let count = self.part(count, state);
+            self.check_length(address, count, bytes);
+        }
     }
 
     /// `None` for a literal.
@@ -174,7 +186,9 @@ impl Stepper<'_> {
         inputs: &[Word],
         state: &mut State,
     ) {
-        let is_own = self.access(address, Note::Store) == Some(Place::OwnStack);
+        let place = self.access(address, effects.bytes.unwrap_or(1), Note::Store, state);
+        let is_own = place == Some(Place::OwnStack);
+        self.check_repeats(address, effects, state);
         if !is_own {
             let is_copy = taint.is_some_and(|word| self.words.is_undefined_copy(word, u128::MAX));
             taint.inspect(|&word| self.sink(word, Sink::Stored { is_copy }));
@@ -212,7 +226,7 @@ impl Stepper<'_> {
     ) -> bool {
         let data = inputs.iter().filter(|&&word| !self.words.is_stack_address(word));
         let held: u32 = data.map(|&word| u32::from(self.words.width(word) / 8)).sum();
-        let is_open_ended = effects.pointers.len() > 1 || !effects.saves.is_empty();
+        let is_open_ended = effects.pointers.len() > 1 || effects.saves.len() > effects.reads.len();
         let mut offsets =
             1..effects.bytes.unwrap_or(if is_open_ended { LONGEST_LIST } else { held });
         offsets.any(|offset| {

@@ -2,13 +2,14 @@
 
 mod calls;
 mod memory;
+mod services;
 mod stack;
 
 use super::words::Birth;
 use super::{Code, Entry, Note, Observation, Origin, Sink, State, Word, Words};
 use crate::machine::{
     Binary, Control, Delay, Destination, Effects, Instruction, MicroOp, Part, Purpose, Register,
-    Source, Transfer, Value, mask,
+    Service, Source, Transfer, Value, mask,
 };
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
@@ -38,6 +39,10 @@ struct Jump {
     condition: Word,
     /// `None` if it is no instruction of the code.
     site: Option<usize>,
+    /// Where it goes, if that is a constant.
+    address: Option<u128>,
+    /// Whether nothing runs after it.
+    stops: bool,
 }
 
 impl<'a> Stepper<'a> {
@@ -89,7 +94,6 @@ impl<'a> Stepper<'a> {
                 self.execute(site + 1, &mut state);
             }
             (self.site, self.predicate) = (site, None);
-            let stops = step.effects.as_ref().is_some_and(|own| own.control == Control::Stop);
             match (is_taken, jump.site, jump.transfer) {
                 (false, ..) => successors.push((next, state)),
                 (true, Some(destination), transfer) => {
@@ -97,10 +101,10 @@ impl<'a> Stepper<'a> {
                     successors.push((destination, state));
                 }
                 (true, None, Transfer::Call) => {
-                    self.call(step, &mut state);
+                    self.call(step, jump.address, &mut state);
                     successors.push((next, state));
                 }
-                (true, None, _) if stops => {}
+                (true, None, _) if jump.stops => {}
                 (true, None, _) => self.note(Note::Leaves),
             }
         }
@@ -129,6 +133,7 @@ impl<'a> Stepper<'a> {
         {
             self.note(Note::Presumes);
         }
+        let service = effects.selector.as_ref().and_then(|own| self.select(own, effects, state));
         if step.is_exact {
             if effects.purpose == Some(Purpose::SystemWrite) {
                 let written = step.instruction.writes.iter().map(|&(register, _)| register);
@@ -143,17 +148,30 @@ impl<'a> Stepper<'a> {
             for &part in effects.writes.iter().filter(is_left) {
                 self.clobber(part, &[], None, state);
             }
-            return jump;
+            return jump.map(|own| Jump { stops: effects.control == Control::Stop, ..own });
         }
+        let had_run_unseen_code = state.has_run_unseen_code;
         self.approximate(effects, state);
+        // It is known of each service whether it comes back.
+        if service.is_some() {
+            state.has_run_unseen_code = had_run_unseen_code;
+        }
+        let control =
+            if service == Some(Service::NeverReturns) { Control::Stop } else { effects.control };
         let always = self.predicate.unwrap_or_else(|| self.words.constant(1, 1));
-        let (transfer, condition) = match effects.control {
+        let (transfer, condition) = match control {
             Control::Next => return None,
             Control::Branch => (Transfer::Jump, self.fresh(1)),
             Control::Leave | Control::Stop => (Transfer::Jump, always),
             Control::Call => (Transfer::Call, always),
         };
-        Some(Jump { transfer, condition, site: None })
+        Some(Jump {
+            transfer,
+            condition,
+            site: None,
+            address: None,
+            stops: control == Control::Stop,
+        })
     }
 
     fn run(&mut self, instruction: &Instruction, state: &mut State) -> Option<Jump> {
@@ -166,19 +184,19 @@ impl<'a> Stepper<'a> {
         let always = self.predicate.unwrap_or_else(|| self.words.constant(1, 1));
         let jump = instruction.branch.map(|branch| {
             let own = branch.condition.map_or(always, |own| self.value(own, &results, state));
-            let site = match branch.destination {
-                Destination::Local(site) => Some(site),
+            let (site, address) = match branch.destination {
+                Destination::Local(site) => (Some(site), None),
                 Destination::Address(address) => {
                     let address = self.value(address, &results, state);
                     self.sink(address, Sink::Destination);
                     // The return address of a subroutine may be lost in a store that is not followed.
                     let caller =
                         state.callers.last().filter(|_| branch.transfer == Transfer::Return);
-                    self.site_at(address).or(caller.copied())
+                    (self.site_at(address).or(caller.copied()), self.words.as_constant(address))
                 }
             };
             let condition = self.words.binary(Binary::And, always, own);
-            Jump { transfer: branch.transfer, condition, site }
+            Jump { transfer: branch.transfer, condition, site, address, stops: false }
         });
         let values: SmallVec<[_; 8]> = instruction
             .writes
@@ -248,8 +266,12 @@ impl<'a> Stepper<'a> {
             }
             MicroOp::Copy { .. } => {
                 self.sink(inputs[2], Sink::Address);
-                self.access(inputs[1], Note::Load);
-                self.access(inputs[0], Note::Store);
+                for (address, note) in
+                    [(inputs[1], Note::Load as fn(_) -> _), (inputs[0], Note::Store)]
+                {
+                    self.access(address, 1, note, state);
+                    self.check_length(address, inputs[2], 1);
+                }
                 self.write_anywhere(state);
             }
             MicroOp::Barrier(_) | MicroOp::InstructionBarrier => {
@@ -307,7 +329,7 @@ impl<'a> Stepper<'a> {
                 None => self.clobber(part, &inputs, taint, state),
             }
         }
-        if let Some((register, value)) = effects.sets {
+        for &(register, value) in &effects.sets {
             let value = self.words.constant(value, self.code.description.bits(register));
             self.write(register, value, state);
         }
@@ -342,9 +364,12 @@ impl<'a> Stepper<'a> {
     }
 
     fn read(&mut self, register: Register, state: &State) -> Word {
+        let effects = self.code.steps[self.site].effects.as_ref();
+        // The base of a load may be in its list too, and stays the base.
+        let is_stored = effects.is_some_and(|own| own.stores);
+        let register = if is_stored { self.exchanged(register) } else { register };
         self.reads.push(register);
         let word = state.get(self.entry.real(register));
-        let effects = self.code.steps[self.site].effects.as_ref();
         if word == self.start.get(register)
             && self.words.undefined(word) != 0
             && (register >= self.code.first_unmodelled
@@ -356,7 +381,17 @@ impl<'a> Stepper<'a> {
         self.predicate.map_or(word, |predicate| self.words.assuming(word, predicate))
     }
 
+    fn exchanged(&self, register: Register) -> Register {
+        let exchange = self.entry.exchange.as_ref().filter(|own| own.sites.contains(&self.site));
+        match exchange.map(|own| own.registers) {
+            Some([first, second]) if register == first => second,
+            Some([first, second]) if register == second => first,
+            _ => register,
+        }
+    }
+
     fn write(&mut self, named: Register, word: Word, state: &mut State) {
+        let named = self.exchanged(named);
         let register = self.entry.real(named);
         let old = state.get(register);
         let word = self.predicate.map_or(word, |holds| self.words.select(holds, word, old));

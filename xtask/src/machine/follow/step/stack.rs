@@ -3,7 +3,7 @@
 use super::Stepper;
 use crate::machine::follow::state::Location;
 use crate::machine::follow::{Note, Origin, Place, State, Word};
-use crate::machine::{Destination, mask};
+use crate::machine::{Destination, mask, sign_extend};
 use itertools::Itertools;
 use std::ops::{Range, RangeInclusive};
 
@@ -13,8 +13,71 @@ impl Stepper<'_> {
         if state.exposed.contains(location) {
             return Some(Origin::ExposedStack);
         }
+        if self.is_in_callers_locals(location) {
+            return Some(Origin::Frame);
+        }
         let is_unwritten = !state.has_vague_stack && self.is_in_own_frame(location);
         is_unwritten.then_some(Origin::Stack)
+    }
+
+    /// The least and the greatest offset of an address from the top of the stack at the entry.
+    fn offsets(&mut self, address: Word) -> Option<(i128, i128)> {
+        let convention = &self.code.description.convention;
+        let distances = self.words.distances(self.start.get(convention.stack_pointer), address)?;
+        let unbiased = |distance: &i128| distance.saturating_sub(convention.stack_bias.into());
+        Some((unbiased(distances.start()), unbiased(distances.end())))
+    }
+
+    /// For an access of `count` elements, which may run from the code's own stack into the frame.
+    pub(super) fn check_length(&mut self, address: Word, count: Word, bytes: u32) {
+        let (known, ones) = self.words.known_bits(count);
+        let longest =
+            ((ones | !known) & mask(self.words.width(count))).saturating_mul(bytes.into());
+        if self.words.is_stack_address(address)
+            && self
+                .offsets(address)
+                .is_none_or(|(_, most)| most.saturating_add_unsigned(longest) > 0)
+        {
+            self.note(Note::UnplacedStackAccess);
+        }
+    }
+
+    /// On which side of the stack pointer at the entry an access lies.
+    pub(super) fn place_on_stack(&mut self, address: Word, bytes: u32, state: &State) -> Place {
+        let convention = &self.code.description.convention;
+        let (base, bias) = (self.start.get(convention.stack_pointer), convention.stack_bias.into());
+        let offsets = self.offsets(address);
+        match offsets {
+            Some((_, most)) if most <= -i128::from(bytes) => return Place::OwnStack,
+            Some((least, most)) if least == most => return Place::CallersFrame(least.max(0) as i64),
+            _ => self.note(Note::UnplacedStackAccess),
+        }
+        // Code that has set no stack aside, and adds an input to the stack pointer, indexes the frame.
+        let (terms, constant) = self.words.terms(address);
+        let width = self.words.width(address);
+        let offset = sign_extend(constant, width).saturating_sub_unsigned(bias);
+        let indexes_frame = state.get(convention.stack_pointer) == base
+            && offset >= 0
+            && terms.contains(&(base, 1))
+            && terms
+                .iter()
+                .all(|&(term, by)| sign_extend(by, width) > 0 && self.words.is_of_entry(term));
+        match offsets {
+            Some((least @ 0.., _)) => Place::CallersFrame(least as i64),
+            _ if indexes_frame => Place::CallersFrame(offset as i64),
+            _ => Place::OwnStack,
+        }
+    }
+
+    /// Whether it is a fixed place above the stack pointer at the entry, which the compiler uses as it likes.
+    fn is_in_callers_locals(&self, (terms, offset): &Location) -> bool {
+        let convention = &self.code.description.convention;
+        let base = self.start.get(convention.stack_pointer);
+        let offset = sign_extend(*offset, self.words.width(base)) as i64;
+        let offset = offset.saturating_sub_unsigned(convention.stack_bias);
+        terms[..] == [(base, 1)]
+            && offset >= 0
+            && !self.entry.linkage.iter().any(|own| own.contains(&offset))
     }
 
     /// Whether it is a fixed place below the stack pointer at the entry, or one that was aligned from it.

@@ -4,6 +4,7 @@
 //! knows which of its bits depend on something undefined.
 
 mod arithmetic;
+mod bounds;
 mod cases;
 #[cfg(test)]
 mod tests;
@@ -79,6 +80,12 @@ pub enum Origin {
     Entry(Register),
     /// A callee or the kernel was free to overwrite it, and returns nothing there.
     Overwritten(Register),
+    /// It held a value before a call, and holds a result afterwards only if that is a large one.
+    FurtherResult(Register),
+    /// An output that the code has left to a callee, whose convention preserves it.
+    Preserved(Register),
+    /// The frame of the function around the code.
+    Frame,
     /// A part of the stack that the code has not written.
     Stack,
     /// One that it has written, and then left to a callee or to a signal handler.
