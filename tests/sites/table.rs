@@ -18,9 +18,9 @@ fn target_named(name: &str) -> Target {
     Target::new(Profile::plain(name).into(), &cfg, &serde_json::json!({ "llvm-target": name }))
 }
 
-/// The headlines of the findings, and the doubts. Lines are parted by `; `. The IR's globals and
+/// The headlines of the findings with the doubts, and then what the runs have left out. Lines are parted by `; `. The IR's globals and
 /// metadata follow the function's body, after ` | `.
-fn verdict(target: &str, ir: &str, asm: &str) -> String {
+fn verdict(target: &str, ir: &str, asm: &str) -> [String; 2] {
     let indented = |text: &str| {
         let indent = |line: &str| if line.ends_with(':') { "" } else { "\t" };
         text.split("; ").map(|line| format!("{}{line}\n", indent(line))).collect::<String>()
@@ -39,17 +39,27 @@ fn verdict(target: &str, ir: &str, asm: &str) -> String {
     let judgement = Judge::new(&listing, target).judge("f");
     assert_eq!(judgement.skip.is_some(), !judgement.tally.untied.is_empty());
     let findings = judgement.findings.iter().map(|own| own.finding.headline());
-    findings.chain(judgement.tally.untied.iter().map(|own| format!("{:?}", own.doubt))).join("\n")
+    let doubts = judgement.tally.untied.iter().map(|own| format!("{:?}", own.doubt));
+    let mut gaps = judgement.tally.unrun.iter().map(|own| format!("{:?}", own.gap));
+    [findings.chain(doubts).join("\n"), gaps.join(" ")]
 }
 
 /// An empty expectation is a pass.
 #[track_caller]
 pub fn holds(target: &str, ir: &str, rows: &[(&str, &str)]) {
     for (asm, expected) in rows {
-        let found = verdict(target, ir, asm);
+        let [found, _] = verdict(target, ir, asm);
         assert!(
             found.contains(expected) && found.is_empty() == expected.is_empty(),
             "{asm}: {found}"
         );
     }
+}
+
+/// For a function without findings, the reason for each site that the runs have not compared.
+#[track_caller]
+pub fn gaps(target: &str, ir: &str, asm: &str) -> String {
+    let [found, gaps] = verdict(target, ir, asm);
+    assert_eq!(found, "", "{asm}");
+    gaps
 }

@@ -57,7 +57,7 @@ fn each_site_is_counted_and_fails_or_is_named_at_its_own_line() {
     report.says("an atomic store at own/src/lib.rs:5");
     let saved = project.path().join("saved");
     let report = run(&mut asmgate(["report", saved.to_str().unwrap(), "--format=json"])).json();
-    assert_eq!(report["sites"], serde_json::json!({ "tied": 1, "untied": 1 }));
+    assert_eq!(report["sites"], serde_json::json!({ "tied": 1, "untied": 1, "unrun": 0 }));
     assert_eq!(report["results"][0]["status"], "skipped");
 }
 

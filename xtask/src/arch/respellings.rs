@@ -2,10 +2,12 @@
 //!
 //! LLVM parses a template and prints each instruction anew, under the name that it prefers.
 
+use crate::machine::Text;
 use regex::Regex;
 use std::cell::OnceCell;
 
-/// All in lower case. The pairs of `aliases` and `expansions` are regular expressions for whole mnemonics.
+/// All in lower case. `aliases`, `expansions`, `reordered` and `modifiers` hold regular expressions for
+/// whole names.
 #[derive(Clone, Copy, Default)]
 pub struct Table {
     /// What may come or go at the start of a mnemonic, and at its end.
@@ -22,6 +24,18 @@ pub struct Table {
     /// The words before a mnemonic that change what it does, and those that only choose an encoding.
     pub prefixes: &'static [&'static str],
     pub hints: &'static [&'static str],
+    /// What starts a comment after an instruction, beside `//`.
+    pub comment: Option<char>,
+    /// The instructions whose registers may be printed in another order.
+    pub reordered: &'static str,
+    /// The words among operands that are not printed as they were written, or not at all.
+    pub fillers: &'static [&'static str],
+    /// LLVM's modifiers that print an operand's own register, each with the names that it gives.
+    pub modifiers: &'static [(&'static str, &'static str)],
+    /// Where a bare number may be a general register, the start of that register's name.
+    pub bare_registers: Option<&'static str>,
+    /// The name of each number that the intrinsic of a barrier takes.
+    pub barrier_options: &'static [&'static str],
 }
 
 /// Most blocks are printed as they were written, so the expressions are compiled on first use.
@@ -29,11 +43,14 @@ pub struct Respellings {
     table: Table,
     aliases: OnceCell<Vec<[Regex; 2]>>,
     expansions: OnceCell<Vec<[Regex; 2]>>,
+    modifiers: OnceCell<Vec<[Regex; 2]>>,
+    reordered: OnceCell<Regex>,
 }
 
 impl Respellings {
     pub fn new(table: Table) -> Self {
-        Self { table, aliases: OnceCell::new(), expansions: OnceCell::new() }
+        let (aliases, expansions, modifiers, reordered) = Default::default();
+        Self { table, aliases, expansions, modifiers, reordered }
     }
 
     /// Whether `printed` may be the instruction `written`, or the first that it expands to.
@@ -42,12 +59,13 @@ impl Respellings {
             let aliases = self.aliases.get_or_init(|| compile(self.table.aliases));
             self.has_pair(aliases, written, printed) || self.has_pair(aliases, printed, written)
         };
+        self.is_respelt(written, printed) || is_alias() || self.expands(written, printed)
+    }
+
+    /// Whether the two differ only in what may come or go, and so take the same operands.
+    pub fn is_respelt(&self, written: &str, printed: &str) -> bool {
         let is_form_of = |long, short| self.forms(long).contains(&self.forms(short)[0]);
-        written == printed
-            || is_form_of(written, printed)
-            || is_form_of(printed, written)
-            || is_alias()
-            || self.expands(written, printed)
+        written == printed || is_form_of(written, printed) || is_form_of(printed, written)
     }
 
     pub fn expands(&self, written: &str, printed: &str) -> bool {
@@ -67,11 +85,50 @@ impl Respellings {
         self.table.hints.contains(&word) || word.starts_with('{')
     }
 
-    fn has_pair(&self, pairs: &[[Regex; 2]], first: &str, second: &str) -> bool {
-        let fits = |pattern: &Regex, name: &str| {
-            pattern.is_match(name) || self.forms(name).iter().any(|own| pattern.is_match(own))
+    pub fn reorders(&self, mnemonic: &str) -> bool {
+        self.fits(self.reordered.get_or_init(|| whole(self.table.reordered)), mnemonic)
+    }
+
+    pub fn without_comment<'l>(&self, line: &'l str) -> &'l str {
+        self.table.comment.and_then(|mark| line.split_once(mark)).map_or(line, |(code, _)| code)
+    }
+
+    pub fn is_filler(&self, word: &str) -> bool {
+        self.table.fillers.contains(&word)
+    }
+
+    /// Any other modifier prints a part of the register, or its neighbour.
+    pub fn keeps_register(&self, modifier: &str) -> bool {
+        modifier.is_empty() || self.table.modifiers.iter().any(|own| own.0 == modifier)
+    }
+
+    /// Whether an operand with `modifier` is printed under such a name.
+    pub fn is_modified(&self, modifier: &str, name: &str) -> bool {
+        let modifiers = || self.modifiers.get_or_init(|| compile(self.table.modifiers)).iter();
+        modifier.is_empty() || modifiers().any(|[a, b]| a.is_match(modifier) && b.is_match(name))
+    }
+
+    pub fn register_numbered(&self, word: &str) -> Option<String> {
+        Some(format!("{}{}", self.table.bare_registers?, word.parse::<u8>().ok()?))
+    }
+
+    /// Whether `printed` is the barrier `mnemonic`, with the option that its intrinsic is given.
+    pub fn is_barrier(&self, mnemonic: &str, option: Option<usize>, printed: &str) -> bool {
+        let Text { mnemonic: own, rest, .. } = Text::parse(printed);
+        let is_option = |option: usize| {
+            let numbers = [format!("{option}"), format!("{option:#x}")];
+            numbers.iter().any(|number| number == rest.trim_start_matches('#'))
+                || self.table.barrier_options.get(option) == Some(&rest)
         };
-        pairs.iter().any(|[a, b]| fits(a, first) && fits(b, second))
+        own.starts_with(mnemonic) && (rest.is_empty() || option.is_none_or(is_option))
+    }
+
+    fn fits(&self, pattern: &Regex, name: &str) -> bool {
+        pattern.is_match(name) || self.forms(name).iter().any(|own| pattern.is_match(own))
+    }
+
+    fn has_pair(&self, pairs: &[[Regex; 2]], first: &str, second: &str) -> bool {
+        pairs.iter().any(|[a, b]| self.fits(a, first) && self.fits(b, second))
     }
 
     /// The mnemonic with one name for each condition, and then without what may come or go.
@@ -84,7 +141,10 @@ impl Respellings {
     }
 }
 
+fn whole(pattern: &str) -> Regex {
+    Regex::new(&format!("^(?:{pattern})$")).expect("the tables hold valid patterns")
+}
+
 fn compile(pairs: &[(&str, &str)]) -> Vec<[Regex; 2]> {
-    let whole = |own| Regex::new(&format!("^(?:{own})$")).expect("the tables hold valid patterns");
     pairs.iter().map(|&(first, second)| [first, second].map(whole)).collect()
 }

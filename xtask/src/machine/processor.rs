@@ -62,9 +62,9 @@ pub trait Processor {
         false
     }
 
-    /// The relocations with which an instruction reads from the linker's tables where a
-    /// thread-local is. The IR has no such load.
-    fn thread_table_relocations(&self) -> &'static [&'static str] {
+    /// What marks an instruction that reads from a table where a thread-local is, or where a branch
+    /// leads. The IR has no such load.
+    fn table_reads(&self) -> &'static [&'static str] {
         &[]
     }
 

@@ -10,6 +10,9 @@ pub struct SiteTally {
     /// Those that got a verdict, whether or not they hold.
     pub tied: usize,
     pub untied: Vec<Untied>,
+    /// Some of those that are tied.
+    #[serde(default)]
+    pub unrun: Vec<Unrun>,
 }
 
 /// A site that could not be held to its instructions, and so has not passed.
@@ -41,7 +44,41 @@ pub enum Doubt {
     NoModel,
 }
 
+/// A site that has its instructions, but whose values and conditions the runs have not compared.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Unrun {
+    pub kind: SiteKind,
+    pub gap: Gap,
+    pub location: Option<Location>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Gap {
+    /// Not every operand of a block's instructions could be held to its template.
+    Operands,
+    /// No run has known all that it stores or is given.
+    Value,
+    /// A branch that decides whether it happens has an arm that no run has taken.
+    Branch,
+    /// No run has gone through one of its copies in the assembly.
+    Copy,
+    /// The back end has several ways with an access of its kind and width.
+    Form,
+    Stack,
+    NotReached,
+    Unwinding,
+    /// The model cannot call its function.
+    Function,
+}
+
 impl SiteTally {
+    /// Those of the untied sites come first.
+    pub fn locations(&mut self) -> impl Iterator<Item = &mut Option<Location>> {
+        let untied = self.untied.iter_mut().map(|own| &mut own.location);
+        untied.chain(self.unrun.iter_mut().map(|own| &mut own.location))
+    }
+
     pub fn total(&self) -> usize {
         self.tied + self.untied.len()
     }

@@ -88,7 +88,7 @@ pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
         compiler: compiler(&digest.run.compiler),
         summary: digest.summary,
         sites: super::sites::tied_and_total(digest.run)
-            .map(|(tied, total)| json!({ "tied": tied, "untied": total - tied })),
+            .map(|(tied, total)| json!({ "tied": tied, "untied": total - tied, "unrun": super::sites::unrun(digest.run).count() })),
         known_bugs: present.chain(fixed).collect(),
         untraced_bugs: untraced.collect(),
         problems: digest.problems.iter().map(problem).collect(),

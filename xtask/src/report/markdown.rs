@@ -50,9 +50,15 @@ pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
     let skips = digest.skips.iter().map(|(skip, checks)| [skip.reason.clone(), checks.extent(3)]);
     table(out, "Not checked", ["Reason", "Extent"], skips)?;
     let untied = sites::untied(digest.run).map(|(outcome, own)| {
-        [sites::place(own), sites::reason(own.doubt).to_owned(), outcome.id()]
+        [sites::place(own.kind, &own.location), sites::reason(own.doubt).to_owned(), outcome.id()]
     });
-    table(out, sites::UNTIED, ["Site", "Reason", "Check"], untied)
+    table(out, sites::UNTIED, ["Site", "Reason", "Check"], untied)?;
+    let unrun = sites::unrun_by_reason(digest.run).into_iter().flat_map(|(reason, places)| {
+        places
+            .into_iter()
+            .map(move |(copies, place)| [place, reason.to_owned(), copies.to_string()])
+    });
+    table(out, sites::UNRUN, ["Site", "Reason", "Copies"], unrun)
 }
 
 fn bug_row(bug: &BugNote, remark: String) -> [String; 5] {

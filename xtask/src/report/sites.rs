@@ -1,11 +1,14 @@
-//! How many of a crate's sites were tied to their instructions, and which were not.
+//! How many of a crate's sites were tied to their instructions and run, and which were not.
 
 use super::faults::site;
 use super::words::{count, number};
-use crate::model::sites::{Doubt, Untied};
-use crate::model::{Outcome, Run};
+use crate::model::fault::SiteKind;
+use crate::model::sites::{Doubt, Gap, Unrun, Untied};
+use crate::model::{Location, Outcome, Run};
+use itertools::Itertools;
 
 pub const UNTIED: &str = "Sites that were not tied to their instructions";
+pub const UNRUN: &str = "Sites whose values and conditions were not compared";
 
 /// `None` unless the run is of a crate.
 pub fn tied_and_total(run: &Run) -> Option<(usize, usize)> {
@@ -14,8 +17,24 @@ pub fn tied_and_total(run: &Run) -> Option<(usize, usize)> {
 }
 
 pub fn sentence(run: &Run) -> Option<String> {
-    tied_and_total(run)
-        .map(|(tied, total)| format!("{} of {} tied", number(tied), count(total, "site")))
+    let (tied, total) = tied_and_total(run)?;
+    let unrun = Some(unrun(run).count()).filter(|&own| own > 0);
+    let unrun = unrun.map(|own| format!(", {} of them not run in full", number(own)));
+    Some(format!("{} of {} tied{}", number(tied), count(total, "site"), unrun.unwrap_or_default()))
+}
+
+pub fn unrun(run: &Run) -> impl Iterator<Item = &Unrun> {
+    run.outcomes.iter().flat_map(|outcome| &outcome.sites).flat_map(|own| &own.unrun)
+}
+
+/// For each reason, the places that it holds for and the number of sites at each.
+pub fn unrun_by_reason(run: &Run) -> Vec<(&'static str, Vec<(usize, String)>)> {
+    let groups = unrun(run).into_group_map_by(|own| own.gap).into_iter().sorted_by_key(|own| own.0);
+    let places = |sites: Vec<&Unrun>| {
+        let places = sites.into_iter().map(|own| place(own.kind, &own.location));
+        places.sorted().dedup_with_count().collect()
+    };
+    groups.map(|(gap, sites)| (gap_reason(gap), places(sites))).collect()
 }
 
 /// Without those of a target that has no model, whose skip says all that there is to say.
@@ -27,9 +46,9 @@ pub fn untied(run: &Run) -> impl Iterator<Item = (&Outcome, &Untied)> {
 }
 
 /// The site and its line.
-pub fn place(untied: &Untied) -> String {
-    let line = untied.location.as_ref().map(|at| format!(" at {}:{}", at.file, at.line));
-    format!("{}{}", site(untied.kind), line.unwrap_or_default())
+pub fn place(kind: SiteKind, location: &Option<Location>) -> String {
+    let line = location.as_ref().map(|at| format!(" at {}:{}", at.file, at.line));
+    format!("{}{}", site(kind), line.unwrap_or_default())
 }
 
 pub fn reason(doubt: Doubt) -> &'static str {
@@ -45,5 +64,19 @@ pub fn reason(doubt: Doubt) -> &'static str {
         }
         Doubt::TooLarge => "its function is too large",
         Doubt::NoModel => "there is no model of the target's assembly",
+    }
+}
+
+fn gap_reason(gap: Gap) -> &'static str {
+    match gap {
+        Gap::Operands => "not every operand of its instructions could be held to its template",
+        Gap::Value => "no run knew all that it stores or is given",
+        Gap::Branch => "a branch that decides on it has an arm that no run took",
+        Gap::Copy => "no run went through one of its copies in the assembly",
+        Gap::Form => "a run cannot follow an access of its kind and width",
+        Gap::Stack => "it is on the stack",
+        Gap::NotReached => "no run got as far",
+        Gap::Unwinding => "only unwinding leads to it",
+        Gap::Function => "the model cannot call its function",
     }
 }

@@ -23,7 +23,7 @@ pub fn facts(target: &Target) -> Option<InlineAsm> {
         table_name: |name| name.replace('w', "x").replace(['q', 'd', 's'], "v"),
         callee_saved: Some("x20"),
         in_model: Some(InModel::new(locate).lacking_if(!target.has_feature("neon"), "v[0-31]")),
-        respellings: super::respellings::table(),
+        respellings: super::respellings::table(target),
         ..InlineAsm::stable(since, NamedRegister::new("x0"))
     })
 }

@@ -1,8 +1,10 @@
 //! AArch64: the names under which LLVM prints the instructions of an `asm!` block.
 
+use crate::arch::arm::BARRIER_OPTIONS;
 use crate::arch::respellings::Table;
+use crate::model::Target;
 
-pub fn table() -> Table {
+pub fn table(target: &Target) -> Table {
     Table {
         ends: &[
             ".8b", ".16b", ".4h", ".8h", ".2s", ".4s", ".1d", ".2d", ".1q", ".b", ".h", ".s", ".d",
@@ -71,6 +73,18 @@ pub fn table() -> Table {
             ("b(cs|hs)", r"b\.hs"),
             ("b(cc|lo)", r"b\.lo"),
         ],
+        reordered: "f?(cm|ac)(l[esto]|g[et]|h[is])",
+        modifiers: &[
+            ("w", "w.*"),
+            ("x", "x.*"),
+            ("b", "b.*"),
+            ("h", "h.*"),
+            ("s", "s.*"),
+            ("d", "d.*"),
+            ("q", "q.*"),
+        ],
+        barrier_options: &BARRIER_OPTIONS,
+        comment: target.has_cfg("target_vendor", "apple").then_some(';'),
         ..Table::default()
     }
 }

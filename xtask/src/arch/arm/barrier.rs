@@ -2,6 +2,12 @@
 
 use crate::model::ordering::Orders;
 
+/// By their encodings, with a gap for each that is reserved.
+#[rustfmt::skip]
+pub const BARRIER_OPTIONS: [&str; 16] = [
+    "", "oshld", "oshst", "osh", "", "nshld", "nshst", "nsh", "", "ishld", "ishst", "ish", "", "ld", "st", "sy",
+];
+
 /// The option of `dmb` or `dsb`. The non-shareable domain does not reach other cores.
 pub fn barrier(option: &str) -> Option<Orders> {
     match option {

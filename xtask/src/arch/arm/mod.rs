@@ -10,7 +10,7 @@ mod respellings;
 mod runtime;
 
 use super::{Architecture, NamedProfile};
-pub(super) use barrier::barrier;
+pub(super) use barrier::{BARRIER_OPTIONS, barrier};
 pub(super) use features::in_attributes as features_in_attributes;
 
 pub static ARCHITECTURE: Architecture = Architecture {

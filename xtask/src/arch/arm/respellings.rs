@@ -1,5 +1,6 @@
 //! Arm: the names under which LLVM prints the instructions of an `asm!` block.
 
+use crate::arch::arm::BARRIER_OPTIONS;
 use crate::arch::respellings::Table;
 
 pub fn table() -> Table {
@@ -44,6 +45,11 @@ pub fn table() -> Table {
             "it", "ite", "itt", "itee", "itet", "itte", "ittt", "iteee", "iteet", "itete", "itett",
             "ittee", "ittet", "ittte", "itttt",
         ],
+        // Thumb's short encodings commute their sources, and a list is printed in ascending order.
+        reordered: r"(ad[cd]|and|orr|eor|mul)s?(..)?|v?(ldm|stm|push|pop)\w*|v(c|ac)[lg][et]\S*",
+        modifiers: &[("p", "d.*"), ("q", "q.*")],
+        barrier_options: &BARRIER_OPTIONS,
+        comment: Some('@'),
         ..Table::default()
     }
 }

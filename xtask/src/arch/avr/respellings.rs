@@ -20,6 +20,7 @@ pub fn table() -> Table {
             ("ld", "ldd"),
             ("st", "std"),
         ],
+        comment: Some(';'),
         ..Table::default()
     }
 }

@@ -22,6 +22,8 @@ pub fn table() -> Table {
             ),
             ("(call|tail)(3[06])?", "pcaddu1[28]i|jirl|jr|bl?"),
         ],
+        reordered: "b(gt|le)u?",
+        comment: Some('#'),
         ..Table::default()
     }
 }

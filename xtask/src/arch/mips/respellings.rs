@@ -43,6 +43,8 @@ pub fn table() -> Table {
         ],
         // It fills delay slots, and builds a large operand in `$at`.
         added: &["nop", "lui", "ori", "addiu", "addu", "daddu"],
+        reordered: "sgtu?|jalr?",
+        comment: Some('#'),
         ..Table::default()
     }
 }

@@ -63,6 +63,9 @@ pub fn table() -> Table {
             (r"bso\w*", r"bun\w*"),
             (r"bns\w*", r"bnu\w*"),
         ],
+        reordered: r"subc?\.?|isel\w*",
+        bare_registers: Some("r"),
+        comment: Some('#'),
         ..Table::default()
     }
 }

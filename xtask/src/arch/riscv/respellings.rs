@@ -81,6 +81,9 @@ pub fn table() -> Table {
         ],
         // An access of a symbol starts with this.
         added: &["auipc"],
+        // The compressed forms commute their sources.
+        reordered: r"addw?|and|x?or|mul|b(gt|le)u?|sgtu?|fg[te]\.[hsdq]",
+        comment: Some('#'),
         ..Table::default()
     }
 }

@@ -18,6 +18,7 @@ pub fn table() -> Table {
             ("llgfi", "llilf"),
             ("llghi", "llill"),
         ],
+        comment: Some('#'),
         ..Table::default()
     }
 }

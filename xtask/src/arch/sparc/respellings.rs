@@ -40,6 +40,7 @@ pub fn table() -> Table {
             ("unimp", "illtrap"),
         ],
         expansions: &[("set(x|[su]w)?", "sethi|or|mov|sllx|xor|sra|signx")],
+        comment: Some('!'),
         ..Table::default()
     }
 }

@@ -63,6 +63,22 @@ pub fn table() -> Table {
             "notrack", "xacquire", "xrelease", "rex64", "data16", "data32", "addr32", "cs", "ds",
             "es", "fs", "gs", "ss",
         ],
+        // A shorter encoding of a vector instruction may take its sources the other way round.
+        reordered: r"xchg|test|v\w+|f\w+",
+        fillers: &[
+            "ptr", "byte", "word", "dword", "qword", "tbyte", "xmmword", "ymmword", "zmmword",
+            "offset", "rip",
+        ],
+        modifiers: &[
+            ("b", r"%([a-d]l|[sd]il|[sb]pl|r\d+b)"),
+            ("w", r"%([a-d]x|[sd]i|[sb]p|r\d+w)"),
+            ("k", r"%(e..|r\d+d)"),
+            ("q", r"%([er][a-z]{2}|r\d+)"),
+            ("x", r"%xmm\d+"),
+            ("t", r"%ymm\d+"),
+            ("g", r"%zmm\d+"),
+        ],
+        comment: Some('#'),
         ..Table::default()
     }
 }

@@ -91,7 +91,7 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
 
     pub fn of_access(&self, node: usize, access: &Access, half: Half) -> Vec<Candidate> {
         let text = self.translation.graph.line(node).map_or("", |line| line.text);
-        if self.translation.thread_table_relocations.iter().any(|own| text.contains(own)) {
+        if self.translation.table_reads.iter().any(|own| text.contains(own)) {
             return Vec::new();
         }
         let (chain, shape) = (self.chain(node), self.translation.shapes.of_access(access));
@@ -153,7 +153,7 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
     pub fn of_barrier(&self, node: usize, orders: Orders) -> Vec<Candidate> {
         let Translation { rules, graph, .. } = self.translation;
         let provided = Provided { anywhere: orders, ..Provided::default() };
-        let mnemonic = graph.line(node).map_or("", |line| Text::parse(line.text).mnemonic);
+        let line = graph.line(node).map_or("", |line| line.text);
         let is_barrier = graph.flow.event(node).access().is_none();
         let serves = |step: &Step| match &step.action {
             Action::Atomic(atomic) if atomic.kind == AtomicKind::Fence => {
@@ -167,8 +167,7 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
                     && rules.barrier_as_rmw.is_some()
                     && is_idempotent(atomic)
             }
-            Action::Barrier(name) => mnemonic.starts_with(name),
-            _ => false,
+            _ => self.translation.is_barrier_of(step, line),
         };
         let sites = self.translation.sites.iter().copied();
         let served = sites.filter(|&step| serves(&self.translation.steps.steps[step]));
@@ -176,8 +175,9 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
     }
 
     pub fn of_block(&self, node: usize) -> Vec<Candidate> {
-        let lines = self.translation.block_lines(node);
-        let emitted = lines.iter().map(|line| Text::parse(line.text).mnemonic).collect_vec();
+        let site = self.translation.graph.flow.nodes[node].site;
+        let lines = site.map(|site| self.translation.block_lines(site)).unwrap_or_default();
+        let emitted = lines.iter().map(|line| Text::parse(line).mnemonic).collect_vec();
         let chain = self.chain(node);
         let clues = |&step: &usize| {
             let Action::Block(block) = &self.translation.steps.steps[step].action else {
@@ -199,7 +199,7 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
         let mut found = self.translation.sites.iter().filter_map(clues).collect_vec();
         if found.iter().any(|own| own.has_content) {
             // Of blocks with the same mnemonics, those that have most of their operands in the text.
-            let words: FxHashSet<_> = lines.iter().flat_map(|line| literals(line.text)).collect();
+            let words: FxHashSet<_> = lines.iter().flat_map(|line| literals(line)).collect();
             let strangers =
                 |own: &Clues| match &self.translation.steps.steps[own.candidate.step].action {
                     Action::Block(block) if !block.has_comments() => {

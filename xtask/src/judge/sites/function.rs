@@ -1,20 +1,20 @@
 //! Judges the functions of a listing about which no case makes a claim.
 
-use super::run::Machine;
+use super::run::{Machine, Runner};
 use super::{Translation, address, diverging, verdict};
 use crate::arch::{self, atomic_rules::AtomicRules, atomic_rules::locking_call};
-use crate::arch::{inline_asm::InlineAsm, respellings::Respellings};
+use crate::arch::{audit::InstructionSet, inline_asm::InlineAsm, respellings::Respellings};
 use crate::judge::atomics::report::Report;
 use crate::judge::atomics::reservations::{self, Context};
 use crate::judge::atomics::rules::OPERATION;
 use crate::judge::atomics::{ir_only, locks};
 use crate::listing::asm::PrivateChunks;
-use crate::listing::ir::{Function, Instruction, Steps};
+use crate::listing::ir::{Function, Instruction, Step, Steps};
 use crate::listing::{Listing, asm};
-use crate::machine::Image;
 use crate::machine::analyse::Analyser;
+use crate::machine::{Description, Image, Register};
 use crate::model::fault::AssemblyFault;
-use crate::model::sites::{Doubt, SiteTally, Untied};
+use crate::model::sites::{Doubt, Gap, SiteTally, Unrun, Untied};
 use crate::model::{Fault, Finding, Skip, SkipKind, Target};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -31,6 +31,9 @@ pub(super) struct Model<'a> {
     pub analyser: Analyser<'a>,
     pub rules: AtomicRules,
     pub respellings: Respellings,
+    /// For the names of registers.
+    pub instruction_set: Option<Box<dyn InstructionSet>>,
+    pub flags: FxHashMap<String, Vec<Register>>,
     machine: Machine<'a>,
 }
 
@@ -39,10 +42,11 @@ pub struct Judgement<'a> {
     pub findings: Vec<Blame<'a>>,
     /// The part that could not be judged. An untied site gives one.
     pub skip: Option<Skip>,
-    /// The untied sites have no location yet.
+    /// Its sites have no location yet.
     pub tally: SiteTally,
-    /// One for each of them.
+    /// One for each site in the list of that name in `tally`.
     pub untied: Vec<Instruction<'a>>,
+    pub unrun: Vec<Instruction<'a>>,
     /// Of a function that has both IR and assembly.
     pub graph: Option<asm::Graph<'a>>,
     /// For a node of `graph`, the sites whose own access or block it may be.
@@ -59,10 +63,17 @@ pub struct Blame<'a> {
 }
 
 impl<'a> Judgement<'a> {
-    pub(super) fn leave_untied(&mut self, step: &crate::listing::ir::Step<'a>, doubt: Doubt) {
+    pub(super) fn leave_untied(&mut self, step: &Step<'a>, doubt: Doubt) {
         if let Some(kind) = super::roles::kind(step) {
             self.tally.untied.push(Untied { kind, doubt, location: None });
             self.untied.push(step.instruction);
+        }
+    }
+
+    pub(super) fn leave_unrun(&mut self, step: &Step<'a>, gap: Gap) {
+        if let Some(kind) = super::roles::kind(step) {
+            self.tally.unrun.push(Unrun { kind, gap, location: None });
+            self.unrun.push(step.instruction);
         }
     }
 
@@ -95,10 +106,14 @@ impl<'a> Judge<'a> {
                 arch::processor(target)?,
             );
             analyser.share_rooms_with(&mut image);
+            let (facts, instruction_set) = (InlineAsm::of(target), arch::audit::of(target));
+            let respellings = facts.as_ref().map(|own| own.respellings).unwrap_or_default();
+            // A block is played only where its operands can be read.
+            let played = facts.filter(|_| instruction_set.is_some());
             Some(Model {
-                respellings: Respellings::new(
-                    InlineAsm::of(target).map(|own| own.respellings).unwrap_or_default(),
-                ),
+                respellings: Respellings::new(respellings),
+                instruction_set,
+                flags: played.and_then(|own| flags(&own, image.description())).unwrap_or_default(),
                 module,
                 analyser,
                 rules: AtomicRules::of(target)?,
@@ -152,6 +167,12 @@ impl<'a> Judge<'a> {
     }
 }
 
+fn flags(facts: &InlineAsm, description: &Description) -> Option<FxHashMap<String, Vec<Register>>> {
+    let locate = facts.in_model.as_ref()?.locate;
+    let names = facts.flags.iter().flat_map(|own| own.groups()).flat_map(|(_, names)| names);
+    Some(names.map(|name| (name.clone(), locate(description, &name))).collect())
+}
+
 impl<'a> Model<'a> {
     /// What stays in `found` is about no site.
     fn judge(
@@ -189,10 +210,9 @@ impl<'a> Model<'a> {
         let Some((function, steps)) = source else { return };
         match Translation::new(self, function, steps, &graph) {
             Some(translation) => {
-                let run = |broken: &_| {
-                    self.machine.departure(&translation, self.module.chunk_of(code.name)?, broken)
-                };
-                verdict::judge(&translation, std::mem::take(found), run, judgement)
+                let runner =
+                    Runner { machine: &self.machine, chunk: self.module.chunk_of(code.name) };
+                verdict::judge(&translation, std::mem::take(found), runner, judgement)
             }
             None => judgement.leave_all_untied(steps, Doubt::TooLarge),
         }

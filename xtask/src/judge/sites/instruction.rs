@@ -4,7 +4,6 @@ use super::Tied;
 use super::candidates::Candidate;
 use super::operation::Written;
 use super::roles::{Passage, is_atomic, selects};
-use super::template;
 use super::verdict::{Shown, shown};
 use crate::judge::atomics::rules::{OPERATION, RETRY, STAYS_RMW, WIDTH};
 use crate::listing::ir::{Action, AtomicKind};
@@ -12,7 +11,6 @@ use crate::machine::analyse::{AccessKind, Direction, Event};
 use crate::model::fault::AssemblyFault;
 use crate::model::meaning::is_outlined;
 use crate::model::sites::Doubt;
-use itertools::Itertools;
 
 impl Tied<'_, '_, '_> {
     pub fn judge_instruction(
@@ -114,10 +112,9 @@ impl Tied<'_, '_, '_> {
     }
 
     fn has_text_of(&self, node: usize, step: usize) -> bool {
-        let Action::Block(block) = &self.steps()[step].action else { return true };
-        let printed = self.translation.block_lines(node).into_iter().map(|line| line.text);
-        let printed = printed.collect_vec();
-        template::yields(block, &printed, self.translation.respellings)
+        let site = self.translation.graph.flow.nodes[node].site;
+        !matches!(self.steps()[step].action, Action::Block(_))
+            || site.and_then(|site| self.translation.binding(site, step)).is_some()
     }
 
     /// Whether a path from the load-linked `link` goes on without meeting a store-conditional.

@@ -32,7 +32,11 @@ impl Tied<'_, '_, '_> {
         let accesses =
             (0..steps.len()).filter(is_held).filter(|_| !self.translation.has_unknown_code);
         accesses.filter_map(|step| {
-            self.loss(step).filter(|_| !self.may_be_left_out(step) && !self.may_share_a_load(step))
+            self.loss(step).filter(|_| {
+                !self.may_be_left_out(step)
+                    && !self.may_share_a_load(step)
+                    && !self.dies_unseen(step)
+            })
         })
     }
 
@@ -124,6 +128,21 @@ impl Tied<'_, '_, '_> {
         }) || others
             .flat_map(|other| self.points.of_step[other].iter().map(move |point| (other, point)))
             .any(takes_it_in)
+    }
+
+    /// Whether `step` accesses a local whose life ends before any site can see it.
+    fn dies_unseen(&self, step: usize) -> bool {
+        let steps = &self.steps()[step..];
+        let Some(Base::Stack(local)) = steps[0].memory.as_ref().map(|own| &own.address.base) else {
+            return false;
+        };
+        let bound = steps.iter().find(|own| own.is_site() || matches!(own.action, Action::Start));
+        let line = |step: &Step<'_>| step.instruction.line.as_ptr();
+        let instructions = self.translation.function.instructions();
+        let mut between = instructions
+            .skip_while(|own| own.line.as_ptr() != line(&steps[0]))
+            .take_while(|own| Some(own.line.as_ptr()) != bound.map(line));
+        between.any(|own| own.ends_life_of(local))
     }
 
     /// Equal loads of two branches become one, with the location of either.

@@ -35,17 +35,19 @@ pub use function::{Blame, Judge, Judgement};
 pub use roles::is_idempotent;
 
 use crate::arch::atomic_rules::AtomicRules;
-use crate::arch::respellings::Respellings;
 use crate::listing::asm::{Graph, Line, LineKind};
 use crate::listing::ir::{Action, Function, Step, Steps};
 use crate::machine::analyse::Event;
-use crate::machine::{Description, Instruction, MicroOp};
+use crate::machine::{Description, Instruction, MicroOp, Register};
 use address::Shapes;
 use candidates::Candidates;
 use function::Model;
 use itertools::Itertools;
 use points::Points;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::RefCell;
+use std::rc::Rc;
+use template::{Binding, Syntax};
 use ties::Ties;
 
 /// What a `resume` of the IR is lowered to.
@@ -62,10 +64,14 @@ struct Translation<'t, 'a> {
     rules: &'t AtomicRules,
     description: &'t Description,
     shapes: Shapes<'t>,
-    respellings: &'t Respellings,
+    syntax: Syntax<'t>,
+    /// The model's registers for each of the flags that a block may clobber.
+    flags: &'t FxHashMap<String, Vec<Register>>,
+    /// By the index of a block among the instructions, and a step.
+    bindings: RefCell<FxHashMap<[usize; 2], Option<Rc<Binding>>>>,
     /// For each instruction, whether its location may be that of another.
     may_be_mislocated: Vec<bool>,
-    thread_table_relocations: &'static [&'static str],
+    table_reads: &'static [&'static str],
     /// For each step, whether a path of the IR leads to it.
     is_reached: Vec<bool>,
     /// The steps that are sites and are reached.
@@ -128,9 +134,15 @@ impl<'t, 'a> Translation<'t, 'a> {
             rules: &model.rules,
             description: model.analyser.description(),
             shapes: Shapes::new(function, flow, model.module, &model.analyser),
-            respellings: &model.respellings,
+            syntax: Syntax {
+                respellings: &model.respellings,
+                names: model.instruction_set.as_ref().map(|own| &own.facts().names),
+                pointer_bits: model.analyser.description().pointer_bits,
+            },
+            flags: &model.flags,
+            bindings: RefCell::default(),
             may_be_mislocated: graph.lines.iter().map(may_be_mislocated).collect(),
-            thread_table_relocations: model.analyser.processor().thread_table_relocations(),
+            table_reads: model.analyser.processor().table_reads(),
             sites: (0..steps.steps.len())
                 .filter(|&at| is_reached[at] && steps.steps[at].is_site())
                 .collect(),
@@ -159,13 +171,24 @@ impl<'t, 'a> Translation<'t, 'a> {
         Some(&site.instruction)
     }
 
-    /// The instructions of the block that starts at `node`.
-    fn block_lines(&self, node: usize) -> Vec<&Line<'a>> {
-        let start = self.graph.flow.nodes[node].site.map_or(0, |site| site + 1);
-        self.graph.lines[start..]
-            .iter()
-            .take_while(|line| line.inline && line.kind != LineKind::InlineStart)
-            .collect()
+    /// The instructions of the block that has the index `site` among them.
+    fn block_lines(&self, site: usize) -> Vec<&'a str> {
+        let lines = self.graph.lines.iter().skip(site + 1);
+        let lines = lines.take_while(|line| line.inline && line.kind != LineKind::InlineStart);
+        lines.map(|line| line.text).collect()
+    }
+
+    /// `None` unless that block has the text of `step`.
+    fn binding(&self, site: usize, step: usize) -> Option<Rc<Binding>> {
+        let Action::Block(block) = &self.steps.steps[step].action else { return None };
+        let bind = || template::bind(block, &self.graph.block_text(site), self.syntax).map(Rc::new);
+        self.bindings.borrow_mut().entry([site, step]).or_insert_with(bind).clone()
+    }
+
+    /// Whether `line` is the instruction that the intrinsic of `step` stands for.
+    fn is_barrier_of(&self, step: &Step, line: &str) -> bool {
+        let Action::Barrier(mnemonic) = step.action else { return false };
+        self.syntax.respellings.is_barrier(mnemonic, step.barrier_option(), line)
     }
 }
 

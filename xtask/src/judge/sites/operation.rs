@@ -227,7 +227,9 @@ impl Update<'_> {
                     .any(|shift| self.fits(pairs, shift, operator, value))
             })
         };
-        let is_hidden = self.memory.is_empty() || others().any(|input| input.is_reloaded);
+        let is_hidden = self.memory.is_empty()
+            || others().any(|input| input.is_reloaded)
+            || self.has_operand_beside_memory();
         let is_blind = || {
             selects
                 && (does(Binary::Second, Operand::Other) || does(Binary::Or, Operand::Constant(0)))
@@ -248,6 +250,18 @@ impl Update<'_> {
         } else {
             Written::NotFollowed
         }
+    }
+
+    /// x86 may keep the operand in `ah` while `al` has the value found.
+    fn has_operand_beside_memory(&self) -> bool {
+        let depends = |formula: &Formula| {
+            let with = |above: u128| {
+                let beside = |input| if self.memory.contains(&input) { above << 8 } else { 0 };
+                formula.evaluate(beside) & mask(self.bits)
+            };
+            with(0) != with(0x5a)
+        };
+        self.bits == 8 && !depends(&self.old) && self.branches.iter().any(|own| depends(&own.new))
     }
 
     fn inputs(&self) -> impl Iterator<Item = Input> {

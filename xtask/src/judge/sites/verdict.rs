@@ -6,6 +6,7 @@ use super::motion::Crossing;
 use super::points::Points;
 use super::roles::kind;
 use super::rules::{ORDERS, PRESENT};
+use super::run::{Runner, Runs};
 use super::{Blame, Judgement, Tied, Translation, ties};
 use crate::listing::ir::{Instruction, Step};
 use crate::machine::analyse::{AccessKind, Direction, Event};
@@ -19,12 +20,11 @@ use rustc_hash::FxHashSet;
 /// A finding, with the node that shows it.
 pub type Shown = (Finding, Option<usize>);
 
-/// `others` are the findings of other rules, which get their sites here. `run` is told the sites that
-/// have a finding, and seeks one for another.
+/// `others` are the findings of other rules, which get their sites here.
 pub fn judge<'a>(
     translation: &Translation<'_, 'a>,
     others: Vec<Shown>,
-    run: impl FnOnce(&FxHashSet<usize>) -> Option<(usize, Finding)>,
+    runner: Runner<'_, 'a>,
     judgement: &mut Judgement<'a>,
 ) {
     let candidates = Candidates::new(translation);
@@ -41,7 +41,7 @@ pub fn judge<'a>(
         sites: node.map(|node| tied.sites_around(node)).unwrap_or_default(),
     };
     judgement.findings.extend(others.into_iter().map(blame));
-    tied.verdict(run, judgement);
+    tied.verdict(runner, judgement);
     judgement.ties = tied.sites_by_node().into_group_map().into_iter().collect();
 }
 
@@ -96,16 +96,12 @@ impl<'a> Tied<'_, '_, 'a> {
         steps.into_iter().map(|step| step.instruction).collect()
     }
 
-    fn verdict(
-        &self,
-        run: impl FnOnce(&FxHashSet<usize>) -> Option<(usize, Finding)>,
-        judgement: &mut Judgement<'a>,
-    ) {
-        let (steps, mut found) = (self.steps(), Vec::new());
+    fn verdict(&self, runner: Runner<'_, 'a>, judgement: &mut Judgement<'a>) {
+        let (steps, mut found, mut tied) = (self.steps(), Vec::new(), Vec::new());
         for &step in &self.translation.sites {
             let mut own = Vec::new();
             match self.judge(step, &mut own) {
-                Ok(()) => judgement.tally.tied += 1,
+                Ok(()) => tied.push(step),
                 Err(doubt) => judgement.leave_untied(&steps[step], doubt),
             }
             found.extend(own.into_iter().map(|finding| (step, finding)));
@@ -139,7 +135,11 @@ impl<'a> Tied<'_, '_, 'a> {
                     .map(|kind| (step, shown(&PRESENT, AssemblyFault::OutOfItsLoop(kind), None))),
             );
         }
-        let departure = run(&found.iter().map(|(step, _)| *step).collect());
+        let broken: FxHashSet<_> = found.iter().map(|(step, _)| *step).collect();
+        judgement.tally.tied = tied.len();
+        tied.retain(|step| !broken.contains(step));
+        let Runs { departure, gaps } = runner.run(self, &broken, &tied);
+        gaps.into_iter().for_each(|(step, gap)| judgement.leave_unrun(&steps[step], gap));
         found.extend(departure.map(|(step, finding)| (step, (finding, None))));
         // A known bug may explain a load that is gone, and must not hide one that has moved.
         let sameness = |(step, (finding, node)): &(usize, Shown)| {

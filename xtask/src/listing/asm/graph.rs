@@ -5,19 +5,46 @@ use crate::machine::Statement;
 use crate::machine::analyse::{Analyser, Event, Flow, Hints, JumpTable, Node};
 use crate::model::meaning::is_outlined;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::RangeInclusive;
 
 pub struct Graph<'a> {
     pub flow: Flow<'a>,
     /// One for each of the flow's sites.
     pub lines: Vec<Line<'a>>,
+    /// What is printed for each `asm!` block, labels too, by its index in `lines`.
+    blocks: FxHashMap<usize, Vec<Line<'a>>>,
+}
+
+impl<'a> Graph<'a> {
+    fn new(flow: Flow<'a>, lines: Vec<Line<'a>>, function: &Function<'a>) -> Self {
+        let starts = |all: &[Line]| {
+            all.iter().positions(|own| own.kind == LineKind::InlineStart).collect_vec()
+        };
+        let inside = |start: usize| {
+            let rest = function.lines[start + 1..].iter().copied();
+            rest.take_while(|own| own.kind != LineKind::InlineEnd).collect()
+        };
+        let blocks =
+            starts(&lines).into_iter().zip(starts(&function.lines).into_iter().map(inside));
+        Self { flow, blocks: blocks.collect(), lines }
+    }
+
+    /// The block at `site` as an assembler would read it.
+    pub fn block_text(&self, site: usize) -> String {
+        let statement = |line: &Line| match line.kind {
+            LineKind::Comment => None,
+            LineKind::Label => Some(format!("{}:", line.text)),
+            _ => Some(line.text.to_owned()),
+        };
+        self.blocks.get(&site).into_iter().flatten().filter_map(statement).join("\n")
+    }
 }
 
 impl<'a> Function<'a> {
     pub fn graph(&self, analyser: &Analyser<'a>) -> Graph<'a> {
         let (statements, lines) = self.open_statements();
-        Graph { flow: analyser.flow(statements, syntax::is_block, &Hints::default()), lines }
+        Graph::new(analyser.flow(statements, syntax::is_block, &Hints::default()), lines, self)
     }
 }
 
@@ -82,7 +109,7 @@ impl<'a> Module<'a> {
             hand_written,
             block_labels,
         };
-        Graph { flow: analyser.flow(statements, syntax::is_block, &hints), lines }
+        Graph::new(analyser.flow(statements, syntax::is_block, &hints), lines, function)
     }
 
     /// Windows has each clean-up in a function of its own, such as `?dtor$7@?0?name@4HA`.

@@ -166,7 +166,7 @@ fn no_text_panics_and_every_instruction_gets_a_node() {
             assert!(module.functions().is_empty() || !module.text().is_empty());
             let Some(analyser) = analyser(&target) else { continue };
             for function in module.functions() {
-                let Graph { flow, lines } = function.graph(&analyser);
+                let Graph { flow, lines, .. } = function.graph(&analyser);
                 let with_nodes = flow.nodes.iter().filter_map(|node| node.site).unique().count();
                 assert_eq!([with_nodes, lines.len()], [flow.sites.len(); 2], "{text}");
             }

@@ -21,6 +21,40 @@ pub struct AsmCall<'a> {
     pub instruction: Instruction<'a>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct AsmOperand<'c> {
+    pub direction: AsmDirection,
+    pub place: AsmPlace<'c>,
+    /// Its width, if it is an integer or a pointer.
+    pub bits: Option<u8>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AsmDirection {
+    Input,
+    /// It may be written before the inputs are read.
+    EarlyOutput,
+    LateOutput,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AsmPlace<'c> {
+    /// A register of the compiler's choice.
+    Class,
+    Named(&'c str),
+    /// The register of the output with this number.
+    Tied(usize),
+    Symbol(&'c str),
+    /// A label, a number or memory.
+    Other,
+}
+
+impl AsmOperand<'_> {
+    pub fn is_input(&self) -> bool {
+        self.direction == AsmDirection::Input
+    }
+}
+
 impl<'a> AsmCall<'a> {
     /// Each with its type and attributes.
     pub fn arguments(&self) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -38,32 +72,39 @@ impl<'a> AsmCall<'a> {
         outputs.filter_map(|text| text.trim_start_matches('&').strip_prefix('{')?.strip_suffix('}'))
     }
 
-    /// For each argument, its width if it is an integer or a pointer that arrives in a register.
-    pub fn register_inputs(&self, pointer_bits: u8) -> Vec<Option<u8>> {
-        let inputs = self.constraints.iter().filter(|own| !own.starts_with(['=', '~', '!']));
+    /// By the numbers that the template has for them: the outputs, the inputs, and then any labels.
+    pub fn operands(&self, pointer_bits: u8) -> Vec<AsmOperand<'_>> {
+        let result = AsmParts::parse(self.instruction).map_or("", |parts| parts.call.result);
+        let result = syntax::words(result).last().unwrap_or_default();
+        let fields = if result.starts_with('{') { syntax::inside(result) } else { result };
+        let (mut results, mut arguments) = (syntax::fields(fields), self.arguments());
         let is_direct = !self.constraints.iter().any(|own| own.contains('*'));
-        let bits = |(argument, constraint): (&str, &String)| {
-            let is_register =
-                constraint == "r" || constraint.starts_with(|c: char| c == '{' || c.is_numeric());
-            match syntax::words(argument).next().filter(|_| is_direct && is_register)? {
+        let operand = |constraint| {
+            let code = str::trim_start_matches(constraint, ['=', '&']);
+            let (direction, value) = match &constraint[..constraint.len() - code.len()] {
+                "" => (AsmDirection::Input, arguments.next()),
+                "=" => (AsmDirection::LateOutput, results.next()),
+                _ => (AsmDirection::EarlyOutput, results.next()),
+            };
+            let mut words = syntax::words(value.unwrap_or_default());
+            let bits = words.next().filter(|_| is_direct).and_then(|name| match name {
                 "ptr" => Some(pointer_bits),
-                name => syntax::integer_bits(name)?.try_into().ok(),
-            }
+                _ => syntax::integer_bits(name)?.try_into().ok(),
+            });
+            let symbol =
+                words.last().and_then(|word| Some(syntax::name(word.strip_prefix('@')?).0));
+            let named = code.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+            let place = match code {
+                _ if !is_direct => AsmPlace::Other,
+                "s" | "i" | "X" | "!i" => symbol.map_or(AsmPlace::Other, AsmPlace::Symbol),
+                _ => (named.map(AsmPlace::Named))
+                    .or_else(|| code.parse().ok().map(AsmPlace::Tied))
+                    .unwrap_or(AsmPlace::Class),
+            };
+            AsmOperand { direction, place, bits }
         };
-        self.arguments().zip(inputs).map(bits).collect()
-    }
-
-    /// The width of its result, if that is one integer or pointer which the block must write to a
-    /// register of the compiler's choice.
-    pub fn lone_output(&self, pointer_bits: u8) -> Option<u8> {
-        let mut outputs = self.constraints.iter().filter(|own| own.starts_with('='));
-        let is_alone = matches!(&**outputs.next()?, "=r" | "=&r") && outputs.next().is_none();
-        let result = AsmParts::parse(self.instruction)?.call.result;
-        let is_tied = self.constraints.iter().any(|own| own == "0");
-        match syntax::words(result).last().filter(|_| is_alone && !is_tied)? {
-            "ptr" => Some(pointer_bits),
-            name => syntax::integer_bits(name)?.try_into().ok(),
-        }
+        let constraints = self.constraints.iter().filter(|own| !own.starts_with('~'));
+        constraints.map(String::as_str).map(operand).collect()
     }
 
     /// Of the instructions of the template, in order. A comment may pass for one.

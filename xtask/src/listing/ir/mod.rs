@@ -22,7 +22,7 @@ mod tests;
 mod types;
 
 pub use address::{Address, Base, Pointers};
-pub use asm_call::AsmCall;
+pub use asm_call::{AsmCall, AsmDirection, AsmOperand, AsmPlace};
 pub use atomic::{Atomic, AtomicKind};
 pub use call::{Call, Memcpy};
 pub use call_type::CallType;

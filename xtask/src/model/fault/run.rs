@@ -19,9 +19,13 @@ pub enum Departure {
     Writes,
     /// An ordinary store that a site orders is not in memory by then.
     Payload,
-    /// No register holds an input of a block.
+    /// An input of a block is not in the register that the block reads.
     Operand,
     Result,
+    /// An output that a block may write at once has the register of an input.
+    SharedRegister,
+    /// An ordinary store is not in memory at the return.
+    Stores,
 }
 
 /// The values that show a departure.

@@ -116,6 +116,7 @@ fn join(mut copies: Vec<Copy>) -> Option<Outcome> {
             let sites = worst.sites.get_or_insert_default();
             sites.tied += more.tied;
             sites.untied.extend(more.untied);
+            sites.unrun.extend(more.unrun);
         }
         worst
     })?;

@@ -228,8 +228,7 @@ impl Surveyor<'_> {
             let module = listing.ir.as_ref().expect("it was given");
             self.note_seen(module.subprograms());
             let mut observer = Observer::new(listing, target).with_line_tables(file_names);
-            for (symbol, Unlocated { findings, skip, mut tally, untied }) in
-                izip!(symbols, verdicts)
+            for (symbol, Unlocated { findings, skip, mut tally, lines }) in izip!(symbols, verdicts)
             {
                 let is_shown = is_compared || !findings.is_empty() || skip.is_some();
                 let (function, source) =
@@ -247,8 +246,8 @@ impl Surveyor<'_> {
                     ..finding
                 });
                 let verdict = Verdict { findings: findings.collect(), skip };
-                for (own, lines) in tally.untied.iter_mut().zip(untied) {
-                    own.location = locate(&lines);
+                for (location, lines) in tally.locations().zip(lines) {
+                    *location = locate(&lines);
                 }
                 let mut outcome = self.outcome(verdict, source.as_ref(), || {
                     let mut observation = observer.observe_found(symbol);

@@ -18,8 +18,8 @@ pub struct Unlocated {
     pub findings: Vec<Traced>,
     pub skip: Option<Skip>,
     pub tally: SiteTally,
-    /// The lines of each untied site of `tally`.
-    pub untied: Vec<Vec<SourceLine>>,
+    /// The lines of each site of `tally` that is untied, and then of each that is unrun.
+    pub lines: Vec<Vec<SourceLine>>,
 }
 
 /// In the order of `symbols`.
@@ -37,7 +37,7 @@ pub fn judge<'a>(
 }
 
 fn judge_one<'a>(listing: &'a Listing<'a>, judge: &Judge<'a>, symbol: &str) -> Unlocated {
-    let (Judgement { findings, skip, tally, untied, .. }, traced) = judge.judge(symbol);
+    let (Judgement { findings, skip, tally, untied, unrun, .. }, traced) = judge.judge(symbol);
     let function = listing.ir.as_ref().and_then(|module| module.function(symbol));
     let chain = |site| function.map(|own| own.source_lines(site)).unwrap_or_default();
     let own_line = |finding: &Finding| {
@@ -48,6 +48,6 @@ fn judge_one<'a>(listing: &'a Listing<'a>, judge: &Judge<'a>, symbol: &str) -> U
         let lines = sites.first().map_or_else(|| own_line(&finding), |&site| chain(site));
         (finding, lines)
     });
-    let untied = untied.into_iter().map(chain).collect();
-    Unlocated { findings: findings.chain(traced).collect(), skip, tally, untied }
+    let lines = untied.into_iter().chain(unrun).map(chain).collect();
+    Unlocated { findings: findings.chain(traced).collect(), skip, tally, lines }
 }

@@ -18,6 +18,8 @@ pub fn sentence(departure: Departure) -> String {
             "a store that the site orders is not in memory when a run reaches the site"
         }
         Departure::Operand => "a run reaches an `asm!` block without one of its inputs",
+        Departure::SharedRegister => "an `out` of an `asm!` block has the register of an input",
+        Departure::Stores => "a run returns without a store that the IR has made",
         Departure::Result => "a run returns another value than the IR does",
     })
 }

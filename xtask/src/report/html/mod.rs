@@ -6,6 +6,7 @@ mod table;
 use super::accepted;
 use super::digest::{self, Checks, Digest};
 use super::example::{self, Example, Row};
+use super::sites;
 use super::words::{self, printable};
 use crate::gate::{Change, Class, Comparison, Verdict};
 use crate::model::{BugNote, Exit, Problem, Standing};
@@ -61,13 +62,17 @@ pub fn run(digest: &Digest) -> anyhow::Result<String> {
         (section(hits::UNTRACED, untraced))
     };
     let skips = digest.skips.iter().map(|(skip, checks)| (&*skip.reason, checks.extent(3)));
+    let unrun = sites::unrun_by_reason(run).into_iter().map(|(reason, places)| {
+        (reason, places.into_iter().map(|own| own.1).collect::<Vec<_>>().join(", "))
+    });
+    let unchecked = html! { (reasons("Not checked", skips)) (reasons(sites::UNRUN, unrun)) };
     let banner = Banner {
         tone: if digest.exit == Exit::Success { "good" } else { "bad" },
         verdict: digest.verdict().to_owned(),
         summary: digest.counts(),
         subject: format!("{} on {}", run.compiler, words::count(digest.profile_count(), "target")),
     };
-    Ok(page(&banner, sections, reasons("Not checked", skips), &table::of_run(run)?))
+    Ok(page(&banner, sections, unchecked, &table::of_run(run)?))
 }
 
 pub fn gate(comparison: &Comparison, repeat: &[String]) -> anyhow::Result<String> {

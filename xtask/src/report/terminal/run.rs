@@ -14,6 +14,7 @@ const FAILURES_IN_FULL: usize = 12;
 /// Of those that leave the exit status alone, for each bug.
 const LESSER_HITS: usize = 12;
 const SKIP_REASONS: usize = 12;
+const UNRUN_PLACES: usize = 4;
 
 pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
     for failure in digest.failures.iter().take(FAILURES_IN_FULL) {
@@ -27,6 +28,7 @@ pub fn run(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
     untraced_bugs(out, digest)?;
     skips(out, digest)?;
     untied_sites(out, digest)?;
+    unrun_sites(out, digest)?;
     super::problems(out, &digest.problems)?;
     if digest.strict && digest.run.has_gaps() {
         writeln!(out, "{BAD}error{BAD:#}: some checks could not run, and --strict was given\n")?;
@@ -164,7 +166,7 @@ fn untied_sites(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
     for (times, (outcome, untied)) in
         sites::untied(digest.run).dedup_by_with_count(|a, b| std::ptr::eq(a.0, b.0) && a.1 == b.1)
     {
-        let (place, id) = (sites::place(untied), outcome.id());
+        let (place, id) = (sites::place(untied.kind, &untied.location), outcome.id());
         let reason = sites::reason(untied.doubt);
         writeln!(
             out,
@@ -173,6 +175,25 @@ fn untied_sites(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
             printable(&place),
             printable(&id)
         )?;
+    }
+    writeln!(out)
+}
+
+fn unrun_sites(out: &mut dyn Write, digest: &Digest) -> io::Result<()> {
+    let groups = sites::unrun_by_reason(digest.run);
+    if groups.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "{BOLD}{}{BOLD:#}", sites::UNRUN)?;
+    for (reason, places) in groups {
+        writeln!(out, "{:>8}  {reason}", number(places.iter().map(|own| own.0).sum()))?;
+        for (_, place) in places.iter().take(UNRUN_PLACES) {
+            writeln!(out, "{:10}{DIM}{}{DIM:#}", "", printable(place))?;
+        }
+        if let Some(more @ 1..) = places.len().checked_sub(UNRUN_PLACES) {
+            let more = count(more, "more place");
+            writeln!(out, "{:10}{DIM}and {more}, which `--format json` lists{DIM:#}", "")?;
+        }
     }
     writeln!(out)
 }

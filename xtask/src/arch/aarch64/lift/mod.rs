@@ -106,7 +106,7 @@ impl Processor for Aarch64 {
         self.decode(cpu, text, approximate::approximate)
     }
 
-    fn thread_table_relocations(&self) -> &'static [&'static str] {
+    fn table_reads(&self) -> &'static [&'static str] {
         &[":tlsdesc_lo12:", ":gottprel_lo12:", "@TLVPPAGEOFF"]
     }
 

@@ -22,12 +22,6 @@ const AUTHENTICATION: &[&str] = &[
     "autia", "autib", "autda", "autdb", "autiza", "autizb", "autdza", "autdzb", "xpacd",
 ];
 
-/// By their encodings, with a gap for each that is reserved.
-#[rustfmt::skip]
-const BARRIER_OPTIONS: [&str; 16] = [
-    "", "oshld", "oshst", "osh", "", "nshld", "nshst", "nsh", "", "ishld", "ishst", "ish", "", "ld", "st", "sy",
-];
-
 /// The number of `wfi` among the hints.
 const WAIT_FOR_INTERRUPT: i64 = 3;
 
@@ -39,7 +33,7 @@ pub fn lift(op: &Operands) -> Option<()> {
     let is_flags = |name: &str| name.eq_ignore_ascii_case("nzcv");
     match (op.mnemonic, &op.list[..]) {
         ("dmb" | "dsb", [option]) => {
-            let numbered = op.number(0, 0..=15).map(|number| BARRIER_OPTIONS[number as usize]);
+            let numbered = op.number(0, 0..=15).map(|number| arm::BARRIER_OPTIONS[number as usize]);
             let option = numbered.unwrap_or(option).to_ascii_lowercase();
             cpu.barrier(arm::barrier(option.trim_end_matches("nxs"))?);
         }

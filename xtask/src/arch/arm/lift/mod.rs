@@ -99,6 +99,10 @@ impl Processor for Arm {
     }
 
     /// Thumb's jump tables hold distances in a byte, and are found by their distance from the PC.
+    fn table_reads(&self) -> &'static [&'static str] {
+        &["[pc, "]
+    }
+
     fn spelling(&self, text: &Text) -> String {
         let decoded = mnemonics::Mnemonic::decode(text.mnemonic);
         decoded.map_or(text.mnemonic, |(mnemonic, _)| mnemonic.name).to_owned()

@@ -65,7 +65,7 @@ impl Processor for PowerPc {
         describe(&op).or_else(|| approximate::lift(&op))
     }
 
-    fn thread_table_relocations(&self) -> &'static [&'static str] {
+    fn table_reads(&self) -> &'static [&'static str] {
         &["@got@tprel"]
     }
 

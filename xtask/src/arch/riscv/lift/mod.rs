@@ -75,7 +75,7 @@ impl Processor for Riscv {
         approximate::lift(&Operands { cpu, text, riscv: self, precision: Precision::Approximate })
     }
 
-    fn thread_table_relocations(&self) -> &'static [&'static str] {
+    fn table_reads(&self) -> &'static [&'static str] {
         &["%tlsdesc_load_lo"]
     }
 

@@ -95,7 +95,7 @@ impl Processor for X86 {
         format!("{prefix}{}", statement.mnemonic).trim_end().to_owned()
     }
 
-    fn thread_table_relocations(&self) -> &'static [&'static str] {
+    fn table_reads(&self) -> &'static [&'static str] {
         &["@GOTTPOFF", "@GOTNTPOFF", "@INDNTPOFF", "@TLVP"]
     }
 

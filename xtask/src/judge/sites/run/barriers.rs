@@ -10,19 +10,23 @@ use crate::arch::atomic_rules::Access;
 use crate::judge::atomics::provided::{Provided, read_strength, unordered};
 use crate::judge::sites::ordering::{Demand, must_order};
 use crate::judge::sites::roles::selects;
+use crate::judge::sites::rules::PRESENT;
 use crate::listing::ir::Step;
 use crate::machine::MicroOp;
 use crate::machine::analyse::Direction;
 use crate::machine::run::Effect;
-use crate::model::fault;
+use crate::model::Finding;
+use crate::model::fault::{self, AssemblyFault, SiteKind};
 use crate::model::ordering::{Orders, Strength};
 use std::ops::Range;
 
-/// Those that have run, in their order. `None` is an instruction barrier.
 #[derive(Default)]
-pub struct Barriers {
-    met: Vec<Option<Orders>>,
+pub struct Barriers<'a> {
+    /// Those that have run, in their order, with their lines. `None` is an instruction barrier.
+    met: Vec<(Option<Orders>, &'a str)>,
     latest_load: Strength,
+    /// That of the instruction which is running.
+    pub line: &'a str,
 }
 
 /// How the assembly has gone through an event. A place is the number of barriers before it.
@@ -58,35 +62,40 @@ impl Passage {
     }
 }
 
-impl Barriers {
+impl Barriers<'_> {
     pub fn here(&self) -> usize {
         self.met.len()
     }
 
     pub fn note(&mut self, operation: &MicroOp, effect: Effect) {
         match *operation {
-            MicroOp::Barrier(orders) => self.met.push(Some(orders)),
-            MicroOp::InstructionBarrier => self.met.push(None),
+            MicroOp::Barrier(orders) => self.met.push((Some(orders), self.line)),
+            MicroOp::InstructionBarrier => self.met.push((None, self.line)),
             _ if operation.strength() == Strength::FULL && effect.succeeds => {
-                self.met.push(Some(Orders::FULL))
+                self.met.push((Some(Orders::FULL), self.line))
             }
             MicroOp::Load { strength, .. } => self.latest_load = strength,
             _ => {}
         }
     }
 
-    /// A barrier counts up to the nearest event that the atomic or the fence must order.
-    pub fn shortfall(
+    /// A barrier counts up to the nearest event that the atomic or the fence must order. Gives the
+    /// steps of the fences that it could judge.
+    pub fn judge(
         &self,
         subject: &Subject,
         script: &Script,
         passages: &[Passage],
         has_returned: bool,
-    ) -> Option<Departed> {
+    ) -> Result<Vec<usize>, Departed> {
         let mapping = subject.translation.rules.mapping;
         let between = |from: usize, to: usize| self.met.get(from..to).unwrap_or_default();
-        let orders =
-            |from, to| between(from, to).iter().flatten().fold(Orders::NONE, |all, &own| all | own);
+        let orders = |from, to| {
+            between(from, to)
+                .iter()
+                .filter_map(|own| own.0)
+                .fold(Orders::NONE, |all, own| all | own)
+        };
         // The places of those nearest events, among the events before and after the site.
         let bounds = |site: &Step, before: Range<usize>, mut after: Range<usize>| {
             let place = |other: usize, direction| {
@@ -107,7 +116,8 @@ impl Barriers {
                 before_read: orders(start, passage.read.unwrap_or(end)),
                 before_write: orders(start, end),
                 after: next.map_or(Orders::FULL, |next| orders(end, next)),
-                branch_then_barrier: next.is_none_or(|next| between(end, next).contains(&None)),
+                branch_then_barrier: next
+                    .is_none_or(|next| between(end, next).iter().any(|own| own.0.is_none())),
                 read: passage
                     .provided
                     .read
@@ -118,19 +128,28 @@ impl Barriers {
             let unmet = requirements.find(|own| !provided.meets(demand.access, own))?;
             Some((script.events[event].step, event, unordered(demand.subject, mapping, unmet)))
         });
-        let of_fence = || {
-            script.fences.iter().find_map(|&(step, event)| {
-                passages[..event].iter().all(|own| own.end.is_some()).then_some(())?;
-                let (start, next) = bounds(subject.step(step), 0..event, event..passages.len());
-                let provided = Provided { anywhere: orders(start, next?), ..Provided::default() };
-                let requirements =
-                    subject.translation.fence_requirements(subject.step(step).atomic()?);
-                let unmet =
-                    requirements.into_iter().find(|own| !provided.meets(Access::Fence, own))?;
-                Some((step, event, unordered(fault::Subject::Fence, mapping, unmet)))
-            })
+        let mut judged = Vec::new();
+        let of_fence = |&(step, event): &(usize, usize)| {
+            passages[..event].iter().all(|own| own.end.is_some()).then_some(())?;
+            let site = subject.step(step);
+            let (start, next) = bounds(site, 0..event, event..passages.len());
+            let met = between(start, next?);
+            judged.push(step);
+            let Some(atomic) = site.atomic() else {
+                let is_met = met.iter().any(|own| subject.translation.is_barrier_of(site, own.1));
+                let fault = AssemblyFault::Missing(SiteKind::Barrier);
+                return (!is_met).then(|| (step, event, Finding::new(&PRESENT, fault)));
+            };
+            let provided = Provided { anywhere: orders(start, next?), ..Provided::default() };
+            let mut requirements = subject.translation.fence_requirements(atomic).into_iter();
+            let unmet = requirements.find(|own| !provided.meets(Access::Fence, own))?;
+            Some((step, event, unordered(fault::Subject::Fence, mapping, unmet)))
         };
-        let (step, event, finding) = of_access.or_else(of_fence)?;
-        Some(Departed { how: Err((step, finding)), event, values: None })
+        match of_access.or_else(|| script.fences.iter().find_map(of_fence)) {
+            Some((step, event, finding)) => {
+                Err(Departed { how: Err((step, finding)), event, values: None })
+            }
+            None => Ok(judged),
+        }
     }
 }

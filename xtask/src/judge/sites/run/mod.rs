@@ -4,6 +4,8 @@
 //! path exactly. The IR goes first and writes a `Script`; the machine model must then `Replay` it.
 
 mod barriers;
+mod blocks;
+mod coverage;
 mod draw;
 mod memory;
 mod replay;
@@ -12,16 +14,18 @@ mod search;
 mod subject;
 mod writer;
 
-use super::Translation;
 use super::roles::kind;
 use super::rules::RUNS_ALIKE;
+use super::{Tied, Translation};
 use crate::listing::ir::evaluate::partial::End;
 use crate::machine::ChunkId;
 use crate::machine::Image;
 use crate::machine::run::State;
 use crate::model::execution::Number;
 use crate::model::fault::{AssemblyFault, SiteRead, SiteRun};
+use crate::model::sites::Gap;
 use crate::model::{Finding, Note};
+use coverage::Coverage;
 use replay::Departed;
 use rustc_hash::FxHashSet;
 use script::{Script, Setback, Weak};
@@ -46,20 +50,47 @@ pub struct Machine<'a> {
     state: RefCell<State>,
 }
 
+/// Runs one function.
+pub struct Runner<'m, 'a> {
+    pub machine: &'m Machine<'a>,
+    pub chunk: Option<ChunkId>,
+}
+
+pub struct Runs {
+    /// The first way in which the assembly departs from the IR, with the site that is nearest to it.
+    pub departure: Option<(usize, Finding)>,
+    pub gaps: Vec<(usize, Gap)>,
+}
+
+impl<'a> Runner<'_, 'a> {
+    /// A path ends before any of the sites `broken`, which have their findings already. The gaps are
+    /// those among `sites`.
+    pub(super) fn run(
+        &self,
+        tied: &Tied<'_, '_, 'a>,
+        broken: &FxHashSet<usize>,
+        sites: &[usize],
+    ) -> Runs {
+        let subject =
+            self.chunk.and_then(|own| Subject::new(tied, &self.machine.image, own, broken));
+        let mut coverage = Coverage::default();
+        let departure = subject.as_ref().and_then(|own| self.machine.departure(own, &mut coverage));
+        let mut gaps = coverage.gaps(tied, subject.as_ref(), sites);
+        gaps.retain(|(step, _)| departure.as_ref().is_none_or(|(own, _)| own != step));
+        Runs { departure, gaps }
+    }
+}
+
 impl<'a> Machine<'a> {
     pub fn new(image: Image<'a>) -> Self {
         Self { state: State::new(&image).into(), image }
     }
 
-    /// The first way in which the assembly departs from the IR, with the site that is nearest to it.
-    /// A path ends before any of the sites `broken`, which have their findings already.
-    pub(super) fn departure(
+    fn departure(
         &self,
-        translation: &Translation<'_, 'a>,
-        chunk: ChunkId,
-        broken: &FxHashSet<usize>,
+        subject: &Subject<'_, '_, 'a>,
+        coverage: &mut Coverage,
     ) -> Option<(usize, Finding)> {
-        let subject = Subject::new(translation, &self.image, chunk, broken)?;
         let first_paths = (INSTRUCTIONS_OF_FIRST_PATHS / subject.code.sites.len().max(1))
             .clamp(*FIRST_PATHS.start(), *FIRST_PATHS.end());
         let patience =
@@ -73,7 +104,7 @@ impl<'a> Machine<'a> {
             let further = || search.aimed().or_else(|| search.varied(&mut random));
             let choices = (number >= first_paths).then(further).flatten();
             let script =
-                Script::write(&subject, choices.unwrap_or_default(), random.fork(), Weak::GivesUp);
+                Script::write(subject, choices.unwrap_or_default(), random.fork(), Weak::GivesUp);
             let is_new = search.is_new(&script);
             if is_new {
                 last_new = last_new.max(number);
@@ -81,15 +112,10 @@ impl<'a> Machine<'a> {
             if is_new || (number < first_paths && script.end != End::Undefined) {
                 let state = &mut self.state.borrow_mut();
                 let mut departure = |script: &Script<'_, 'a>| {
-                    replay::departure(&subject, script, state, number as u64)
+                    replay::departure(subject, script, state, number as u64, coverage)
                 };
                 let retried = || {
-                    Script::write(
-                        &subject,
-                        script.choices.clone(),
-                        random.clone(),
-                        Weak::TriesAgain,
-                    )
+                    Script::write(subject, script.choices.clone(), random.clone(), Weak::TriesAgain)
                 };
                 if let Some(departed) = departure(&script)
                     && (!script.fails_spuriously()
@@ -97,7 +123,7 @@ impl<'a> Machine<'a> {
                             own.end != End::Undefined && departure(&own).is_some()
                         }))
                 {
-                    return report(translation, &script, departed);
+                    return report(subject.translation, &script, departed);
                 }
             }
         }

@@ -7,6 +7,7 @@ use crate::machine::Register;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
+#[derive(Default)]
 pub struct Script<'s, 'a> {
     pub arguments: Vec<Datum>,
     pub events: Vec<Event>,
@@ -21,6 +22,22 @@ pub struct Script<'s, 'a> {
     pub comparisons: Vec<Comparison>,
     /// Each branch that it took, with the latest step that was an event.
     pub turns: Vec<[usize; 3]>,
+    pub arms: Vec<Arm>,
+    /// The step of each `pure` block whose inputs are known, with what stands for that call.
+    pub pure_calls: Vec<(usize, u64)>,
+    /// The sites that have accessed a local, and so are no events.
+    pub sites_on_stack: Vec<usize>,
+    /// The bytes outside the frame that ordinary stores have written, as in `Event::published`.
+    pub stored: Vec<(u64, usize)>,
+    /// The known bytes of a result in memory, by their offsets.
+    pub result: Vec<(i64, u8)>,
+}
+
+/// A way from one basic block to another.
+pub struct Arm {
+    pub from: usize,
+    pub to: usize,
+    pub events_before: usize,
 }
 
 pub struct Comparison {
@@ -46,6 +63,8 @@ pub struct Event {
     pub computed: Vec<Range<u64>>,
     /// The locals that others may read by now.
     pub sights: Vec<Sight>,
+    /// Whether all that it stores or is given is known.
+    pub has_values: bool,
 }
 
 /// A local as it is seen through one pointer. The assembly has it at an address of its own.
@@ -60,8 +79,8 @@ pub struct Sight {
 /// Where the assembly has the address of a local.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pointer {
-    /// As an input of the block.
-    InRegister,
+    /// As the operand of the block with this number.
+    Operand(usize),
     /// The site of this event has stored it.
     StoredBy(usize),
     /// An ordinary store has put it at this address, as the write with this index.
@@ -86,9 +105,8 @@ pub struct Call {
 }
 
 pub struct Block {
-    /// What some register must hold when it starts, with the width of that.
-    pub inputs: Vec<(u128, u8)>,
-    pub output: Option<u128>,
+    /// For each operand, what it is given or what the block writes to it.
+    pub values: Vec<Option<u128>>,
 }
 
 pub struct Access {
@@ -126,6 +144,11 @@ impl Script<'_, '_> {
 }
 
 impl Event {
+    /// Whether some bytes of a local are compared through `pointer`.
+    pub fn shows(&self, pointer: Pointer) -> bool {
+        self.sights.iter().any(|own| own.pointer == pointer && !own.bytes.is_empty())
+    }
+
     pub fn access(&self) -> Option<&Access> {
         if let Kind::Access(access) = &self.kind { Some(access) } else { None }
     }

@@ -1,18 +1,13 @@
 //! One function, ready to be run in both its forms.
 
-use crate::judge::sites::Translation;
+use super::blocks::{Blocks, Copy, Plan};
 use crate::judge::sites::library::{MemoryRoutine, is_library_function};
 use crate::judge::sites::roles::{Duty, is_idempotent};
-use crate::listing::asm::LineKind;
+use crate::judge::sites::{Tied, Translation};
 use crate::listing::ir::evaluate::Routine;
 use crate::listing::ir::{Action, AtomicKind, Call, Promised, Step};
 use crate::machine::run::Prototype;
-use crate::machine::{
-    self, Argument, ChunkId, Description, Function, Image, MicroOp, Register, Scalar, Signature,
-    Site, Slot,
-};
-use crate::model::execution::Flaw;
-use itertools::Itertools;
+use crate::machine::{self, Argument, ChunkId, Function, Image, Register, Scalar, Signature, Slot};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -38,8 +33,7 @@ pub struct Subject<'s, 't, 'a> {
     /// Those of `memset` and its like, which all take their destination in `first_argument`.
     pub fillers: FxHashSet<u64>,
     pub first_argument: Option<Register>,
-    /// Blocks cannot be told apart as they run, so they count only if none may move or vanish.
-    pub counts_blocks: bool,
+    pub blocks: Blocks,
 }
 
 /// What a run does with a step.
@@ -47,12 +41,7 @@ pub enum Role {
     /// With what is promised of the value that it reads.
     Access(Option<Promised>),
     Call(Results),
-    Block {
-        /// The width of each argument that one register must hold.
-        inputs: Vec<Option<u8>>,
-        /// That of its only result.
-        output: Option<u8>,
-    },
+    Block(Rc<Plan>),
     /// The back end has more than one way with it, so the path ends here.
     EndsPath,
 }
@@ -68,11 +57,12 @@ pub struct Results {
 impl<'s, 't, 'a> Subject<'s, 't, 'a> {
     /// `None` unless the model can call the function, and its sites are instructions of their own.
     pub fn new(
-        translation: &'s Translation<'t, 'a>,
+        tied: &Tied<'s, 't, 'a>,
         image: &'s Image<'a>,
         chunk: ChunkId,
         broken: &'s FxHashSet<usize>,
     ) -> Option<Self> {
+        let translation = tied.translation;
         let Translation { function, description, graph, .. } = translation;
         let steps = &translation.steps.steps;
         (translation.has_threads() && description.pointer_bits >= 32).then_some(())?;
@@ -101,14 +91,15 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
         };
         let fills =
             |(_, name): &&(u64, Rc<str>)| MemoryRoutine::of(name) == Some(MemoryRoutine::Fill);
-        let floats = |step: &Step| matches!(&step.action, Action::Block(own) if !own.side_effect);
+        let code = image.function(chunk);
         let lines =
             steps.iter().enumerate().filter(|(_, own)| !matches!(own.action, Action::Start));
         Some(Self {
             translation,
             routine: Routine::new(**function),
             image,
-            code: image.function(chunk),
+            blocks: Blocks::new(translation, &code, Copy::all(tied)),
+            code,
             prototype,
             parameters,
             step_of_line: lines
@@ -121,7 +112,6 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
             callees: steps.iter().filter_map(callee).collect(),
             fillers: graph.flow.symbols.iter().filter(fills).map(|(address, _)| *address).collect(),
             first_argument: pointer_register(image, false),
-            counts_blocks: !steps.iter().any(floats),
         })
     }
 
@@ -138,12 +128,8 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
         self.roles[index].get_or_init(|| match &step.action {
             _ if self.broken.contains(&index) => Role::EndsPath,
             Action::Call(call) => self.results(call).map_or(Role::EndsPath, Role::Call),
-            Action::Block(block) => {
-                let Description { pointer_bits, word_bits, .. } = *self.translation.description;
-                // A byte may be in the upper half of a register.
-                let fits = |bits: Option<u8>| bits.filter(|bits| (16..=word_bits).contains(bits));
-                let inputs = block.register_inputs(pointer_bits).into_iter().map(fits).collect();
-                Role::Block { inputs, output: fits(block.lone_output(pointer_bits)) }
+            Action::Block(_) => {
+                self.blocks.plan(index).cloned().map_or(Role::EndsPath, Role::Block)
             }
             _ if step.is_site() && step.memory.is_some() && !self.can_follow(step) => {
                 Role::EndsPath
@@ -154,27 +140,6 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
                 Role::Access(reads.then(|| function.promised_read(step.instruction)).flatten())
             }
         })
-    }
-
-    /// The register that the block at `address` writes, if its instructions write just one word.
-    pub fn output_register(&self, address: u64) -> Option<Register> {
-        let Translation { graph, description, .. } = self.translation;
-        let is_block = |site: &&Site| site.instruction.operations.contains(&MicroOp::InlineAsm);
-        let number = self.code.sites.iter().filter(is_block).position(|own| own.address == address);
-        let start = graph.flow.sites.iter().positions(|own| is_block(&own)).nth(number?)? + 1;
-        let inside = graph.flow.sites.iter().zip(&graph.lines).skip(start);
-        let inside =
-            inside.take_while(|(_, line)| line.inline && line.kind != LineKind::InlineStart);
-        let mut written = Vec::new();
-        for (Site { instruction, .. }, _) in inside {
-            (instruction.flaw != Some(Flaw::Unknown)).then_some(())?;
-            written.extend(instruction.writes.iter().map(|(register, _)| *register));
-        }
-        let is_word = |own: &Register| {
-            description.bits(*own) == description.word_bits
-                && *own != description.convention.stack_pointer
-        };
-        written.into_iter().filter(is_word).all_equal_value().ok()
     }
 
     /// Whether a replay can tell when the site ends: with one instruction, with one attempt of a loop,

@@ -196,6 +196,11 @@ impl<'a> Decoder<'a> {
             ("ret", ["void"]) => Operation::Return(None),
             ("ret", [value]) => Operation::Return(Some(self.operand(value)?)),
             ("unreachable", _) => Operation::Unreachable,
+            ("udiv" | "urem", [first, second]) => {
+                let (bits, operands) = self.pair(first, second)?;
+                let promises = Promises::among(syntax::words(first));
+                Operation::Division { gives_remainder: opcode == "urem", bits, operands, promises }
+            }
             (_, [first, second]) => {
                 let (bits, operands) = self.pair(first, second)?;
                 let promises = Promises::among(syntax::words(first));

@@ -30,6 +30,13 @@ pub enum Operation<'a> {
         operands: [Operand; 2],
         promises: Promises,
     },
+    /// Of unsigned values.
+    Division {
+        gives_remainder: bool,
+        bits: u8,
+        operands: [Operand; 2],
+        promises: Promises,
+    },
     Unary {
         operator: Unary,
         bits: u8,

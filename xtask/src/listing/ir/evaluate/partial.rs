@@ -60,6 +60,8 @@ pub enum Effect<'a> {
     Block {
         arguments: Data,
     },
+    /// An intrinsic that takes no pointer and gives nothing, such as a barrier.
+    Intrinsic,
     Call {
         callee: Callee<'a>,
         first_argument: Datum,
@@ -73,12 +75,13 @@ pub enum Callee<'a> {
 }
 
 /// Why a path goes no further.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum End {
     Returns(Data),
     /// It has called a function that does not return.
     Diverges,
     /// What comes next is not known.
+    #[default]
     Lost,
     /// The language says nothing of the whole path.
     Undefined,
@@ -231,6 +234,7 @@ impl<'a> Routine<'a> {
             }
             Operation::Assume(_) | Operation::Unreachable => return Err(End::Undefined),
             Operation::Unknown { has_effect: true } => return Err(End::Lost),
+            Operation::Unknown { .. } if step.result.is_none() => Effect::Intrinsic,
             operation => {
                 if let Some((holds, changes)) = frame.comparison(operation) {
                     world.compare(step.line, 0, holds, changes);

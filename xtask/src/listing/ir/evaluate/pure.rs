@@ -28,6 +28,12 @@ pub fn compute(
             let a = scalar(operand) & mask(bits);
             unless(is_poison_at_zero && a == 0, bits, operator.apply(a, bits))
         }
+        Operation::Division { gives_remainder, bits, ref operands, promises } => {
+            let [a, b] = pair(operands, bits);
+            let (quotient, remainder) = (a / b.max(1), a % b.max(1));
+            let is_poison = b == 0 || (promises.contains(Promises::EXACT) && remainder != 0);
+            unless(is_poison, bits, if gives_remainder { remainder } else { quotient })
+        }
         Operation::FunnelShift { is_left, bits, ref operands } => {
             let [high, low, amount] = operands.each_ref().map(|own| scalar(own) & mask(bits));
             let (width, amount) = (u32::from(bits), (amount % u128::from(bits)) as u32);

@@ -239,6 +239,17 @@ fn is_volatile_copy(call: &Call) -> bool {
         && call.arguments().last().is_some_and(|flag| flag.ends_with("true"))
 }
 
+impl Instruction<'_> {
+    pub fn ends_life_of(self, local: &str) -> bool {
+        Call::parse(self).is_some_and(|call| {
+            call.callee.is_some_and(|callee| callee.starts_with("llvm.lifetime.end"))
+                && call.arguments().last().and_then(|own| {
+                    Some(syntax::name(syntax::words(own).last()?.strip_prefix('%')?).0)
+                }) == Some(local)
+        })
+    }
+}
+
 impl Call<'_> {
     /// Whether it makes an atomic access, or half of one.
     pub fn is_atomic_routine(&self) -> bool {
@@ -283,6 +294,11 @@ impl<'a> Step<'a> {
 
     pub fn atomic(&self) -> Option<&Atomic<'a>> {
         if let Action::Atomic(atomic) = &self.action { Some(atomic) } else { None }
+    }
+
+    /// The number that the intrinsic of a barrier is given.
+    pub fn barrier_option(&self) -> Option<usize> {
+        syntax::words(Call::parse(self.instruction)?.arguments().next()?).last()?.parse().ok()
     }
 
     /// In bytes. `None` for a copy.

@@ -4,23 +4,27 @@
 //! cannot run ends the replay without a verdict on the rest.
 
 mod accesses;
+mod blocks;
 mod payload;
 
 use super::barriers::{Barriers, Passage};
+use super::coverage::{Agreement, Coverage, Executed};
 use super::memory::{self, Cell};
 use super::script::{Access, Kind, Script};
 use super::subject::Subject;
 use crate::judge::sites::roles::kind;
+use crate::judge::sites::template::Binding;
 use crate::listing::ir::Action;
-use crate::listing::ir::evaluate::partial::End;
+use crate::listing::ir::evaluate::partial::{Datum, End};
 use crate::machine::run::{Call, Effect, Environment, Observer, Reservation, State};
-use crate::machine::{MicroOp, Site, decode, encode, mask};
+use crate::machine::{Function, MicroOp, Site, decode, encode, mask};
 use crate::model::Finding;
 use crate::model::execution::Halt;
 use crate::model::fault::{Departure, Mover};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::rc::Rc;
 
 /// Added to a seed, these keep the junk in registers and change what the model does not follow.
 const OTHER_JUNK: [u64; 2] = [0x30, 0x50];
@@ -46,7 +50,14 @@ struct Replay<'r, 't, 'a> {
     open_events: usize,
     /// The event that the running micro-operation ends if it writes.
     writing: Option<(usize, &'r Access)>,
-    barriers: Barriers,
+    barriers: Barriers<'a>,
+    /// That of the latest block.
+    binding: Option<Rc<Binding>>,
+    /// What has run, and how much of it had when the latest event ended.
+    trace: Vec<Executed>,
+    agreed: usize,
+    /// What stands for each call of a `pure` block.
+    pure_calls: Vec<u64>,
     departed: Option<Departed>,
 }
 
@@ -56,9 +67,10 @@ pub fn departure<'a>(
     script: &Script<'_, 'a>,
     state: &mut State,
     number: u64,
+    coverage: &mut Coverage,
 ) -> Option<Departed> {
-    let mut replay = |junk| replay(subject, script, state, number % 0x10 + junk);
-    let departed = replay(0)?;
+    let departed = replay(subject, script, state, number % 0x10, Some(coverage))?;
+    let mut replay = |junk| replay(subject, script, state, number % 0x10 + junk, None);
     // The status of a store that has failed may be such a value, and is never the one to store.
     let access = script.events.get(departed.event).and_then(|own| own.access());
     let is_retried = access.is_some_and(|own| own.setback.is_some());
@@ -73,6 +85,7 @@ fn replay<'a>(
     script: &Script<'_, 'a>,
     state: &mut State,
     seed: u64,
+    coverage: Option<&mut Coverage>,
 ) -> Option<Departed> {
     let mut replay = Replay {
         subject,
@@ -82,6 +95,10 @@ fn replay<'a>(
         open_events: script.events.len(),
         writing: None,
         barriers: Barriers::default(),
+        binding: None,
+        trace: Vec::new(),
+        agreed: 0,
+        pure_calls: Vec::new(),
         departed: None,
     };
     replay.goes_on().ok()?;
@@ -93,19 +110,25 @@ fn replay<'a>(
     match (&returned, &script.end) {
         _ if replay.departed.is_some() || replay.goes_on().is_err() => {}
         (Ok(results), End::Returns(due)) if replay.open_events == 0 => {
-            let fields = subject.prototype.signature.results.iter().zip(results).zip(due);
-            let mut values = fields
-                .filter_map(|((scalar, &own), due)| Some([due.known()? & mask(scalar.bits), own]));
-            if let Some(values) = values.find(|[due, own]| due != own) {
-                replay.depart(Departure::Result, script.events.len(), Some(values));
-            }
+            replay.check_results(results, due, state)
         }
         (Ok(_) | Err(Halt::NoProgress | Halt::WildJump), _) => drop(replay.go_astray()),
         _ => {}
     }
-    let unordered =
-        || replay.barriers.shortfall(subject, script, &replay.passages, returned.is_ok());
-    unordered().or(replay.departed)
+    let has_returned = returned.is_ok() && matches!(script.end, End::Returns(_));
+    let Replay { barriers, passages, departed, trace, agreed, pure_calls, .. } = replay;
+    let fences = match barriers.judge(subject, script, &passages, returned.is_ok()) {
+        Ok(fences) => fences,
+        Err(unordered) => return Some(unordered),
+    };
+    if let (Some(coverage), None) = (coverage, &departed) {
+        let events = passages.iter().positions(|own| own.end.is_some()).collect();
+        let instructions = &trace[..if has_returned { trace.len() } else { agreed }];
+        let agreement =
+            Agreement { events, fences, has_returned, instructions, pure_calls: &pure_calls };
+        coverage.note(script, agreement);
+    }
+    departed
 }
 
 impl<'r> Replay<'r, '_, '_> {
@@ -113,6 +136,23 @@ impl<'r> Replay<'r, '_, '_> {
     fn depart(&mut self, how: Departure, event: usize, values: Option<[u128; 2]>) -> Halt {
         self.departed = Some(Departed { how: Ok(how), event, values });
         Halt::Trap
+    }
+
+    /// Both forms have returned.
+    fn check_results(&mut self, results: &[u128], due: &[Datum], state: &State) {
+        let (script, prototype) = (self.script, &self.subject.prototype);
+        let fields = prototype.signature.results.iter().zip(results).zip(due);
+        let in_registers = fields
+            .filter_map(|((scalar, &own), due)| Some([due.known()? & mask(scalar.bits), own]));
+        let in_memory = script.result.iter().filter_map(|&(offset, due)| {
+            let address = prototype.result_buffer().wrapping_add_signed(offset);
+            Some([due.into(), state.read(address, 8)?])
+        });
+        let result = in_registers.chain(in_memory).find(|[due, own]| due != own);
+        let stored = || Some((Departure::Stores, self.unwritten(&script.stored)?));
+        if let Some((how, values)) = result.map(|own| (Departure::Result, own)).or_else(stored) {
+            self.depart(how, script.events.len(), Some(values));
+        }
     }
 
     /// Nothing is known of what follows the last event, unless the script returns.
@@ -153,6 +193,7 @@ impl<'r> Replay<'r, '_, '_> {
         self.check_payload(index, state)?;
         self.passages[index].end = Some(self.barriers.here());
         self.open_events -= 1;
+        self.agreed = self.trace.len();
         Ok(())
     }
 
@@ -235,25 +276,9 @@ impl<'a> Environment<'a> for Replay<'_, '_, 'a> {
         }
     }
 
-    /// Which register an input has is not followed, so any will do.
     fn inline_asm(&mut self, site: &Site<'a>, state: &mut State) -> Result<(), Halt> {
         self.goes_on()?;
-        if !self.subject.counts_blocks {
-            return Ok(());
-        }
-        let next = self.open().find(|(_, kind)| !matches!(kind, Kind::Access(_)));
-        let Some((index, Kind::Block(block))) = next else { return Err(self.go_astray()) };
-        let is_given = |&(pattern, bits): &(u128, u8)| {
-            state.description.registers().any(|own| (state.get(own) ^ pattern) & mask(bits) == 0)
-        };
-        if !block.inputs.iter().all(is_given) {
-            return Err(self.depart(Departure::Operand, index, None));
-        }
-        self.end(index, state)?;
-        if let Some(output) = block.output {
-            state.set(self.subject.output_register(site.address).ok_or(Halt::Trap)?, output);
-        }
-        Ok(())
+        self.play_block(site.address, state)
     }
 
     fn play_callee(&mut self, address: u64, state: &mut State) -> Result<bool, Halt> {
@@ -296,6 +321,11 @@ impl<'a> Environment<'a> for Replay<'_, '_, 'a> {
 }
 
 impl<'a> Observer<'a> for Replay<'_, '_, 'a> {
+    fn enter(&mut self, function: &Rc<Function<'a>>, index: usize) {
+        self.barriers.line = function.sites[index].text;
+        self.trace.push(Executed::line(self.barriers.line));
+    }
+
     fn observe(&mut self, _: usize, operation: &MicroOp, effect: Effect) {
         self.barriers.note(operation, effect);
     }

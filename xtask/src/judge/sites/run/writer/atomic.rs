@@ -2,9 +2,9 @@
 
 use super::Writer;
 use crate::judge::sites::roles::selects;
-use crate::judge::sites::run::memory::Cell;
+use crate::judge::sites::run::memory::{self, Cell};
 use crate::judge::sites::run::script::{Access, Kind, Pointer, Setback, Weak};
-use crate::listing::ir::evaluate::partial::{Data, Datum, End, World};
+use crate::listing::ir::evaluate::partial::{Data, Datum, End};
 use crate::listing::ir::{Atomic, AtomicKind, Promised};
 use crate::machine::library::operator_named;
 use crate::machine::mask;
@@ -36,6 +36,9 @@ impl Writer<'_, '_, '_> {
             self.script.fences.push((step, self.script.events.len()));
             return Ok(Data::new());
         };
+        if pointer.local().is_some() {
+            return self.on_stack(step, atomic, bits, pointer, [value, expected]);
+        }
         if atomic.kind == AtomicKind::Store {
             return self.access(step, pointer, bits, None, Some(value), None).map(|()| Data::new());
         }
@@ -51,11 +54,45 @@ impl Writer<'_, '_, '_> {
             _ => (drawn, None, None),
         };
         self.access(step, pointer, bits, Some(found), written, setback)?;
-        self.branch(
-            usize::MAX,
-            usize::from(written.is_some()) + 2 * usize::from(setback.is_some()),
-        );
+        self.turn(usize::MAX, usize::from(written.is_some()) + 2 * usize::from(setback.is_some()));
         Ok(smallvec![Datum::Known(found), Datum::Known(written.is_some().into())])
+    }
+
+    /// The assembly has its locals at addresses of its own, so no other thread is played there.
+    fn on_stack(
+        &mut self,
+        step: usize,
+        atomic: &Atomic,
+        bits: u8,
+        pointer: Datum,
+        [value, expected]: [Datum; 2],
+    ) -> Result<Data, End> {
+        let found = self.load(step, None, pointer, bits)?;
+        let new = match atomic.kind {
+            AtomicKind::Store => Some(value),
+            AtomicKind::CompareExchange => {
+                let (found, expected) = found.known().zip(expected.known()).ok_or(End::Lost)?;
+                (found == expected).then_some(value)
+            }
+            AtomicKind::Rmw => {
+                let apply = |(old, operand): (u128, u128)| {
+                    Some(operator_named(atomic.operation)?.apply(old, operand & mask(bits), bits))
+                };
+                Some(
+                    found
+                        .known()
+                        .zip(value.known())
+                        .and_then(apply)
+                        .map_or(Datum::Unknown, Datum::Known),
+                )
+            }
+            AtomicKind::Load | AtomicKind::Fence => None,
+        };
+        if let Some(new) = new {
+            let endian = self.subject.translation.description.endian;
+            self.store(step, pointer, &memory::to_bytes(new, bits, endian))?;
+        }
+        Ok(smallvec![found, Datum::Known(new.is_some().into())])
     }
 
     /// Only one weak one on a path has its store fail, since each may give up or try again.
@@ -130,6 +167,9 @@ impl Writer<'_, '_, '_> {
         if let Some(written) = written {
             self.exposed.extend(written.local().map(|address| (place, address)));
             self.show_locals([], !own.atomic().is_some_and(releases));
+            if let Some(event) = self.script.events.last_mut() {
+                event.has_values = written.known().is_some() || event.shows(place);
+            }
         }
         Ok(())
     }

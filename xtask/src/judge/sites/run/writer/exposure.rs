@@ -12,7 +12,11 @@ const MOST_SIGHTS: usize = 16;
 impl Writer<'_, '_, '_> {
     /// The latest event may read the locals at `inputs`, those whose address has been stored, and all
     /// that these point to. With `only_fenced` it orders no store by itself.
-    pub(super) fn show_locals(&mut self, inputs: impl IntoIterator<Item = u64>, only_fenced: bool) {
+    pub(super) fn show_locals(
+        &mut self,
+        inputs: impl IntoIterator<Item = (Pointer, u64)>,
+        only_fenced: bool,
+    ) {
         let description = self.subject.translation.description;
         let is_ordered = |(pointer, _): &(Pointer, u64)| match pointer {
             Pointer::InMemory(at, _) => {
@@ -20,9 +24,8 @@ impl Writer<'_, '_, '_> {
             }
             _ => true,
         };
-        let inputs = inputs.into_iter().map(|address| (Pointer::InRegister, address));
         let mut pointers =
-            inputs.chain(self.exposed.iter().copied().filter(is_ordered)).collect_vec();
+            inputs.into_iter().chain(self.exposed.iter().copied().filter(is_ordered)).collect_vec();
         let mut sights = Vec::new();
         while let Some(&(pointer, address)) = pointers.get(sights.len()) {
             let contents = self.locals.contents(address, only_fenced);

@@ -1,16 +1,18 @@
 //! Follows one path of the IR on chosen values, and writes its script.
 
 mod atomic;
+mod blocks;
 mod exposure;
 mod ordinary;
 
 use super::draw::{Choice, Draw, OBJECT_BYTES};
 use super::memory::{self, Byte, Cell, Locals};
-use super::script::{Block, Call, Comparison, Event, Kind, Pointer, Script, Weak};
+use super::script::{Arm, Call, Comparison, Event, Kind, Pointer, Script, Weak};
 use super::subject::{Results, Role, Subject};
 use crate::listing::ir::Promised;
 use crate::listing::ir::evaluate::partial::{Callee, Data, Datum, Effect, End, Origin, World};
-use crate::machine::{Extension, Scalar, mask, sign_extend};
+use crate::machine::{Extension, mask, sign_extend};
+use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use std::ops::Range;
 
@@ -61,29 +63,9 @@ impl<'s, 'a> Script<'s, 'a> {
             (datum, draw.latest.take())
         };
         let arguments = Vec::from_iter(subject.parameters.iter().enumerate().map(argument));
-        let (
-            events,
-            memory,
-            fills,
-            fences,
-            choices,
-            comparisons,
-            turns,
-            unordered,
-            fenced,
-            exposed,
-        ) = Default::default();
-        let script = Self {
-            arguments: arguments.iter().map(|own| own.0).collect(),
-            events,
-            memory,
-            fills,
-            fences,
-            end: End::Lost,
-            choices,
-            comparisons,
-            turns,
-        };
+        let script =
+            Self { arguments: arguments.iter().map(|own| own.0).collect(), ..Self::default() };
+        let (unordered, fenced, exposed) = Default::default();
         let mut writer = Writer {
             subject,
             script,
@@ -97,6 +79,9 @@ impl<'s, 'a> Script<'s, 'a> {
         };
         let end = subject.routine.follow(&arguments, MOST_STEPS, &mut writer);
         writer.unsettle(0..u64::MAX, None);
+        if matches!(end, End::Returns(_)) {
+            writer.note_last_stores();
+        }
         Self { end, choices: writer.draw.into_choices(), ..writer.script }
     }
 }
@@ -120,7 +105,8 @@ impl<'a> World<'a> for Writer<'_, '_, 'a> {
     }
 
     fn branch(&mut self, from: usize, to: usize) {
-        self.script.turns.push([self.script.events.last().map_or(0, |own| own.step), from, to]);
+        self.script.arms.push(Arm { from, to, events_before: self.script.events.len() });
+        self.turn(from, to);
     }
 
     fn perform(&mut self, line: &'a str, effect: Effect<'a>) -> Result<Data, End> {
@@ -129,17 +115,26 @@ impl<'a> World<'a> for Writer<'_, '_, 'a> {
             Effect::Forget(Datum::Local(address)) => {
                 return self.forget(address);
             }
+            Effect::Intrinsic => {
+                let barrier = self.subject.step_of(line);
+                self.script.fences.extend(barrier.map(|step| (step, self.script.events.len())));
+                return Ok(Data::new());
+            }
             _ => self.subject.step_of(line).ok_or(End::Lost)?,
         };
         let (own, endian) = (self.subject.step(step), self.subject.translation.description.endian);
+        if own.is_site()
+            && let Effect::Atomic { pointer: at, .. }
+            | Effect::Load { from: at, .. }
+            | Effect::Store { to: at, .. } = effect
+        {
+            self.script.sites_on_stack.extend(at.local().map(|_| step));
+        }
         match (self.subject.role(step), effect) {
             (Role::Call(results), Effect::Call { callee, first_argument, is_result_used }) => {
                 self.call(step, callee, results, first_argument, is_result_used)
             }
-            (Role::Block { .. }, _) if !self.subject.counts_blocks => Ok(Data::new()),
-            (Role::Block { inputs, output }, Effect::Block { arguments }) => {
-                self.block(step, inputs, *output, &arguments)
-            }
+            (Role::Block(plan), Effect::Block { arguments }) => self.block(step, plan, &arguments),
             (Role::Access(promised), Effect::Atomic { pointer, value, expected }) => {
                 self.atomic(step, promised.as_ref(), pointer, [value, expected])
             }
@@ -190,6 +185,29 @@ impl<'a> World<'a> for Writer<'_, '_, 'a> {
 }
 
 impl<'s, 'a> Writer<'s, '_, 'a> {
+    fn turn(&mut self, from: usize, to: usize) {
+        self.script.turns.push([self.script.events.last().map_or(0, |own| own.step), from, to]);
+    }
+
+    /// The index of the latest write to an ordinary byte.
+    fn latest_write(memory: &FxHashMap<u64, Cell>, address: u64) -> Option<(u64, usize)> {
+        match &memory[&address] {
+            Cell::Ordinary(cell) => Some((address, cell.written.len().checked_sub(1)?)),
+            Cell::OfSite(_) => None,
+        }
+    }
+
+    fn note_last_stores(&mut self) {
+        let Script { memory, arguments, stored, result, .. } = &mut self.script;
+        stored.extend(memory.keys().filter_map(|&address| Self::latest_write(memory, address)));
+        stored.sort_unstable();
+        let buffer = self.subject.routine.result_bytes.and(arguments.first());
+        if let Some(address) = buffer.and_then(|own| own.local()) {
+            let bytes = self.locals.contents(address, false).into_iter();
+            result.extend(bytes.filter_map(|(offset, byte)| Some((offset, byte.known()?))));
+        }
+    }
+
     fn add(&mut self, step: usize, kind: Kind) -> Result<(), End> {
         (self.script.events.len() < MOST_EVENTS).then_some(()).ok_or(End::Lost)?;
         let (subject, own) = (self.subject, self.subject.step(step));
@@ -198,16 +216,14 @@ impl<'s, 'a> Writer<'s, '_, 'a> {
         let ordered =
             self.unordered.extract_if(.., |store| own.keeps_above(subject.step(store.step)));
         let (mut published, mut computed) = (Vec::new(), Vec::new());
-        let latest = |address| match &self.script.memory[&address] {
-            Cell::Ordinary(cell) => Some((address, cell.written.len() - 1)),
-            Cell::OfSite(_) => None,
-        };
+        let latest = |address| Self::latest_write(&self.script.memory, address);
         for store in ordered.chain(self.fenced.extract_if(.., |_| releases)) {
             published.extend(store.bytes.clone().filter_map(latest));
             computed.extend(store.is_computed.then_some(store.bytes));
         }
-        self.branch(step, usize::MAX);
-        self.script.events.push(Event { step, kind, published, computed, sights: Vec::new() });
+        self.turn(step, usize::MAX);
+        let (sights, has_values) = (Vec::new(), true);
+        self.script.events.push(Event { step, kind, published, computed, sights, has_values });
         Ok(())
     }
 
@@ -246,26 +262,6 @@ impl<'s, 'a> Writer<'s, '_, 'a> {
             Kind::Call(Call { address: address.ok_or(End::Lost)?, results, in_memory }),
         )?;
         if self.subject.step(step).diverges { Err(End::Diverges) } else { Ok(data) }
-    }
-
-    /// Half the paths leave its output open, since a replay ends where it cannot place one.
-    fn block(
-        &mut self,
-        step: usize,
-        widths: &[Option<u8>],
-        output: Option<u8>,
-        arguments: &[Datum],
-    ) -> Result<Data, End> {
-        let given =
-            || widths.iter().zip(arguments).filter_map(|(bits, own)| Some(((*bits)?, *own)));
-        let inputs = given().filter_map(|(bits, own)| Some((own.known()?, bits))).collect();
-        let output = output.filter(|_| self.draw.choice().bool());
-        let output = output.and_then(|bits| self.draw.value(&Promised::any(Scalar::integer(bits))));
-        self.add(step, Kind::Block(Block { inputs, output }))?;
-        if self.subject.step(step).reads() {
-            self.show_locals(given().filter_map(|(_, own)| own.local()), false);
-        }
-        Ok(output.map(Datum::Known).into_iter().collect())
     }
 
     fn is_free(&self, address: u64, least: u64) -> bool {
