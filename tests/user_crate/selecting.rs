@@ -27,6 +27,14 @@ fn with_every_kind_of_crate(manifest: &str) -> Project {
 }
 
 #[test]
+fn host_tuple_is_the_host() {
+    let project = Project::new("", &atomic("root"));
+    let ids =
+        |options: &[&str]| project.run(&[&["test", "--list"], options].concat()).exits(0).stdout;
+    assert_eq!(ids(&["--target=host-tuple"]), ids(&[]));
+}
+
+#[test]
 fn members_are_chosen_with_workspace_and_exclude() {
     let project = Project::new("[workspace]\nmembers = ['member']\n", &atomic("root"));
     project.library("member", "", &atomic("member"));

@@ -12,7 +12,7 @@ use std::time::Duration;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Selection")]
 pub struct Selecting {
-    /// A triple with all its profiles, one profile, or a family such as `riscv`
+    /// A triple with all its profiles, one profile, a family such as `riscv`, or `host-tuple`
     #[arg(long = "target", value_name = "T")]
     targets: Vec<String>,
     /// Every target that the compiler lists
@@ -139,13 +139,18 @@ impl Selecting {
 
     fn select(&self, filters: &[String], needs_crate: bool) -> Result<(Selection, Defaults)> {
         let (subject, defaults) = self.subject(needs_crate)?;
+        let targets = match self.targets.is_empty() {
+            true => defaults.targets.as_deref().unwrap_or_default(),
+            false => &self.targets,
+        };
+        // Cargo's name for the host. It is resolved here, since both sides of a gate must agree on it.
+        let resolve = |name: &String| {
+            if name == "host-tuple" { env!("ASMGATE_HOST") } else { name }.to_owned()
+        };
         let scope = Scope {
             filters: filters.to_vec(),
             skips: self.skips.clone(),
-            targets: match self.targets.is_empty() {
-                true => defaults.targets.clone().unwrap_or_default(),
-                false => self.targets.clone(),
-            },
+            targets: targets.iter().map(resolve).collect(),
             all_targets: self.all_targets,
             partition: self.partition,
         };
