@@ -89,7 +89,8 @@ fn a_dependency_fails_the_run_only_where_it_is_reached() {
     let own = "pub fn call(a: &AtomicU32) -> u32 { dependency::outer(a) }
         #[inline] pub fn inlined(a: &AtomicU32) -> u32 { dependency::from_inline(a) }
         pub fn table() -> &'static [fn(&AtomicU32) -> u32] { &dependency::TABLE }
-        pub fn object() -> &'static dyn dependency::Touch { &dependency::Thing }
+        pub fn object(a: &AtomicU32) -> u32 {
+            core::hint::black_box::<&dyn dependency::Touch>(&dependency::Thing).method(a) }
         pub struct Pair(pub u8, pub u8);";
     let project = Project::new(USES_DEPENDENCY, own);
     let reached = ["called", "from_inline", "in_table", "kept", "by_symbol"];
@@ -125,7 +126,13 @@ fn a_library_reaches_what_it_may_hand_on_to_its_users() {
     for (items, status) in [
         ("mod inner { pub fn f() {} } pub use inner::f;", 0),
         ("pub type Word = [u8; 4];\npub const NAMES: [&str; 1] = [\"a\"];", 0),
+        ("use dependency::Thing; // { Thing\npub fn f() -> [char; 1] { let _ = Thing; ['}'] }", 0),
         ("pub use dependency::touch;", 1),
+        ("pub fn thing() -> dependency::Thing { dependency::Thing }", 1),
+        ("use dependency::Thing as T; pub fn f(_: [u8; 1]) -> Option<T> { None }", 1),
+        ("use dependency::*; pub fn thing() -> Thing { Thing }", 1),
+        ("pub struct Own { pub thing: dependency::Thing }", 1),
+        ("pub fn thing() -> impl Send { dependency::Thing }", 1),
         ("use dependency::Thing; pub type Own = Thing;", 1),
         ("pub const TOUCH: fn(&AtomicU32) -> u32 = dependency::touch;", 1),
         (

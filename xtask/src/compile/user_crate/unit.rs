@@ -156,6 +156,12 @@ impl Unit {
         super::sources::texts(&self.package_folder)
     }
 
+    /// The names by which its source knows the crates that it depends on, the standard library aside.
+    pub fn dependencies(&self) -> impl Iterator<Item = &str> {
+        let names = self.call.values("--extern").filter_map(|own| own.split('=').next());
+        names.filter(|name| !name.contains("noprelude")).filter_map(|name| name.rsplit(':').next())
+    }
+
     /// Those of its build script and of the user's flags, and not its features.
     pub fn cfgs(&self) -> impl Iterator<Item = &str> {
         self.call.values("--cfg").filter(|cfg| !cfg.starts_with("feature="))

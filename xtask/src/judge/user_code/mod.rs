@@ -2,6 +2,7 @@
 
 mod arms;
 pub mod culprits;
+pub mod interface;
 mod lines;
 mod names;
 pub mod reach;

@@ -3,6 +3,7 @@
 use super::unit::Survey;
 use crate::compile::user_crate::{Build, Unit, View};
 use crate::judge::known_bugs;
+use crate::judge::user_code::interface;
 use crate::judge::user_code::reach::{References, Unreached, may_reexport};
 use crate::judge::user_code::unseen::{self, Seen};
 use crate::listing::ir;
@@ -99,7 +100,9 @@ fn is_open(unit: &Unit, survey: &Survey, units: &[Unit], seen: &[&Seen]) -> Resu
     }
     let seen = seen.iter().copied().filter(|seen| seen.is_of(&unit.name)).collect_vec();
     let dependencies = units.iter().filter(|own| !own.is_selected).map(|own| &*own.name);
+    let sources = unit.sources()?;
     Ok(unseen::hides_references(&survey.bodies, &seen)
         || survey.has_leading_constant
-        || may_reexport(&unit.sources()?, &dependencies.collect_vec()))
+        || may_reexport(&sources, &dependencies.collect_vec())
+        || interface::names_dependency(&sources, unit.dependencies()))
 }
