@@ -161,3 +161,21 @@ fn a_callee_whose_path_is_only_spelt_otherwise_does_not_account_for_a_site() {
     let report = gate(&project(items), "--cfg=new", &delete, &["--format=json"]).json();
     assert_eq!(verdicts(&report, "f"), [GONE]);
 }
+
+#[test]
+fn a_site_that_only_old_threads_a_branch_around_or_merges_in_drop_glue_is_not_gone() {
+    let items = r#"extern crate alloc; use alloc::sync::Arc;
+        extern "C" { fn left(); fn right(); }
+        #[cfg_attr(not(new), inline(always))] #[cfg_attr(new, inline(never))]
+        #[no_mangle] pub fn has_work(a: &AtomicU32, b: &AtomicU16) -> bool {
+            a.load(Acquire) != 0
+                || b.load(Acquire) != 0 }
+        #[no_mangle] pub unsafe fn f(a: &AtomicU32, b: &AtomicU16) { if has_work(a, b) { left() } else { right() } }
+        pub enum Handle { One(Arc<u8>), Other(Arc<u64>) }
+        #[no_mangle] pub fn g(handle: Handle, a: &AtomicU32) { a.swap(1, Acquire); drop(handle) }"#;
+    let project = project(items);
+    let flags = "--cfg=new -Cllvm-args=-inline-threshold=-100";
+    gate(&project, flags, &[], &[]).exits(0);
+    let delete = [within("has_work", "/load atomic i16/ d")];
+    gate(&project, flags, &delete, &[]).exits(1).says("An atomic load is gone");
+}

@@ -155,9 +155,10 @@ impl Outlines {
         let is_bypass = |&(from, to): &(&Mark, &Mark)| {
             site.is_bypass(from, to) || site.has_left_loop(from, to) || site.is_on_one_way(from, to)
         };
-        if shortcuts.iter().any(is_bypass) {
+        let bypasses = shortcuts.iter().filter(|own| is_bypass(own)).collect_vec();
+        if bypasses.iter().any(|(from, to)| !site.may_be_threaded(from, to)) {
             Keeping::Bypassed
-        } else if copies[NEW].is_empty() {
+        } else if copies[NEW].is_empty() || !bypasses.is_empty() {
             Keeping::Undecided
         } else if site.is_anchored()
             || (shortcuts.is_empty()
@@ -250,24 +251,38 @@ impl<'o> Surroundings<'o> {
         self.before[OLD] == self.before[NEW] && self.after[OLD] == self.after[NEW]
     }
 
+    /// How many ways lead straight from the node to the site.
+    fn ways_in(&self, side: usize, at: usize) -> usize {
+        self.outlines[side].after[at].iter().filter(|to| self.copies[side].contains(to)).count()
+    }
+
+    /// Whether each copy of `mark` in NEW has as many ways to the site as any in OLD.
+    fn leads_in(&self, mark: &Mark) -> bool {
+        let [old, new] = self.outlines.each_ref().map(|own| own.copies(mark).iter());
+        let most = old.map(|&at| self.ways_in(OLD, at)).max();
+        mark.is_sharp() && { new }.all(|&at| Some(self.ways_in(NEW, at)) >= most)
+    }
+
+    /// Whether the way that NEW has between two branches may be one on which OLD knows the outcome of
+    /// the second, and so skips it. The first then still leads to the site.
+    fn may_be_threaded(&self, from: &Mark, to: &Mark) -> bool {
+        matches!((from, to), (Mark::Branch(_), Mark::Branch(_)))
+            && self.before[OLD].contains(from)
+            && self.leads_in(from)
+    }
+
     /// Whether NEW has the site next to each copy of the steps that come before it in OLD, or of those
     /// that come after it. Then any number of copies is right.
     fn is_anchored(&self) -> bool {
         let new = &self.outlines[NEW];
-        let ways_in = |side: usize, at: &usize| {
-            let after = self.outlines[side].after[*at].iter();
-            after.filter(|to| self.copies[side].contains(to)).count()
-        };
-        let leads_in = |mark: &&Mark| {
-            let most = self.outlines[OLD].copies(mark).iter().map(|at| ways_in(OLD, at)).max();
-            mark.is_sharp() && new.copies(mark).iter().all(|at| Some(ways_in(NEW, at)) >= most)
-        };
+        let leads_in = |mark: &&Mark| self.leads_in(mark);
         let follows = |mark: &&Mark| {
             let mut before = new.copies(mark).iter().flat_map(|&at| &new.before[at]);
             mark.is_sharp() && before.all(|at| self.copies[NEW].contains(at))
         };
         // Nothing tells how long a row of copies should be.
-        let is_in_row = |side: usize| self.copies[side].iter().any(|at| ways_in(side, at) > 0);
+        let is_in_row =
+            |side: usize| self.copies[side].iter().any(|&at| self.ways_in(side, at) > 0);
         let is_followed = !self.after[OLD].is_empty() && self.after[OLD].iter().all(follows);
         !is_in_row(OLD) && !is_in_row(NEW) && (is_followed || self.before[OLD].iter().all(leads_in))
     }

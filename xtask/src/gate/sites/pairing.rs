@@ -2,7 +2,7 @@
 
 use super::graph::CallKey;
 use super::outline::Keeping;
-use super::place::{Place, short_name};
+use super::place::{Place, is_glue, short_name};
 use super::site::Site;
 use super::{NEW, OLD, Sides, Spotted, Verdicts};
 use crate::listing::ir::Base;
@@ -337,7 +337,14 @@ impl<'p> Sides<'_, 'p> {
                         || chain.any(|frame| frame.position == Position::Merged))
                     && (node.site() == Some(copies.site) || node.callee().is_some_and(leads_to_it))
             });
+        // A site that is merged from those of several fields keeps only the glue's own line.
+        let is_merged_in_glue = !self.liveness.has_same_shape
+            && copies.place.library.is_some_and(is_glue)
+            && other.sites().any(|(_, own, site)| {
+                own != copies.place && own.chain == copies.place.chain && site == copies.site
+            });
         is_merged_outside
+            || is_merged_in_glue
             || self.may_be_in_callee(side, copies.place)
             || self.is_rewritten(side, copies.place)
     }
