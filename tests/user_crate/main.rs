@@ -1,6 +1,8 @@
 //! `--manifest-path`, and suites that use their workspace, on crates written here.
 
 mod building;
+#[cfg(unix)]
+mod callers;
 #[path = "../common/mod.rs"]
 mod common;
 mod configuration;
@@ -25,6 +27,8 @@ mod selecting;
 mod tracers;
 #[cfg(unix)]
 mod upgrading;
+#[cfg(unix)]
+mod values;
 
 use common::{Output, asmgate, run, write};
 use std::collections::BTreeMap;

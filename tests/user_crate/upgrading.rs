@@ -56,7 +56,7 @@ pub fn causes(report: &Value, function: &str) -> Vec<String> {
 }
 
 /// Each row has a body, the damage to it, and how the regression that this is starts to read.
-fn assert_regressions(rows: &[(&str, &str, &str)]) {
+pub fn assert_regressions(rows: &[(&str, &str, &str)]) {
     // The last store keeps LLVM from merging functions, and gives each a further site of every ordering.
     let function = |(index, (body, ..)): (usize, &(&str, &str, &str))| {
         format!(

@@ -46,7 +46,8 @@ enum Format {
 
 pub fn run(args: Args) -> Result<Exit> {
     let settings = args.compiling.settings();
-    let (selection, _) = args.selecting.selection(&args.filters)?;
+    let (mut selection, _) = args.selecting.selection(&args.filters)?;
+    selection.keep_spares();
     let locate = |name: &str| Toolchain::locate(Some(name), &settings);
     let (old, new) = (locate(&args.old)?, locate(&args.new)?);
     let names = candidates(&args, &old.info, &new.info, &settings)?;

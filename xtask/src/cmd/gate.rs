@@ -88,6 +88,7 @@ pub fn run(args: Args) -> Result<Exit> {
             (Side::Compiler(toolchain.into()), name)
         }
     };
+    selection.keep_spares();
     let asked = selection.clone();
     // With nothing selected, two saved runs are compared whole, and each must cover the other.
     let is_whole = match (&old, &new) {
@@ -124,7 +125,6 @@ pub fn run(args: Args) -> Result<Exit> {
     let (mut new_run, new_compiler) = new
         .run(&selection.after(&old_run), is_whole)
         .with_context(|| format!("NEW ({new_name})"))?;
-    gate::add_partners(&mut new_run, &old_run);
     new_run.problems.extend(pipeline::unmatched_in_crate(&selection, &[&old_run, &new_run]));
     let compilers =
         [&new_compiler, &old_compiler].into_iter().filter_map(Option::as_deref).collect_vec();
@@ -220,9 +220,12 @@ fn keep_share(whole: &mut Run, share: &Run, all_ids: &FxHashSet<String>) {
     let ids: FxHashSet<_> = share.outcomes.iter().map(|outcome| outcome.id()).collect();
     let profiles: FxHashSet<_> =
         share.outcomes.iter().map(|outcome| &outcome.profile.name).collect();
-    whole.outcomes.retain(|outcome| {
+    let spares: FxHashSet<_> = share.spares.iter().map(|outcome| outcome.id()).collect();
+    whole.keep_checks(|outcome| {
+        let id = outcome.id();
+        let is_in_none = !all_ids.contains(&id) && !spares.contains(&id);
         profiles.contains(&outcome.profile.name)
-            && (ids.contains(&outcome.id()) || !all_ids.contains(&outcome.id()))
+            && (ids.contains(&id) || share.has_plain_function(outcome) || is_in_none)
     });
 }
 

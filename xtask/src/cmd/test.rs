@@ -65,8 +65,8 @@ pub fn run(args: Args) -> Result<Exit> {
         // A file that waited for its draft kept this from being known.
         pipeline::require_matches(&selection, &[&toolchain], &[])?;
     }
-    if let Subject::Crate(request) = &mut selection.subject {
-        request.keeps_spares = args.save.is_some();
+    if args.save.is_some() {
+        selection.keep_spares();
     }
     let wants_everything = args.save.is_some() || args.reporting.needs_evidence();
     let mut run = pipeline::run(

@@ -4,9 +4,7 @@ use super::gap::{self, Absence, GapReason};
 use super::profile::Part;
 use super::{Pair, Side, State};
 use crate::arch::{self, Coverage};
-use crate::model::{
-    Built, Finding, Origin, Outcome, Problem, Profile, Run, Scope, SkipKind, without_ordinal,
-};
+use crate::model::{Built, Finding, Origin, Outcome, Problem, Profile, Run, Scope, SkipKind};
 use crate::plan;
 use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
@@ -66,7 +64,7 @@ pub fn narrow(run: &mut Run, scope: &Scope) {
         .filter(|profile| is_selected(profile))
         .map(|profile| profile.name.clone())
         .collect();
-    run.outcomes.retain(|outcome| {
+    run.keep_checks(|outcome| {
         selected.contains(&outcome.profile.name)
             && (scope.selects(&outcome.name, &outcome.profile.name)
                 || outcome.origin.is_whole_target())
@@ -80,23 +78,6 @@ pub fn narrow(run: &mut Run, scope: &Scope) {
         run.scope.filters.clone_from(&scope.filters);
     }
     run.scope.skips.extend(scope.skips.iter().cloned());
-}
-
-/// Gives a saved run the functions without a site that its compiler would have been asked for as NEW.
-pub fn add_partners(new: &mut Run, old: &Run) {
-    if new.spares.is_empty() {
-        return;
-    }
-    let id = |own: &Outcome| format!("{}@{}", without_ordinal(&own.name), own.profile.name);
-    let wanted: BTreeSet<_> = old.outcomes.iter().map(id).collect();
-    for spare in std::mem::take(&mut new.spares) {
-        if wanted.contains(&id(&spare)) {
-            new.plain_functions.remove(&id(&spare));
-            new.outcomes.push(spare);
-        }
-    }
-    new.sort();
-    new.outcomes.dedup_by(|a, b| a.name == b.name && a.profile.name == b.profile.name);
 }
 
 pub(super) fn shortfalls<'a>(

@@ -50,6 +50,8 @@ pub enum Limit {
     TooLarge,
     /// NEW may lack a copy of a site or have a weaker one, and nothing shows whether it needs it.
     UntracedSites,
+    /// The sides part at a branch or an operand, on values that may never occur or may not be the same.
+    UnmatchedValues,
 }
 
 /// Whether anything was learnt. A check with a skip may still have been compiled and partly judged.

@@ -3,6 +3,7 @@
 pub mod accepted;
 mod attribution;
 pub mod bisect;
+mod callers;
 mod cause;
 mod check;
 mod coverage;
@@ -14,7 +15,7 @@ mod shift;
 mod sites;
 
 pub use cause::Level;
-pub use coverage::{Shortfall, add_partners, narrow};
+pub use coverage::{Shortfall, narrow};
 pub use fingerprint::Fingerprint;
 pub use gap::{Absence, GapReason, Limit};
 pub use paths::Witness;

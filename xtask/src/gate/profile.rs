@@ -1,5 +1,6 @@
 //! Pairs up and compares the checks of one profile.
 
+use super::callers::{self, Chosen};
 use super::cause::{Analysis, Analyst, Difference, Grain, IrMemory, by_site};
 use super::gap::{self, Absence, GapReason, Limit};
 use super::shift::Shift;
@@ -26,14 +27,19 @@ pub struct Part<'a> {
 
 /// What one run has of the profile.
 struct Half<'a> {
-    outcomes: &'a [Outcome],
+    outcomes: Vec<&'a Outcome>,
+    unselected: Vec<&'a Outcome>,
     target: Option<&'a Target>,
 }
 
 impl<'a> Half<'a> {
-    fn new(run: &'a Run, outcomes: &'a [Outcome], profile: &str) -> Self {
+    fn new(run: &'a Run, chosen: Chosen<'a>, profile: &str) -> Self {
         let target = run.targets.iter().find(|target| target.name() == profile);
-        Self { outcomes, target: target.map(Arc::as_ref) }
+        Self {
+            outcomes: chosen.checks,
+            unselected: chosen.unselected,
+            target: target.map(Arc::as_ref),
+        }
     }
 
     fn hides_functions(&self) -> bool {
@@ -41,7 +47,8 @@ impl<'a> Half<'a> {
     }
 
     fn functions(&self) -> FxHashMap<&'a str, &'a Outcome> {
-        let functions = self.outcomes.iter().filter(|own| own.origin == Origin::CrateFunction);
+        let functions =
+            self.outcomes.iter().copied().filter(|own| own.origin == Origin::CrateFunction);
         functions
             .filter(|own| own.observation().is_some())
             .map(|own| (sites::path(own), own))
@@ -105,7 +112,8 @@ pub fn compare<'a>(
 ) -> Part<'a> {
     let Some(first) = sides.0.first().or(sides.1.first()) else { return Part::default() };
     let name = &first.profile.name;
-    let (old, new) = (Half::new(runs.0, sides.0, name), Half::new(runs.1, sides.1, name));
+    let [old, new] = callers::choose(runs.into(), sides.into(), name);
+    let (old, new) = (Half::new(runs.0, old, name), Half::new(runs.1, new, name));
     let builds = runs.0.built.get(name).zip(runs.1.built.get(name));
     let obstacle = match (old.has(Origin::MissingTarget), new.has(Origin::MissingTarget)) {
         (true, true) => Some(GapReason::NoTarget(None)),
@@ -116,7 +124,7 @@ pub fn compare<'a>(
         }
     };
     let old_findings = old.outcomes.iter().flat_map(|outcome| &outcome.findings);
-    let modules = [&old, &new].map(|half| Modules::parse(half.outcomes));
+    let modules = [&old, &new].map(|half| Modules::parse(&half.outcomes, &half.unselected));
     let has_same_library = runs.0.compiler.banner == runs.1.compiler.banner;
     let mut comparer = Comparer {
         crates: Crates::new(&modules, new.target.or(old.target), builds, has_same_library),
@@ -132,8 +140,8 @@ pub fn compare<'a>(
         known: FxHashMap::default(),
         part: Part::default(),
     };
-    for both in old.outcomes.iter().merge_join_by(new.outcomes, |old, new| old.name.cmp(&new.name))
-    {
+    let [old, new] = [&old, &new].map(|half| half.outcomes.iter().copied());
+    for both in old.merge_join_by(new, |old, new| old.name.cmp(&new.name)) {
         let (old, new) = both.left_and_right();
         comparer.pair(Pair { old, new });
     }
@@ -397,7 +405,11 @@ impl<'a: 'm, 'm> Comparer<'a, 'm> {
         grain: Grain,
     ) -> Arc<Analysed> {
         let analyse = || {
-            let by_flow = self.analyst.compare([old, new], grain);
+            // The back end's work on the sites of a callee is compared there.
+            let by_flow = match self.crates.only_calls([old, new]) {
+                true => Analysis::default(),
+                false => self.analyst.compare([old, new], grain),
+            };
             let Some(by_site) = self.crates.compare([old, new], None) else {
                 return Arc::new(Analysed::new(by_flow, grain));
             };

@@ -69,6 +69,9 @@ impl CodeChange {
             | Sunk { .. }
             | Hoisted { .. }
             | StoreDropped(_)
+            | OtherCondition(_)
+            | OtherOperand(_)
+            | OtherAddress(_)
             | LostSideEffect
             | LostMemoryClobber
             | FalseOption(_) => true,
@@ -119,6 +122,11 @@ pub enum SiteChange {
     },
     /// From before a site of this kind, which may read or publish it.
     StoreDropped(Kind),
+    /// A branch or a result next to a site of this kind goes the other way.
+    OtherCondition(Kind),
+    /// It stores, combines or compares with another value, or combines it in another way.
+    OtherOperand(Kind),
+    OtherAddress(Kind),
     /// The templates of a block.
     Respelt {
         old: String,
@@ -144,6 +152,8 @@ impl SiteChange {
             | NoLongerVolatile(kind)
             | Resized(kind)
             | OtherForm(kind)
+            | OtherOperand(kind)
+            | OtherAddress(kind)
             | Gone(kind)
             | New(kind) => Some(kind.clone()),
             MayFailSpuriously => Some(Kind::Ir(AtomicKind::CompareExchange)),
@@ -152,7 +162,7 @@ impl SiteChange {
             | LostMemoryClobber
             | ReadonlyHonoured
             | FalseOption(_) => Some(Kind::AsmBlock),
-            Sunk { .. } | Hoisted { .. } | StoreDropped(_) => None,
+            Sunk { .. } | Hoisted { .. } | StoreDropped(_) | OtherCondition(_) => None,
         }
     }
 }

@@ -28,8 +28,8 @@ pub struct Run {
     /// atomic or `asm!`, less the numbers of namesakes. They tell a function that has lost its
     /// atomics from one that was inlined.
     pub plain_functions: BTreeSet<String>,
-    /// In a saved run, the outcomes of those functions, in the order of `outcomes`. They are no checks,
-    /// but a gate needs each one in which the other compiler has inlined a site.
+    /// The outcomes of those functions and of all that are not selected, in the order of `outcomes`.
+    /// They are no checks, but a gate needs each one that leads to a site under either compiler.
     pub spares: Vec<Outcome>,
 }
 
@@ -57,11 +57,25 @@ pub enum Unjudged<'a> {
     Everything,
 }
 
+fn plain_id(function: &Outcome) -> String {
+    format!("{}@{}", without_ordinal(&function.name), function.profile.name)
+}
+
 impl Run {
     pub fn sort(&mut self) {
         for outcomes in [&mut self.outcomes, &mut self.spares] {
             outcomes.sort_by(|a, b| (&a.profile.name, &a.name).cmp(&(&b.profile.name, &b.name)));
         }
+    }
+
+    /// Makes spares of the other functions of a crate, and drops any other check.
+    pub fn keep_checks(&mut self, is_kept: impl Fn(&Outcome) -> bool) {
+        for spare in self.spares.iter().filter(|own| !is_kept(own)) {
+            self.plain_functions.remove(&plain_id(spare));
+        }
+        let others = self.outcomes.extract_if(.., |own| !is_kept(own));
+        self.spares.extend(others.filter(|own| own.origin == Origin::CrateFunction));
+        self.sort();
     }
 
     pub fn summary(&self) -> Summary {
@@ -85,8 +99,7 @@ impl Run {
 
     /// Whether `function`, of another run, has code in this one but no atomic or `asm!`.
     pub fn has_plain_function(&self, function: &Outcome) -> bool {
-        let id = format!("{}@{}", without_ordinal(&function.name), function.profile.name);
-        self.plain_functions.contains(&id)
+        self.plain_functions.contains(&plain_id(function))
     }
 
     /// Leaves out what `problems` already explain.

@@ -24,7 +24,7 @@ pub struct Request {
     pub allowed: Vec<String>,
     /// The ids that another compiler gave. These functions are wanted even if they hold no atomic now.
     pub partners: BTreeSet<String>,
-    /// Whether every function is kept, since the run is saved before the other compiler is known.
+    /// Whether every function is kept, since a comparison needs some that have no site.
     pub keeps_spares: bool,
 }
 

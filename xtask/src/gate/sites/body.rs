@@ -1,7 +1,9 @@
 //! One function's steps, each with the place where it was written.
 
 use super::site::Site;
-use crate::listing::ir::{self, Action, Address, Base, Function, Instruction, Pointers, Step};
+use crate::listing::ir::{
+    self, Action, Address, Base, Dataflow, Function, Instruction, Pointers, Step,
+};
 use crate::listing::meaning::has_row;
 use crate::model::line_table::LineTable;
 use rustc_hash::FxHashMap;
@@ -13,6 +15,7 @@ pub struct Body<'p> {
     /// One for each of `steps`.
     pub details: Vec<Detail<'p>>,
     pub parameters: usize,
+    pub dataflow: Dataflow<'p>,
 }
 
 #[derive(Default)]
@@ -100,6 +103,7 @@ impl<'p> Body<'p> {
             };
         }
         (!steps.is_empty()).then_some(Self {
+            dataflow: Dataflow::new(&function, &steps),
             function,
             lines,
             steps,

@@ -45,8 +45,8 @@ pub fn bits(mask: u64) -> impl Iterator<Item = usize> {
 
 impl<'p> Sides<'_, 'p> {
     /// What has moved across a site or is gone from its side, on all paths or on some.
-    pub fn compare_order(&self, verdicts: &mut Verdicts<'p>) {
-        let (groups, others) = (self.groups(), Others::new(self));
+    pub fn compare_order(&self, groups: &[Group<'p>], verdicts: &mut Verdicts<'p>) {
+        let others = Others::new(self);
         let sites = groups.iter().filter(|group| group.is_paired() && self.may_hold(group));
         let sites = sites.collect_vec();
         let has_lost = groups.iter().map(|group| self.has_lost(group)).collect_vec();
@@ -62,7 +62,7 @@ impl<'p> Sides<'_, 'p> {
             for (index, group) in groups.iter().enumerate() {
                 let mut spotted = self.crossed_by(group, &view);
                 if has_lost[index] {
-                    spotted.extend(self.dropped(group, &groups, &view, &others));
+                    spotted.extend(self.dropped(group, groups, &view, &others));
                 }
                 is_told[index] |= !spotted.is_empty();
                 verdicts.spotted.extend(spotted);

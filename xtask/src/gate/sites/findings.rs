@@ -11,7 +11,7 @@ use std::path::Path;
 /// The findings of both runs on one profile.
 pub struct Findings<'c, 'p> {
     programs: &'c [Program<'p>; 2],
-    outcomes: [&'p [Outcome]; 2],
+    outcomes: [&'p [&'p Outcome]; 2],
 }
 
 impl<'p> Crates<'p> {

@@ -36,7 +36,8 @@ pub struct Graph<'p> {
 
 pub struct Node<'p> {
     pub body: &'p Body<'p>,
-    at: usize,
+    /// Among the steps of `body`.
+    pub at: usize,
     /// Whether it is the branch that follows the step.
     pub is_branch: bool,
     /// `None` outside the root's `part`.

@@ -21,6 +21,7 @@ mod reach;
 mod reference;
 mod rounds;
 mod site;
+mod values;
 
 pub use findings::Findings;
 pub use program::{Modules, path};
@@ -79,6 +80,8 @@ struct Verdicts<'p> {
     spotted: Vec<Spotted<'p>>,
     /// The sites of which it cannot be told if NEW keeps every copy, and all that it orders.
     untraced: Vec<Place<'p>>,
+    /// Those of which it cannot be told if NEW has OLD's conditions and operands.
+    unmatched: Vec<Place<'p>>,
 }
 
 /// One change at one site.
@@ -137,6 +140,12 @@ impl<'p> Crates<'p> {
         self.programs.iter().all(|program| !program.is_empty())
     }
 
+    /// Whether both have line tables, and neither has a site of its own.
+    pub fn only_calls(&self, seen: [&Observation; 2]) -> bool {
+        let mut bodies = self.programs.iter().zip(seen).map(|(program, seen)| program.body(seen));
+        bodies.all(|body| body.is_some_and(|body| !body.function.has_sites()))
+    }
+
     /// With a `part`, a side counts only with what it has inlined from the function of that name.
     /// `None` if a side has no line table.
     pub fn compare(&mut self, seen: [&Observation; 2], part: Option<&str>) -> Option<Analysis> {
@@ -163,7 +172,12 @@ impl<'p> Crates<'p> {
             has_same_library: self.has_same_library,
         };
         let mut verdicts = sides.pair_sites();
-        sides.compare_order(&mut verdicts);
+        let groups = sides.groups();
+        sides.compare_order(&groups, &mut verdicts);
+        // A site that is gone or has moved changes the paths between the others too.
+        if !verdicts.spotted.iter().any(|own| own.change.is_loss()) {
+            sides.compare_values(&groups, &mut verdicts);
+        }
         let mut sites = BTreeMap::<_, BTreeSet<_>>::new();
         for spotted in verdicts.spotted {
             let written = written(spotted.place, &chains);
@@ -177,8 +191,12 @@ impl<'p> Crates<'p> {
             self.covered[side].extend(names.filter_map(|name| self.programs[side].function(name)));
         }
         let differences = sites.into_iter().map(|(change, sites)| difference(change, sites));
-        let gap = (!verdicts.untraced.is_empty()).then_some(Limit::UntracedSites);
-        let untraced = verdicts.untraced.into_iter().map(|place| written(place, &chains));
+        let (limit, untraced) = match verdicts.untraced.is_empty() {
+            true => (Limit::UnmatchedValues, verdicts.unmatched),
+            false => (Limit::UntracedSites, verdicts.untraced),
+        };
+        let gap = (!untraced.is_empty()).then_some(limit);
+        let untraced = untraced.into_iter().map(|place| written(place, &chains));
         let [old, new] = graphs.each_ref().map(|graph| graph.sites().counts_by(|site| site.1));
         let has_other_copies =
             old.iter().any(|(place, count)| new.get(place).is_some_and(|other| other != count));
@@ -194,7 +212,10 @@ impl<'p> Crates<'p> {
             SiteChange::New(_)
             | SiteChange::Replaced { .. }
             | SiteChange::Respelt { .. }
-            | SiteChange::OtherForm(_) => true,
+            | SiteChange::OtherForm(_)
+            | SiteChange::OtherCondition(_)
+            | SiteChange::OtherOperand(_)
+            | SiteChange::OtherAddress(_) => true,
             _ => false,
         };
         let is_gone = matches!(change, CodeChange::Site(SiteChange::Gone(_)));
@@ -238,7 +259,11 @@ impl<'p> Crates<'p> {
             let names = body.lines.chain(frame).filter_map(|frame| other.function(&frame.function));
             names.filter(|name| other.has_own_lines(name)).last()
         };
-        let partners = body.sites().map(|(frame, _)| outermost(frame)).collect_vec();
+        let frames = match body.function.has_sites() {
+            true => body.sites().map(|(frame, _)| frame).collect(),
+            false => self.programs[side].calls_of_sites(body),
+        };
+        let partners = frames.into_iter().map(outermost).collect_vec();
         let are_whole = partners.iter().all(Option::is_some);
         Some(Parts { partners: partners.into_iter().flatten().unique().collect(), are_whole })
     }

@@ -1,6 +1,6 @@
 //! The functions of a crate and its dependencies, as one compiler built them for one profile.
 
-use super::body::Body;
+use super::body::{Body, Detail};
 use super::place::{has_same_source, without_library_modules};
 use crate::listing::ir;
 use crate::model::line_table::{Frame, LineTable, SourceSite};
@@ -17,7 +17,8 @@ type Addresses = (*const u8, *const LineTable);
 
 /// The parsed texts, which a `Program` borrows.
 pub struct Modules<'a> {
-    outcomes: &'a [Outcome],
+    outcomes: &'a [&'a Outcome],
+    unselected: &'a [&'a Outcome],
     parsed: Vec<(Addresses, ir::Module<'a>, &'a LineTable)>,
 }
 
@@ -25,8 +26,8 @@ pub struct Program<'p> {
     bodies: FxHashMap<Addresses, Body<'p>>,
     /// The functions that have an outcome, and those that only lead to one.
     by_name: FxHashMap<String, Addresses>,
-    pub outcomes: &'p [Outcome],
-    /// The paths of those that have a line table.
+    pub outcomes: &'p [&'p Outcome],
+    /// The paths of the outcomes that have a line table.
     paths: FxHashSet<&'p str>,
     /// The same, by what is left of them without the standard library's modules.
     short_paths: HashMap<Cow<'p, str>, Vec<&'p str>>,
@@ -44,16 +45,16 @@ pub fn path(function: &Outcome) -> &str {
 }
 
 impl<'a> Modules<'a> {
-    pub fn parse(outcomes: &'a [Outcome]) -> Self {
-        let of_crate = outcomes.iter().filter(|outcome| outcome.origin.is_crate());
-        let texts = of_crate.flat_map(Outcome::copies).flat_map(|seen| {
+    pub fn parse(outcomes: &'a [&'a Outcome], unselected: &'a [&'a Outcome]) -> Self {
+        let of_crate = outcomes.iter().chain(unselected).filter(|own| own.origin.is_crate());
+        let texts = of_crate.flat_map(|own| own.copies()).flat_map(|seen| {
             let callees = seen.callees.iter().map(|callee| (&callee.ir, &callee.lines));
             [(&seen.ir, &seen.lines)].into_iter().chain(callees)
         });
         let texts = texts.filter_map(|(ir, own)| Some((addresses(ir, own)?, ir, own.as_deref()?)));
         let parsed = texts.unique_by(|(addresses, ..)| *addresses);
         let parsed = parsed.map(|(addresses, ir, lines)| (addresses, ir::Module::parse(ir), lines));
-        Self { outcomes, parsed: parsed.collect() }
+        Self { outcomes, unselected, parsed: parsed.collect() }
     }
 }
 
@@ -71,17 +72,18 @@ impl<'p> Program<'p> {
             short_paths: HashMap::new(),
             places: frames.filter_map(Frame::site).collect(),
         };
-        for outcome in modules.outcomes {
+        for outcome in modules.unselected.iter().chain(modules.outcomes) {
             let Some(seen) = outcome.observation() else { continue };
             let Some(own) = addresses(&seen.ir, &seen.lines) else { continue };
             program.by_name.insert(path(outcome).to_owned(), own);
-            program.paths.insert(path(outcome));
             for callee in &seen.callees {
                 if let Some(addresses) = addresses(&callee.ir, &callee.lines) {
                     program.by_name.entry(ir::stable_path(&callee.name)).or_insert(addresses);
                 }
             }
         }
+        let has_lines = |own: &&&Outcome| own.observation().is_some_and(|own| own.lines.is_some());
+        program.paths = modules.outcomes.iter().filter(has_lines).map(|own| path(own)).collect();
         let paths = program.paths.iter().copied();
         program.short_paths = paths.into_group_map_by(|path| without_library_modules(path));
         program
@@ -121,6 +123,12 @@ impl<'p> Program<'p> {
             }
         }
         sites.into_values().collect()
+    }
+
+    /// The innermost frame of each call in `body` that leads to a site.
+    pub fn calls_of_sites(&self, body: &Body) -> Vec<Option<usize>> {
+        let leads = |own: &&Detail| own.callee.as_ref().is_some_and(|own| self.has_body(&own.name));
+        body.details.iter().filter(leads).map(|detail| detail.frame).collect()
     }
 
     /// `name`, if that function has an outcome.

@@ -28,6 +28,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 impl Selection {
+    /// For a run that is saved or compared.
+    pub fn keep_spares(&mut self) {
+        if let Subject::Crate(request) = &mut self.subject {
+            request.keeps_spares = true;
+        }
+    }
+
     /// The same selection for the second compiler of a comparison. A function of a crate that has
     /// lost its only atomic is then compared, where it would otherwise look as if it had gone.
     pub fn after(&self, first: &Run) -> Self {
@@ -139,7 +146,7 @@ struct Judged {
     built: Option<Built>,
     /// Likewise.
     plain_functions: Vec<String>,
-    /// Only for a run that is saved.
+    /// Likewise.
     spares: Vec<Outcome>,
 }
 

@@ -56,7 +56,7 @@ pub struct Survey {
     pub has_leading_constant: bool,
     /// For a comparison, the names of the functions that have code and no outcome.
     pub plain_functions: Vec<String>,
-    /// For a saved run, the outcomes that those would have.
+    /// The outcomes that those would have, and those that are not selected.
     pub spares: Vec<Outcome>,
     /// Why the compiler gave no code for any inline function.
     obstacle: Option<Skip>,
@@ -99,10 +99,8 @@ pub fn survey(unit: &Unit, viewer: &Viewer, context: &Context) -> Result<Survey>
     let Surveyor { functions, mut survey, .. } = surveyor;
     let [outcomes, spares] = functions.outcomes(&unit.label);
     survey.outcomes.extend(outcomes);
-    survey.spares = spares;
-    for outcomes in [&mut survey.outcomes, &mut survey.spares] {
-        outcomes.retain(|outcome| (context.is_selected)(&outcome.name));
-    }
+    let unselected = survey.outcomes.extract_if(.., |own| !(context.is_selected)(&own.name));
+    survey.spares = unselected.filter(|_| context.keeps_spares).chain(spares).collect();
     survey.plain_functions.retain(|name| (context.is_selected)(name));
     Ok(survey)
 }

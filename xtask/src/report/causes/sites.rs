@@ -39,6 +39,9 @@ pub fn sentence(change: &SiteChange) -> String {
         StoreDropped(kind) => {
             format!("a store is gone from before {} that publishes it", noun(kind))
         }
+        OtherCondition(kind) => format!("a condition next to {} goes the other way", noun(kind)),
+        OtherOperand(kind) => format!("{} has another operand or operation", noun(kind)),
+        OtherAddress(kind) => format!("{} has another address", noun(kind)),
         Respelt { old, new } => {
             let [old, new] =
                 [old, new].map(|text| cut(&text.split_whitespace().join(" "), 80).to_string());

@@ -57,6 +57,8 @@ pub fn merge(parts: Vec<(String, Run)>) -> anyhow::Result<Run> {
     whole.sort();
     whole.outcomes.dedup_by(|a, b| key(a) == key(b));
     whole.spares.dedup_by(|a, b| key(a) == key(b));
+    // Each job sets aside the checks of the others.
+    whole.spares.retain(|spare| whole.outcomes.binary_search_by_key(&key(spare), key).is_err());
     Ok(whole)
 }
 
