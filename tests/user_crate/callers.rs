@@ -38,6 +38,15 @@ fn a_call_that_is_lost_or_crossed_is_a_regression() {
 }
 
 #[test]
+fn a_call_that_crosses_a_site_within_the_standard_library_is_named() {
+    let items = "extern crate alloc; #[no_mangle] pub fn f(a: alloc::sync::Arc<u8>) { drop(a) }";
+    let project = crate::upgrading::project(items);
+    let commands = [within("f", &sink("fence acquire", "call .*drop_slow"))];
+    gate(&project, "", &[], &["--strict"]).exits(0);
+    gate(&project, "", &commands, &[]).says("nothing shows that NEW keeps every copy");
+}
+
+#[test]
 fn a_callee_counts_although_it_is_not_selected_and_in_saved_runs() {
     let project = project();
     let lose = [within("lost", "/call .*unlock/ d")];

@@ -60,7 +60,7 @@ impl<'p> Sides<'_, 'p> {
             };
             let view = View { sites, direct: reach(false), looping: reach(true) };
             for (index, group) in groups.iter().enumerate() {
-                let mut spotted = self.crossed_by(group, &view);
+                let mut spotted = self.crossed_by(group, &view, &mut verdicts.untraced);
                 if has_lost[index] {
                     spotted.extend(self.dropped(group, groups, &view, &others));
                 }
@@ -87,7 +87,12 @@ impl<'p> Sides<'_, 'p> {
         Some(Spotted::at(change, self.graphs[side].nodes[site.nodes[side][0]].place?))
     }
 
-    fn crossed_by(&self, group: &Group, view: &View) -> Vec<Spotted<'p>> {
+    fn crossed_by(
+        &self,
+        group: &Group,
+        view: &View,
+        untraced: &mut Vec<Place<'p>>,
+    ) -> Vec<Spotted<'p>> {
         let [old, new] = [OLD, NEW].map(|side| view.standing(side, &group.nodes[side]));
         let sunk = old.above & !old.below & new.below & !new.above;
         let hoisted = old.below & !old.above & new.above & !new.below;
@@ -104,10 +109,12 @@ impl<'p> Sides<'_, 'p> {
             // Two sites that change places are one change, told by the one that sinks.
             let is_told = has_sunk || !self.may_hold(group);
             let is_held = |side: usize| self.is_held(side, &group.nodes[side], site, has_sunk);
-            let is_excused = may_be_rotated
-                || !self.has_same_members(group)
-                || self.may_be_rearranged(group, site);
+            let is_excused = may_be_rotated || !self.has_same_members(group);
             if is_excused || !is_told || !is_held(OLD) || !is_held(NEW) {
+                return None;
+            }
+            if self.may_be_rearranged(group, site) {
+                untraced.extend(self.graphs[OLD].nodes[site.nodes[OLD][0]].place);
                 return None;
             }
             let (moved, across) = (group.kind.clone(), site.kind.clone());

@@ -48,12 +48,15 @@ impl<'p> Sides<'_, 'p> {
                         true => self.store_before(access, site, others),
                         false => self.access_after(access, site, &paired),
                     };
+                    let place = self.graphs[OLD].nodes[site.nodes[OLD][0]].place;
                     match guard {
                         Guard::Kept => continue,
+                        _ if self.may_be_rearranged(access, site) => {
+                            verdicts.untraced.extend(place);
+                            continue;
+                        }
                         Guard::Lost(change) => verdicts.spotted.extend(self.spot(change, site)),
-                        Guard::Undecided => verdicts
-                            .untraced
-                            .extend(self.graphs[OLD].nodes[site.nodes[OLD][0]].place),
+                        Guard::Undecided => verdicts.untraced.extend(place),
                     }
                     break;
                 }
@@ -127,7 +130,6 @@ impl<'p> Sides<'_, 'p> {
     fn store_before(&self, store: &Group, site: &Group, others: &Others) -> Guard {
         let ([old, new], copies) = (&store.nodes, &site.nodes[NEW]);
         let is_owed = old.iter().all(|&at| self.stays_in_memory(at, site))
-            && !self.may_be_rearranged(store, site)
             && self.is_always_after(OLD, old, &site.nodes[OLD], &site.nodes[OLD])
             && !self.is_always_after(NEW, new, copies, copies)
             && self.is_held(OLD, old, site, true)
@@ -213,7 +215,6 @@ impl<'p> Sides<'_, 'p> {
                 }
         };
         let is_lost = { extents }.all_equal()
-            && !self.may_be_rearranged(access, site)
             && self.is_always_after(OLD, &site.nodes[OLD], old, old)
             && (new.iter().any(is_bare) || self.comes_first(new, copies))
             && !self.orders[NEW].behind(new, |_| false).any(may_be_copy)
