@@ -87,7 +87,7 @@ impl Barriers<'_> {
         script: &Script,
         passages: &[Passage],
         has_returned: bool,
-    ) -> Result<Vec<usize>, Departed> {
+    ) -> Result<Vec<usize>, Box<Departed>> {
         let mapping = subject.translation.rules.mapping;
         let between = |from: usize, to: usize| self.met.get(from..to).unwrap_or_default();
         let orders = |from, to| {
@@ -147,7 +147,7 @@ impl Barriers<'_> {
         };
         match of_access.or_else(|| script.fences.iter().find_map(of_fence)) {
             Some((step, event, finding)) => {
-                Err(Departed { how: Err((step, finding)), event, values: None })
+                Err(Box::new(Departed { how: Err((step, finding)), event, values: None }))
             }
             None => Ok(judged),
         }

@@ -1,10 +1,11 @@
 //! A function's text as operations on numbered locals and blocks.
 
 use super::operation::{Operand, Operation, Promises, Step};
+use super::operators::{arithmetic, unary};
 use crate::listing::ir::call::CallParts;
 use crate::listing::ir::types::{array, is_type};
 use crate::listing::ir::{Atomic, Function, Instruction, Module, syntax};
-use crate::machine::{Binary, Unary, mask};
+use crate::machine::{Binary, mask};
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -469,35 +470,4 @@ fn type_in(field: &str) -> Option<&str> {
         .then(pointer)
         .flatten()
         .or_else(|| syntax::words(field).find(|word| is_type(word)))
-}
-
-/// An instruction or an intrinsic whose result has the type of its two operands.
-fn unary(intrinsic: &str) -> Option<Unary> {
-    Some(match intrinsic {
-        "ctlz" => Unary::LeadingZeros,
-        "cttz" => Unary::TrailingZeros,
-        "ctpop" => Unary::CountOnes,
-        "bswap" => Unary::ReverseBytes,
-        "bitreverse" => Unary::ReverseBits,
-        _ => return None,
-    })
-}
-
-fn arithmetic(name: &str) -> Option<Binary> {
-    Some(match name {
-        "add" => Binary::Add,
-        "sub" => Binary::Sub,
-        "mul" => Binary::Mul,
-        "and" => Binary::And,
-        "or" => Binary::Or,
-        "xor" => Binary::Xor,
-        "shl" => Binary::ShiftLeft,
-        "lshr" => Binary::ShiftRight,
-        "ashr" => Binary::ShiftRightSigned,
-        "smax" => Binary::SignedMax,
-        "smin" => Binary::SignedMin,
-        "umax" => Binary::UnsignedMax,
-        "umin" => Binary::UnsignedMin,
-        _ => return None,
-    })
 }

@@ -7,6 +7,7 @@
 mod decode;
 mod memory;
 mod operation;
+mod operators;
 pub mod partial;
 mod pure;
 #[cfg(test)]

@@ -119,7 +119,7 @@ fn replay<'a>(
     let Replay { barriers, passages, departed, trace, agreed, pure_calls, .. } = replay;
     let fences = match barriers.judge(subject, script, &passages, returned.is_ok()) {
         Ok(fences) => fences,
-        Err(unordered) => return Some(unordered),
+        Err(unordered) => return Some(*unordered),
     };
     if let (Some(coverage), None) = (coverage, &departed) {
         let events = passages.iter().positions(|own| own.end.is_some()).collect();
