@@ -342,6 +342,18 @@ pub mod unfinished_sequence {
     }
 }
 
+pub mod unrestored_directive {
+    use core::arch::asm;
+
+    /// The rest of the function would be assembled among the notes.
+    pub unsafe fn wrong() {
+        asm!("nop", ".pushsection .notes", ".byte 1", options(nomem, nostack));
+    }
+    pub unsafe fn right() {
+        asm!("nop", ".pushsection .notes", ".byte 1", ".popsection", options(nomem, nostack));
+    }
+}
+
 pub mod unordered_side_effect {
     use core::arch::asm;
 

@@ -80,6 +80,15 @@ pub mod undeclared_clobber {
         asm!("cbz {a}, 3f", "2:", ".subsection 1", "3: mov x9, #1", "b 2b", ".previous",
              a = in(reg) a, out("x9") _, options(nomem, nostack));
     }
+
+    /// The function may keep a scalable vector in the register, and only 128 bits are saved.
+    #[target_feature(enable = "sve")]
+    pub unsafe fn wrong_scalable_function() {
+        asm!("str q8, [sp, #-16]!", "movi v8.2d, #0", "ldr q8, [sp], #16", options(nomem));
+    }
+    pub unsafe fn right_scalable_function() {
+        asm!("str q8, [sp, #-16]!", "movi v8.2d, #0", "ldr q8, [sp], #16", options(nomem));
+    }
 }
 
 pub mod changed_input {
@@ -233,6 +242,86 @@ pub mod access_under_nomem {
              r = out(reg) result, options(readonly, nostack));
         result
     }
+
+    /// A device or a variable may lie at any address.
+    pub unsafe fn wrong_fixed_address() -> u64 {
+        let result;
+        asm!("mov {0}, #0x13400000", "ldr {0}, [{0}]", out(reg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_fixed_address() -> u64 {
+        let result;
+        asm!("mov {0}, #0x13400000", "ldr {0}, [{0}]", out(reg) result, options(readonly, nostack));
+        result
+    }
+}
+
+pub mod syscall_clobbers {
+    use core::arch::asm;
+
+    /// Linux discards the predicates, and the bits of each vector above 127.
+    #[target_feature(enable = "sve")]
+    pub unsafe fn wrong_scalable_function() {
+        asm!("svc #0", in("x8") 172usize, out("x0") _, options(nostack));
+    }
+    #[target_feature(enable = "sve")]
+    pub unsafe fn right_scalable_function() {
+        asm!("svc #0", in("x8") 172usize, out("x0") _, clobber_abi("C"), options(nostack));
+    }
+}
+
+pub mod impure_block {
+    use core::arch::asm;
+
+    /// The wait is a side effect.
+    pub unsafe fn wrong_wait(p: *const u64) -> u64 {
+        let result;
+        asm!("wfe", "ldr {}, [{}]", out(reg) result, in(reg) p, options(pure, readonly, nostack));
+        result
+    }
+    pub unsafe fn right_wait(p: *const u64) -> u64 {
+        let result;
+        asm!("wfe", "ldr {}, [{}]", out(reg) result, in(reg) p, options(readonly, nostack));
+        result
+    }
+}
+
+pub mod aliased_operand {
+    use core::arch::asm;
+
+    /// Linux leaves x18 to the compiler.
+    pub unsafe fn wrong_platform_register(a: u64) -> u64 {
+        let result;
+        asm!("str x18, [sp, #-16]!", "mov x18, #1", "add {0}, {0}, x18", "ldr x18, [sp], #16",
+             inout(reg) a => result, options(nomem));
+        result
+    }
+    pub unsafe fn right_platform_register(a: u64) -> u64 {
+        let result;
+        asm!("str x18, [sp, #-16]!", "mov x18, #1", "add x0, x0, x18", "ldr x18, [sp], #16",
+             inout("x0") a => result, options(nomem));
+        result
+    }
+}
+
+pub mod unrestored_directive {
+    use core::arch::asm;
+
+    /// A second copy of the block would define the macro again.
+    pub unsafe fn wrong_macro() {
+        asm!(".macro relax", "yield", ".endm", "relax", options(nomem, nostack));
+    }
+    pub unsafe fn right_macro() {
+        asm!(".macro rest", "yield", ".endm", "rest", ".purgem rest", options(nomem, nostack));
+    }
+
+    /// Later blocks could not use the name for another register.
+    pub unsafe fn wrong_alias() {
+        asm!("count .req x9", "mov count, #1", out("x9") _, options(nomem, nostack));
+    }
+    pub unsafe fn right_alias() {
+        asm!("count .req x9", "mov count, #1", ".unreq count", out("x9") _, options(nomem, nostack));
+    }
 }
 
 pub mod idioms {
@@ -313,6 +402,15 @@ pub mod idioms {
              a = inout(vreg) a => result, old = out(reg) _, t = out(reg) _, options(pure, nomem));
         result
     }
+
+    /// Data that only the block can name is private to it.
+    pub unsafe fn own_constant() -> u64 {
+        let result;
+        asm!(".pushsection .rodata", "2: .quad 7", ".popsection",
+             "adrp {0}, 2b", "add {0}, {0}, :lo12:2b", "ldr {0}, [{0}]",
+             out(reg) result, options(pure, nomem, nostack));
+        result
+    }
 }
 
 pub mod partly_checked {
@@ -333,5 +431,19 @@ pub mod partly_checked {
     /// It saves two registers that a callee preserves.
     pub unsafe fn right_small_context(p: *mut usize) {
         asm!("stp x20, x21, [{p}]", p = in(reg) p, options(nostack));
+    }
+
+    /// The index may stay within the table.
+    pub unsafe fn own_table(index: usize) -> u8 {
+        let result;
+        asm!("adr {0}, 2f", "ldrb {0:w}, [{0}, {1}]", "b 3f", "2: .byte 1, 2, 4, 8", "3:",
+             out(reg) result, in(reg) index, options(pure, nomem, nostack));
+        result
+    }
+
+    /// Only an instance would show that the function has the feature.
+    #[target_feature(enable = "sve")]
+    pub unsafe fn unused_generic<T>() {
+        asm!("str q8, [sp, #-16]!", "movi v8.2d, #0", "ldr q8, [sp], #16", options(nomem));
     }
 }

@@ -179,6 +179,18 @@ pub mod reserved_register {
     }
 }
 
+pub mod unrestored_directive {
+    use core::arch::asm;
+
+    /// The code after the block would be assembled as Thumb.
+    pub unsafe fn wrong_instruction_set() {
+        asm!("b 2f", ".thumb", "nop", "nop", "2:", options(nomem, nostack));
+    }
+    pub unsafe fn right_instruction_set() {
+        asm!("b 2f", ".thumb", "nop", "nop", ".arm", "2:", options(nomem, nostack));
+    }
+}
+
 pub mod idioms {
     use core::arch::asm;
 

@@ -48,6 +48,19 @@ pub mod write_under_readonly {
     }
 }
 
+pub mod float_environment {
+    use core::arch::asm;
+
+    /// It leaves the vector unit flushing small numbers to zero.
+    pub unsafe fn wrong_vectors() {
+        asm!("vspltish 0, 1", "mtvscr 0", out("v0") _, options(nomem, nostack));
+    }
+    pub unsafe fn right_vectors() {
+        asm!("mfvscr 1", "vspltish 0, 1", "mtvscr 0", "mtvscr 1",
+             out("v0") _, out("v1") _, options(nomem, nostack, preserves_flags));
+    }
+}
+
 pub mod idioms {
     use core::arch::asm;
 

@@ -129,6 +129,34 @@ pub mod noreturn_falls_through {
     }
 }
 
+pub mod unrestored_directive {
+    use core::arch::asm;
+
+    /// The code after the block would not be compressed either.
+    pub unsafe fn wrong_option() {
+        asm!(".option norvc", "nop", options(nomem, nostack));
+    }
+    pub unsafe fn right_option() {
+        asm!(".option push", ".option norvc", "nop", ".option pop", options(nomem, nostack));
+    }
+}
+
+pub mod access_under_nomem {
+    use core::arch::asm;
+
+    /// A device or a variable may lie at any address.
+    pub unsafe fn wrong_fixed_address() -> u64 {
+        let result;
+        asm!("lui {0}, 0x13000", "ld {0}, 8({0})", out(reg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_fixed_address() -> u64 {
+        let result;
+        asm!("lui {0}, 0x13000", "ld {0}, 8({0})", out(reg) result, options(readonly, nostack));
+        result
+    }
+}
+
 pub mod idioms {
     use core::arch::asm;
 

@@ -78,6 +78,18 @@ pub mod access_under_nomem {
         asm!("sub rsp, 16", "mov rdi, rsp", "movsq", "add rsp, 16",
              inout("rsi") p => _, out("rdi") _, options(readonly));
     }
+
+    /// A device or a variable may lie at any address.
+    pub unsafe fn wrong_fixed_address() -> u64 {
+        let result;
+        asm!("mov {}, [0x13400000]", out(reg) result, options(nomem, nostack));
+        result
+    }
+    pub unsafe fn right_fixed_address() -> u64 {
+        let result;
+        asm!("mov {}, [0x13400000]", out(reg) result, options(readonly, nostack));
+        result
+    }
 }
 
 pub mod syscall_clobbers {
@@ -183,6 +195,30 @@ pub mod unset_register {
         asm!("kxnord k1, k1, k1", "vpxor xmm0, xmm0, xmm0", "vmovdqu8 [rdi] {{k1}}, xmm0",
              in("rdi") p, out("xmm0") _, out("k1") _, options(nostack));
     }
+
+    /// `mwait` takes its extensions from ecx.
+    pub unsafe fn wrong_wait(hints: u32) {
+        asm!("mwait", in("eax") hints, options(nostack));
+    }
+    pub unsafe fn right_wait(hints: u32) {
+        asm!("mwait", in("eax") hints, in("ecx") 0, options(nostack));
+    }
+
+    /// The selector is declared as an output.
+    pub unsafe fn wrong_segment(_selector: u16) {
+        asm!("mov ds, {:e}", out(reg) _, options(nostack));
+    }
+    pub unsafe fn right_segment(_selector: u16) {
+        asm!("mov ds, {:e}", in(reg) _selector, options(nostack));
+    }
+
+    /// The kind of flush is in the register.
+    pub unsafe fn wrong_kind_of_flush(p: *const u128) {
+        asm!("invpcid rax, [{}]", in(reg) p, options(nostack));
+    }
+    pub unsafe fn right_kind_of_flush(p: *const u128) {
+        asm!("invpcid rax, [{}]", in(reg) p, in("rax") 2usize, options(nostack));
+    }
 }
 
 pub mod undefined_upper_bits {
@@ -275,6 +311,26 @@ pub mod undeclared_clobber {
              "vmovups ymm8, [rsp]", "add rsp, 32",
              out("xmm8") _, options(nomem));
     }
+
+    /// The function may keep 512 bits in the register, and only 256 are saved.
+    #[target_feature(enable = "avx512f")]
+    pub unsafe fn wrong_wide_function() {
+        asm!("sub rsp, 64", "vmovups [rsp], ymm1", "vpxor ymm1, ymm1, ymm1",
+             "vmovups ymm1, [rsp]", "add rsp, 64", options(nomem));
+    }
+    #[target_feature(enable = "avx2")]
+    pub unsafe fn right_wide_function() {
+        asm!("sub rsp, 64", "vmovups [rsp], ymm1", "vpxor ymm1, ymm1, ymm1",
+             "vmovups ymm1, [rsp]", "add rsp, 64", options(nomem));
+    }
+
+    /// It empties the x87 stack, in which the compiler may keep values.
+    pub unsafe fn wrong_emptied_stack() {
+        asm!("emms", options(nomem, nostack));
+    }
+    pub unsafe fn right_emptied_stack() {
+        asm!("emms", clobber_abi("C"), options(nomem, nostack));
+    }
 }
 
 pub mod x87_stack {
@@ -292,6 +348,25 @@ pub mod x87_stack {
         asm!("movq mm0, rdi", "movq rax, mm0", "emms",
              in("rdi") a, out("rax") result, clobber_abi("C"), options(nomem, nostack));
         result
+    }
+
+    /// It takes over a value from earlier code, but the stack is empty at the entry.
+    pub unsafe fn wrong_empty(p: *mut f64) {
+        asm!("fsqrt", "fst qword ptr [{}]", in(reg) p, clobber_abi("C"), options(nostack));
+    }
+    pub unsafe fn right_empty(p: *mut f64) {
+        asm!("fld qword ptr [{0}]", "fsqrt", "fstp qword ptr [{0}]",
+             in(reg) p, clobber_abi("C"), options(nostack));
+    }
+
+    /// The stack has eight registers.
+    pub unsafe fn wrong_full() {
+        asm!(".rept 9", "fld1", ".endr", ".rept 9", "fstp st(0)", ".endr",
+             clobber_abi("C"), options(nomem, nostack));
+    }
+    pub unsafe fn right_full() {
+        asm!(".rept 8", "fld1", ".endr", ".rept 8", "fstp st(0)", ".endr",
+             clobber_abi("C"), options(nomem, nostack));
     }
 }
 
@@ -368,6 +443,14 @@ pub mod write_under_readonly {
         asm!("mov rax, [rip + {f}@GOTPCREL]", "inc dword ptr [rip + {n}]",
              f = sym crate::tick, n = sym crate::COUNT, out("rax") _, options(nostack));
     }
+
+    /// It zeroes a cache line.
+    pub unsafe fn wrong_zeroed_line(p: *mut u8) {
+        asm!("clzero", in("rax") p, options(readonly, nostack));
+    }
+    pub unsafe fn right_zeroed_line(p: *mut u8) {
+        asm!("clzero", in("rax") p, options(nostack));
+    }
 }
 
 pub mod impure_block {
@@ -382,6 +465,54 @@ pub mod impure_block {
     pub unsafe fn right_interrupt_flag() -> usize {
         let result;
         asm!("pushfq", "pop {r}", "and {r}, 0x200", r = out(reg) result, options(nomem));
+        result
+    }
+
+    /// The limit of this segment is the number of the processor.
+    pub unsafe fn wrong_processor_number() -> u32 {
+        let result;
+        asm!("lsl {:e}, {:e}", inout(reg) 0 => result, in(reg) 0x7b, options(pure, nomem, nostack));
+        result
+    }
+    pub unsafe fn right_processor_number() -> u32 {
+        let result;
+        asm!("lsl {:e}, {:e}", inout(reg) 0 => result, in(reg) 0x7b, options(nomem, nostack));
+        result
+    }
+}
+
+pub mod unrestored_directive {
+    use core::arch::asm;
+
+    /// The function is in a section of its own, and not in `.text`.
+    pub unsafe fn wrong_text() {
+        asm!(".section .notes", ".byte 1", ".text", options(nomem, nostack));
+    }
+    pub unsafe fn right_text() {
+        asm!(".section .notes", ".byte 1", ".previous", options(nomem, nostack));
+    }
+
+    /// It leaves the assembler in the other syntax.
+    pub unsafe fn wrong_syntax() {
+        asm!(".att_syntax", "nop", options(nomem, nostack));
+    }
+    pub unsafe fn right_syntax() {
+        asm!(".att_syntax", "nop", ".intel_syntax noprefix", options(nomem, nostack));
+    }
+}
+
+pub mod unwritten_output {
+    use core::arch::asm;
+
+    /// It writes a single, and the output is a double.
+    pub unsafe fn wrong_precision(a: i64) -> f64 {
+        let result;
+        asm!("cvtsi2ss {}, {}", out(xmm_reg) result, in(reg) a, options(pure, nomem, nostack));
+        result
+    }
+    pub unsafe fn right_precision(a: i64) -> f64 {
+        let result;
+        asm!("cvtsi2sd {}, {}", out(xmm_reg) result, in(reg) a, options(pure, nomem, nostack));
         result
     }
 }
@@ -507,6 +638,21 @@ pub mod idioms {
         asm!("push r12", "push r12", "xor r12d, r12d", "call rax", "pop r12", "pop r12",
              in("rax") f, in("r12") 5usize, clobber_abi("C"));
     }
+
+    /// Data that only the block can name is private to it.
+    pub unsafe fn own_constant() -> u64 {
+        let result;
+        asm!(".pushsection .rodata", "2: .quad 7", ".popsection", "lea {0}, [rip + 2b]", "mov {0}, [{0}]",
+             out(reg) result, options(pure, nomem, nostack));
+        result
+    }
+
+    /// The instruction reads only the low half of its sum.
+    pub unsafe fn wide_checksum(sum: u32, a: u64) -> u32 {
+        let result;
+        asm!("crc32 {:r}, {}", inout(reg) sum => result, in(reg) a, options(pure, nomem, nostack));
+        result
+    }
 }
 
 pub mod partly_checked {
@@ -543,5 +689,12 @@ pub mod partly_checked {
     pub unsafe fn right_open_length(n: usize) {
         asm!("sub rsp, 16", "mov rdi, rsp", "rep stosb", "add rsp, 16",
              inout("rcx") n => _, out("rdi") _, in("al") 0u8, options(nomem));
+    }
+
+    /// The output is unwritten only for zero, which the type rules out.
+    pub unsafe fn highest_bit(a: core::num::NonZeroU64) -> u64 {
+        let result;
+        asm!("bsr {}, {}", lateout(reg) result, in(reg) a.get(), options(pure, nomem, nostack));
+        result
     }
 }

@@ -107,6 +107,7 @@ files! {
     shapes_on_riscv32: "shapes/riscv32",
     shapes_on_riscv64: "shapes/riscv64",
     shapes_on_powerpc: "shapes/powerpc",
+    shapes_on_powerpc_spe: "shapes/powerpc_spe",
     shapes_on_s390x: "shapes/s390x",
     shapes_on_mips: "shapes/mips",
 }

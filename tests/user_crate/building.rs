@@ -149,6 +149,31 @@ fn std_is_built_from_source_for_a_target_that_has_no_rust_std() {
 }
 
 #[test]
+fn a_build_that_lacked_std_is_not_tried_again() {
+    let project = Project::new(USES_DEPENDENCY, &atomic("swap"));
+    // Each attempt to compile the dependency adds to the log, even one that fails.
+    let log = project.write("log", "");
+    project.library("logger", "[lib]\nproc-macro = true\n", "");
+    let logger = format!(
+        "use {{proc_macro::TokenStream, std::io::Write}};
+        #[proc_macro] pub fn log(nothing: TokenStream) -> TokenStream {{
+            std::fs::File::options().append(true).open({log:?}).unwrap().write_all(b\"x\").unwrap();
+            nothing
+        }}"
+    );
+    project.write("logger/src/lib.rs", &logger);
+    let uses_logger = "[dependencies]\nlogger.path = '../logger'\n";
+    project.library("dependency", uses_logger, "logger::log!(); extern crate std;");
+    let attempts = || {
+        project.names(&["--target=powerpc64le-unknown-linux-gnu"]);
+        std::fs::read(&log).unwrap().len()
+    };
+    let first = attempts();
+    assert!(first >= 2, "it is compiled without `std`, and then with it");
+    assert_eq!(attempts(), first);
+}
+
+#[test]
 fn a_stale_lockfile_is_left_stale() {
     let project = Project::new(USES_DEPENDENCY, &atomic("own"));
     project.library("dependency", "", "");

@@ -3,9 +3,10 @@
 //! Operands get registers of their own, and none that the template names, so that each effect can be put
 //! down to one operand. `sharing` then tries the other choices that matter.
 
+use super::directives;
 use crate::arch::audit::{Facts, InstructionSet, Named, is_any};
 use crate::machine::{Part, Register};
-use crate::model::audit::{Block, Choice, Direction, Operand, Piece, Unreadable};
+use crate::model::audit::{Block, Choice, Direction, Finding, Operand, Piece, Unreadable};
 use crate::model::inline_asm::Options;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -19,6 +20,7 @@ pub struct Instance {
     pub registers: Vec<Option<Named>>,
     pub has_true_constants: bool,
     pub(super) is_reallocated: bool,
+    pub(super) unrestored_directive: Option<Finding>,
 }
 
 impl Instance {
@@ -51,18 +53,25 @@ impl Instance {
             [".cfi_", ".seh_"].iter().any(|start| line.trim_start().starts_with(start))
                 && !line.contains(';')
         };
+        let unrestored_directive = directives::finding(set, &text, is_att);
+        // Its instructions can still be followed, if it ends where blocks start.
+        if unrestored_directive.is_some() {
+            text += "\n.text";
+        }
         Ok(Self {
             text: text.lines().filter(|line| !is_for_unwinding(line)).join("\n"),
+            unrestored_directive,
             registers: names.into_iter().map(|name| facts.names.get(name?).cloned()).collect(),
             has_true_constants: true,
             is_reallocated: !avoided.is_empty(),
         })
     }
 
-    /// Whether it asks what other blocks have defined, or keeps the assembler from those after it.
+    /// Whether it asks what other blocks have defined, or changes how those after it are read.
     pub fn needs_own_call(&self) -> bool {
         let mut words = self.text.split(|letter: char| letter.is_whitespace() || letter == ';');
-        words.any(|word| is_any(word, ".ifdef .ifndef .ifnotdef .end"))
+        self.unrestored_directive.is_some()
+            || words.any(|word| is_any(word, ".ifdef .ifndef .ifnotdef .end"))
     }
 }
 

@@ -167,7 +167,6 @@ impl<'a> Listing<'a> {
             named_routine: routines.iter().find(|own| Some(own.address) == self.named_routine),
             steps,
             description: image.description(),
-            map: *image.map(),
             bare_return: image.bare_return(),
             first_unmodelled,
         }
@@ -230,13 +229,21 @@ fn step(site: &Site, mut effects: Option<Effects>) -> Step {
         callee_writes: Vec::new(),
         is_ordinary_call: false,
         callee_pops: 0,
+        never_skips: false,
     }
 }
 
-/// A load from a local label or through the global offset table reads nothing that Rust code can write.
+/// A local label or an entry of the global offset table holds nothing that Rust code can write.
 fn with_literal(effects: Effects, text: &Text) -> Effects {
     let last = text.operands.last().copied().unwrap_or_default().to_ascii_lowercase();
-    let is_literal = [".l", "ltmp", "$tmp", "[pc"].iter().any(|start| last.starts_with(start))
+    // The label of `%pcrel_lo` is that of an instruction, and a difference leads to another symbol.
+    let relocated =
+        last.rsplit_once(['(', ':']).filter(|_| !last.contains("_lo(") && !last.contains('-'));
+    let names_label =
+        |text: &str| [".l", "ltmp", "$tmp"].iter().any(|start| text.starts_with(start));
+    let is_literal = names_label(&last)
+        || relocated.is_some_and(|(_, name)| names_label(name))
+        || last.starts_with("[pc")
         || [":got", "@got", "%got", "%call16", ":tlsdesc", "@tlvp"]
             .iter()
             .any(|mark| last.contains(mark));

@@ -1,5 +1,5 @@
-//! The values of constants, which only IR has. rustc writes those of `const` operands into the template,
-//! and passes those of inputs as arguments.
+//! What only IR has: the values of constants, and the features of the function around a block. rustc writes
+//! the values of `const` operands into the template, and passes those of inputs as arguments.
 
 use crate::listing::ir::template::{outline, without_placeholders};
 use crate::listing::ir::{self, Module};
@@ -18,6 +18,8 @@ struct Filled {
     path: Vec<String>,
     line: usize,
     arguments: Vec<Argument>,
+    /// Of the function that it ended up in, as in `+a,-b`.
+    features: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,6 +64,7 @@ impl Templates {
                     text,
                     path,
                     line: frame.source.line,
+                    features: function.target_features().unwrap_or_default().to_owned(),
                     arguments: call.arguments().map(|own| Argument::parse(own.trim())).collect(),
                 });
             }
@@ -71,6 +74,16 @@ impl Templates {
     /// For each instance of the block, the value for each use of a `const` operand.
     pub fn instances(&self, crate_name: &str, written: &Written) -> Vec<Vec<String>> {
         self.found(crate_name, written).into_iter().map(|(_, numbers)| numbers).unique().collect()
+    }
+
+    /// Whether a function around the block enables `feature`, or one whose name extends it, as `sve2`
+    /// does `sve`. `None` if nothing instantiates the block.
+    pub fn enables(&self, crate_name: &str, written: &Written, feature: &str) -> Option<bool> {
+        let enables = |own: &Filled| {
+            let mut enabled = own.features.split(',').filter_map(|own| own.strip_prefix('+'));
+            enabled.any(|name| name.starts_with(feature))
+        };
+        self.found(crate_name, written).into_iter().map(|(own, _)| enables(own)).max()
     }
 
     /// The block with the type and the value of each unevaluated input, where all its instances agree.

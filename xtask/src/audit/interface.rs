@@ -41,7 +41,7 @@ impl<'a> Interface<'a> {
         instance: &'a Instance,
     ) -> Self {
         let description = image.description();
-        // The model puts the code at addresses of its own, and a constant must not be taken for one of them.
+        // The model puts the code at addresses of its own, and a jump to a constant must not land there.
         let is_usable = |value: &u128| {
             let address = value & mask(description.word_bits.max(16));
             !(facts.can_load_literals && image.map().is_constant(address as u64))

@@ -7,6 +7,7 @@ mod allocation;
 mod code;
 pub mod constants;
 mod demands;
+mod directives;
 mod floats;
 mod interface;
 mod options;
@@ -24,10 +25,11 @@ use crate::arch::audit::{Decoder, Extended, Facts, InstructionSet};
 use crate::arch::inline_asm::InlineAsm;
 use crate::listing::asm::Symbols;
 use crate::listing::marked;
-use crate::machine::follow::Words;
-use crate::machine::{Image, Processor, Register};
+use crate::machine::follow::{Note, Words};
+use crate::machine::{Image, MemoryMap, Processor, Register};
 use crate::model::Target;
 use crate::model::audit::{Block, Breach, Coverage, Finding, Gap, Input, Unreadable, Verdict};
+use crate::model::inline_asm::Options;
 use code::Listing;
 use interface::Interface;
 use itertools::Itertools;
@@ -113,16 +115,25 @@ impl Auditor {
         {
             verdict.findings.retain(|own| !is_change(own));
         }
+        if let Judged::Done(verdict) = &mut judged {
+            verdict.findings.extend(instance.unrestored_directive.clone());
+        }
         judged
+    }
+
+    /// Also gives the first register that exact semantics do not know of.
+    fn image<'a>(&self, map: MemoryMap) -> (Image<'a>, Register) {
+        let processor = Extended::new(self.model.clone(), self.set.clone());
+        let first_unmodelled = processor.first_unmodelled();
+        (Image::with_map(self.symbols, Box::new(processor), map), first_unmodelled)
     }
 
     fn judge_as_given(&self, block: &Block, instance: &Instance, assembled: &Assembled) -> Judged {
         let Some(listing) = Listing::new(&*self.set, assembled, block, instance) else {
             return Judged::Done(Verdict::unreadable(Unreadable::Layout));
         };
-        let processor = Extended::new(self.model.clone(), self.set.clone());
-        let first_unmodelled = processor.first_unmodelled();
-        let image = Image::with_room_for_statics(self.symbols, Box::new(processor));
+        let map = MemoryMap::with_room_for_statics(self.model.description().pointer_bits);
+        let (image, first_unmodelled) = self.image(map);
         let interface =
             Interface::new(self.facts(), &image, self.callee_save_area.clone(), block, instance);
         let implicit = listing.implicit_registers();
@@ -144,6 +155,19 @@ impl Auditor {
             words,
         };
         stack::let_callee_pop(&mut subject);
+        undefined::trust_inputs(&mut subject);
+        // A number may happen to be an address that the model has given to the block's own data.
+        if subject.has(Options::NOMEM) && subject.notes(Note::LoadsOwnData) {
+            let (moved, _) = self.image(map.moved());
+            let code = listing.lift(&moved, first_unmodelled, &*self.set, &subject.interface);
+            let notes = code
+                .follow(&subject.interface.entry(first_unmodelled), &mut Words::default())
+                .notes;
+            subject
+                .record
+                .notes
+                .extend(notes.into_iter().filter(|own| matches!(own.1, Note::Load(_))));
+        }
         let rules = [
             registers::findings,
             floats::findings,

@@ -9,7 +9,10 @@ use itertools::Itertools;
 use std::collections::BTreeMap;
 
 pub fn findings(subject: &Subject) -> Vec<Finding> {
-    let at_calls = subject.record.notes.iter().filter_map(|&(site, note)| {
+    let within = subject.record.notes.iter().filter_map(|&(site, note)| {
+        if note == Note::OutOfBounds {
+            return Some(subject.finding(Breach::FloatStackBounds, site));
+        }
         let Note::CallsWith(register) = note else { return None };
         let breach = match subject.facts.zero.iter().find(|(own, _)| *own == register)?.1 {
             Some(invariant) => Breach::Left(invariant),
@@ -20,7 +23,7 @@ pub fn findings(subject: &Subject) -> Vec<Finding> {
         };
         Some(subject.finding(breach, site))
     });
-    subject.exits().flat_map(|exit| changed(subject, &exit.state)).chain(at_calls).collect()
+    subject.exits().flat_map(|exit| changed(subject, &exit.state)).chain(within).collect()
 }
 
 /// `asm.rules.reg-not-output` and `asm.rules.preserved-registers`.

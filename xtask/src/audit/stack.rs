@@ -33,8 +33,7 @@ pub fn let_callee_pop(subject: &mut Subject) {
     let left = subject.exits().map(|exit| left_to_callees(subject, &exit.state)).max().flatten();
     if let Some(bytes) = left {
         subject.code.steps[site].callee_pops = bytes;
-        let entry = subject.interface.entry(subject.code.first_unmodelled);
-        subject.record = subject.code.follow(&entry, &mut subject.words);
+        subject.follow_again();
     }
 }
 

@@ -29,6 +29,12 @@ impl Subject<'_> {
         self.record.exits.iter().filter(|exit| !(exit.falls_through && self.has(Options::NORETURN)))
     }
 
+    /// After its steps have been given further assumptions.
+    pub fn follow_again(&mut self) {
+        let entry = self.interface.entry(self.code.first_unmodelled);
+        self.record = self.code.follow(&entry, &mut self.words);
+    }
+
     pub fn notes(&self, wanted: Note) -> bool {
         self.record.notes.iter().any(|&(_, note)| note == wanted)
     }
@@ -111,6 +117,7 @@ impl Subject<'_> {
                 Note::UnplacedStackAccess => Gap::UnplacedStackAccess,
                 Note::LoadsThroughFramePointer => Gap::ReadsFrameRecord,
                 Note::MayNeedArgument => Gap::UnknownService,
+                Note::IndexesOwnData if self.has(Options::NOMEM) => Gap::IndexesOwnData,
                 Note::Presumes => Gap::GuessedState,
                 _ => return None,
             };

@@ -3,7 +3,7 @@
 use super::interface::Bound;
 use super::registers::holder;
 use super::subject::Subject;
-use crate::machine::follow::{Note, Origin, Sink, State};
+use crate::machine::follow::{Note, Origin, Sink, State, Step};
 use crate::machine::{Part, Purpose, Register, mask};
 use crate::model::audit::{Breach, Finding, Gap, Outcome, StackFault};
 use crate::model::inline_asm::Options;
@@ -45,6 +45,16 @@ fn make_a_context(subject: &Subject, registers: impl Iterator<Item = Register>) 
     let registers = registers.unique().collect_vec();
     registers.len() >= SMALLEST_CONTEXT
         || registers.iter().filter(is_preserved).count() >= SMALLEST_PRESERVED_CONTEXT
+}
+
+/// An instruction such as `bsr` leaves its result unwritten for one input, which callers mostly rule out.
+/// If that makes for a finding, they are taken to.
+pub fn trust_inputs(subject: &mut Subject) {
+    let may_skip = |step: &Step| step.effects.as_ref().is_some_and(|own| own.may_skip.is_some());
+    if subject.code.steps.iter().any(may_skip) && !findings(subject).is_empty() {
+        subject.code.steps.iter_mut().for_each(|step| step.never_skips = true);
+        subject.follow_again();
+    }
 }
 
 pub fn gap(subject: &Subject) -> Option<Gap> {

@@ -4,6 +4,7 @@
 
 use super::{Register, mask};
 use smallvec::{SmallVec, smallvec};
+use std::ops::RangeInclusive;
 
 /// Some bits of a register.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -56,6 +57,10 @@ pub struct Effects {
     pub selector: Option<Selector>,
     /// What a register must hold for these to be the effects.
     pub presumes: Option<(Register, u128)>,
+    /// A result that it leaves as it was for one value of its source.
+    pub may_skip: Option<Part>,
+    /// The register that has the depth of a stack of registers, and the depths at which it works.
+    pub depths: Option<(Register, RangeInclusive<i8>)>,
     /// How many of the instructions after it it applies to, as a prefix or a predicate.
     pub governs: usize,
     /// A register to which it adds a constant, as a write-back does.
@@ -100,7 +105,8 @@ pub enum Address {
     Based(Register, i64),
     /// At an unknown distance from the sum of these.
     Indexed([Option<Register>; 2]),
-    /// A literal among the code, or an entry of one of the linker's tables.
+    /// A literal among the code, or an entry of one of the linker's tables. An instruction that accesses
+    /// nothing computes this address.
     Literal,
 }
 

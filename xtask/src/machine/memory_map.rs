@@ -31,6 +31,15 @@ impl MemoryMap {
         (self.got..end).contains(&address)
     }
 
+    /// The same with the code, the linker's table and the symbols elsewhere. An address that lies among
+    /// them in both maps comes from a label, and is no number.
+    pub fn moved(self) -> Self {
+        let distance = (self.image - self.got) / 2;
+        let [got, image, externals] =
+            [self.got, self.image, self.externals].map(|own| own + distance);
+        Self { got, image, externals, ..self }
+    }
+
     /// The bits to flip in `shared` for a second place, so that code which drops one is wrong in one
     /// of the two. With 16 bits the highest stay, since the image takes the lower half.
     pub fn mirror(pointer_bits: u8) -> u64 {

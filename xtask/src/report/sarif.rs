@@ -1,6 +1,6 @@
 //! SARIF 2.1.0, for code scanning: a result for each finding or change, at its line.
 
-use super::audit::words as wording;
+use super::audit::{gaps, words as wording};
 use super::digest::{self, Digest};
 use super::json;
 use crate::gate::{Change, Class, Comparison};
@@ -50,7 +50,7 @@ pub fn audit(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     });
     let gaps = audit.blocks.iter().flat_map(|block| {
         block.verdict.gaps.iter().map(move |gap| {
-            format!("{} is not checked in full: {}", block.function, wording::reason(gap))
+            format!("{} is not checked in full: {}", block.function, gaps::reason(gap))
         })
     });
     write(out, entries.collect(), &audit.problems, gaps.collect())

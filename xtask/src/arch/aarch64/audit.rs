@@ -46,12 +46,13 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         // Only the low half of these is preserved.
         overwritten.extend(V.each(8..16).map(|register| Part { register, mask: u128::MAX << 64 }));
     }
+    if target.has_feature("sve") {
+        overwritten.extend(names.parts("p[0-15]"));
+    }
+    let mut general = Class::new("reg", "x[9-15] x[20-28] x[2-8] x1 x0 x17 x16 x30 x19");
+    general.registers.extend((!reserves_x18).then(|| "x18".to_owned()));
     let facts = Facts {
-        classes: vec![
-            Class::new("reg", "x[9-15] x[20-28] x[2-8] x1 x0 x17 x16 x30 x19"),
-            Class::new("vreg", "v[0-31]"),
-            Class::new("vreg_low16", "v[0-15]"),
-        ],
+        classes: vec![general, Class::new("vreg", "v[0-31]"), Class::new("vreg_low16", "v[0-15]")],
         flags: FLAGS.all().chain([FPSR]).map(Part::whole).collect(),
         float_controls: vec![FloatControl::zero_by_default(
             FPCR,
@@ -59,6 +60,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
             target.has_feature("neon"),
         )],
         upper_bits: UpperBits::of_banks(Z_UPPER, V),
+        widening_features: &["neon", "sve"],
         reserved: X.each(reserves_x18.then_some(18)).collect(),
         frame_pointer: Some(X.at(29)),
         base_pointer: Some(X.at(19)),
@@ -220,7 +222,9 @@ impl AArch64 {
             "msr" | "msrr" => write_system(effects, text.operands.first()?),
             "dc" if text.rest.contains("zva") => Effects { stores: true, ..effects },
             "dc" | "ic" => effects.for_purpose(Purpose::Barrier),
-            "tlbi" | "tlbip" | "at" | "sys" | "sysp" => effects.for_purpose(Purpose::SystemWrite),
+            "tlbi" | "tlbip" | "at" | "sys" | "sysp" | "wfi" | "wfe" | "sev" => {
+                effects.for_purpose(Purpose::SystemWrite)
+            }
             // LLVM has the result as a source.
             "sysl" => {
                 let result = effects.reads.iter().flatten().map(|part| part.register);

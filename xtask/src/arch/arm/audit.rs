@@ -86,6 +86,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         base_pointer: Some(R.at(6)),
         link: Some(LR),
         link_describes_exceptions: true,
+        widening_features: &["vfp2", "d32"],
         float_controls: vec![FloatControl::zero_by_default(
             FPSCR.register,
             0x07c8_9f00,
@@ -192,6 +193,14 @@ impl InstructionSet for Arm {
     /// "Run-time ABI for the Arm Architecture" has `__aeabi_read_tp` keep r1 to r3.
     fn special_callee(&self, call: &Text, _: &[Register]) -> Option<Vec<Part>> {
         call.rest.contains("__aeabi_read_tp").then(|| self.facts.names.parts("r0 r12"))
+    }
+
+    fn unrestored_mode(&self, directives: &[Text], _: bool) -> Option<usize> {
+        last_switch(directives, self.is_thumb, |own| match (own.mnemonic, own.rest) {
+            (".thumb", _) | (".code", "16") => Some(true),
+            (".arm", _) | (".code", "32") => Some(false),
+            _ => None,
+        })
     }
 
     fn demands(&self, text: &Text) -> Vec<Demand> {
@@ -308,7 +317,9 @@ impl TextDecoder for Arm {
                 effects.for_purpose(Purpose::ChangingRead)
             }
             "mcr" => write_coprocessor(effects, &text.operands),
-            "mcr2" | "mcrr" | "mcrr2" | "vmsr" => effects.for_purpose(Purpose::SystemWrite),
+            "mcr2" | "mcrr" | "mcrr2" | "vmsr" | "wfi" | "wfe" | "sev" => {
+                effects.for_purpose(Purpose::SystemWrite)
+            }
             "sel" => effects.picking_lanes().reading([GE]),
             "veor" | "vsub" | "vbic" | "vceq" => effects.cancelling(),
             _ if starts_with_any(stem, SHUFFLES) => effects.picking_lanes(),

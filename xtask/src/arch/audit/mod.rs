@@ -63,6 +63,11 @@ pub trait InstructionSet {
     fn demands(&self, _text: &Text) -> Vec<Demand> {
         Vec::new()
     }
+
+    /// Of the directives of a template, one that leaves the assembler in another mode than it found.
+    fn unrestored_mode(&self, _directives: &[Text], _is_att: bool) -> Option<usize> {
+        None
+    }
 }
 
 pub enum Demand {
@@ -123,6 +128,8 @@ pub struct Facts {
     pub flags: Vec<Part>,
     pub float_controls: Vec<FloatControl>,
     pub upper_bits: Vec<UpperBits>,
+    /// Each gives a function that enables it more registers, or wider ones, to keep values in.
+    pub widening_features: &'static [&'static str],
     /// Those that belong to the platform, such as the thread pointer.
     pub reserved: Vec<Register>,
     pub frame_pointer: Option<Register>,
@@ -196,6 +203,7 @@ impl Facts {
             flags: Vec::new(),
             float_controls: Vec::new(),
             upper_bits: Vec::new(),
+            widening_features: &[],
             link_describes_exceptions: false,
             routines: Vec::new(),
             further_results: Vec::new(),
@@ -263,6 +271,16 @@ pub const fn joined<const COUNT: usize>(model: &[Bank], added: &[Bank]) -> [Bank
 /// Replaces only the bits of `mask`.
 pub fn write_bits<'b>(cpu: &'b Builder<'b>, register: Register, mask: i64, new: Term<'b>) {
     cpu.write(register, (cpu.read(register) & !mask) | (new & mask));
+}
+
+/// The last directive that chooses a mode, unless that is the `initial` one.
+pub fn last_switch<Mode: PartialEq>(
+    directives: &[Text],
+    initial: Mode,
+    mode: impl Fn(&Text) -> Option<Mode>,
+) -> Option<usize> {
+    let last = directives.iter().enumerate().rev().find_map(|(at, own)| Some((at, mode(own)?)));
+    last.filter(|(_, own)| *own != initial).map(|(at, _)| at)
 }
 
 pub fn starts_with_any(mnemonic: &str, starts: &str) -> bool {

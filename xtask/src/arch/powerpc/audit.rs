@@ -8,7 +8,7 @@ use crate::machine::{Control, Effects, Number, Part, Purpose};
 
 static TABLE: Table = Table::new(include_str!("effects.tsv"));
 
-const STATUS: Bank = SPE_UPPER.listed(&["fpscr", "vscr"], Size::Bits(64));
+const STATUS: Bank = SPE_UPPER.listed(&["fpscr", "vscr", "spefscr"], Size::Bits(64));
 const ALL_BANKS: &[Bank] =
     &[GPR, CR, XER, XER.listed(&["lr", "ctr"], Size::Word), FPR, VSR_REST, VR, SPE_UPPER, STATUS];
 const FPSCR: Register = STATUS.at(0);
@@ -16,6 +16,14 @@ const FPSCR: Register = STATUS.at(0);
 const FLOAT_SETTINGS: u128 = 0x7_0000_00ff;
 const FLOAT_FLAGS: Part = Part { register: FPSCR, mask: !FLOAT_SETTINGS };
 const VSCR: Register = STATUS.at(1);
+/// NJ, which flushes small numbers to zero. The Reference sets it apart too.
+const VECTOR_SETTINGS: u128 = 0x1_0000;
+const VECTOR_FLAGS: Part = Part { register: VSCR, mask: !VECTOR_SETTINGS };
+const SPEFSCR: Register = STATUS.at(2);
+/// And FINXE, FINVE, FDBZE, FUNFE, FOVFE and FRMC.
+const SPE_SETTINGS: u128 = 0x7f;
+/// FRMC. Which traps are enabled at the start is up to the system.
+const SPE_ROUNDING: u128 = 0b11;
 
 const CALLS: LinuxCalls = LinuxCalls {
     read: 3,
@@ -52,8 +60,18 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
             Class::new("vreg", "v[0-31]"),
             Class::new("vsreg", "vs[32-63] vs[0-31]"),
         ],
-        flags: vec![FLOAT_FLAGS, Part::whole(VSCR)],
-        float_controls: vec![FloatControl::zero_by_default(FPSCR, FLOAT_SETTINGS, true)],
+        flags: vec![FLOAT_FLAGS, VECTOR_FLAGS, Part { register: SPEFSCR, mask: !SPE_SETTINGS }],
+        float_controls: vec![
+            FloatControl::zero_by_default(FPSCR, FLOAT_SETTINGS, true),
+            // Scalar arithmetic does not depend on it.
+            FloatControl::zero_by_default(VSCR, VECTOR_SETTINGS, false),
+            FloatControl::zero_by_default(
+                SPEFSCR,
+                SPE_ROUNDING,
+                target.has_cfg("target_abi", "spe"),
+            ),
+        ],
+        widening_features: &["altivec"],
         reserved: names.registers("r2 r13"),
         frame_pointer: Some(GPR.at(31)),
         base_pointer: Some(GPR.at(if is_64 { 30 } else { 29 })),
@@ -118,18 +136,31 @@ impl InstructionSet for PowerPc {
     }
 
     fn lift<'b>(&self, cpu: &'b Builder<'b>, text: &Text) -> Option<()> {
-        let float = |name| self.facts.names.register(name);
+        let named = |name| self.facts.names.register(name);
         match (text.mnemonic, &text.operands[..]) {
-            ("mffs", &[to]) => cpu.write(float(to)?, cpu.read(FPSCR)),
+            ("mffs", &[to]) => cpu.write(named(to)?, cpu.read(FPSCR)),
+            ("mfvscr", &[to]) => {
+                cpu.write(named(to)?, cpu.constant(0, 128).insert(0, cpu.read(VSCR).low(32)))
+            }
+            ("mtvscr", &[from]) => {
+                cpu.write(VSCR, cpu.read(VSCR).insert(0, cpu.read(named(from)?).low(32)))
+            }
+            ("mfspefscr", &[to]) => {
+                let zero = cpu.constant(0, cpu.description.bits(named(to)?));
+                cpu.write(named(to)?, zero.insert(0, cpu.read(SPEFSCR).low(32)))
+            }
+            ("mtspefscr", &[from]) => {
+                cpu.write(SPEFSCR, cpu.read(SPEFSCR).insert(0, cpu.read(named(from)?).low(32)))
+            }
             ("mtfsf", &["255", from] | &[_, from, "1", _]) => {
-                cpu.write(FPSCR, cpu.read(float(from)?))
+                cpu.write(FPSCR, cpu.read(named(from)?))
             }
             // The manual numbers the fields and the bits of the low word from the left.
             ("mtfsf", &[fields, from]) => {
                 let fields: u8 = fields.parse().ok()?;
                 let mask =
                     (0..8).filter(|at| fields >> at & 1 == 1).map(|at| 0xf << (4 * at)).sum();
-                write_bits(cpu, FPSCR, mask, cpu.read(float(from)?));
+                write_bits(cpu, FPSCR, mask, cpu.read(named(from)?));
             }
             ("mtfsfi", &[field, value]) => {
                 let at = 4 * 7u8.checked_sub(field.parse().ok()?)?;
@@ -217,8 +248,9 @@ impl TextDecoder for PowerPc {
         effects = effects.writing(starts_with_any(mnemonic, "mtfs mffsc").then_some(FPSCR));
         let saturates = starts_with_any(mnemonic, "vadd vsub vpk vsum vmsum vmh vct")
             && mnemonic.ends_with('s');
-        effects = effects.writing(
-            (saturates || starts_with_any(mnemonic, "mtvscr xvi16ger2s xvi8ger4s")).then_some(VSCR),
+        effects.writes.extend(
+            (saturates || starts_with_any(mnemonic, "xvi16ger2s xvi8ger4s"))
+                .then_some(VECTOR_FLAGS),
         );
         effects.reads_every_bit = starts_with_any(mnemonic, "divd mulhd popcntd");
         let system = |effects: Effects, purpose| Effects { purpose: Some(purpose), ..effects };
@@ -238,8 +270,12 @@ impl TextDecoder for PowerPc {
             // A conditional trap, whose handler returns nothing.
             _ if starts_with_any(mnemonic, "tw td") => system(effects, Purpose::Trap),
             "mtxer" => effects.writing(XER.all()),
-            "mfcr" | "mfocrf" | "mfxer" | "mffs" | "mfvscr" => system(effects, Purpose::FlagsRead),
-            "mtfsf" | "mtfsfi" | "mtfsb0" | "mtfsb1" => system(effects, Purpose::ControlWrite),
+            "mfcr" | "mfocrf" | "mfxer" | "mffs" | "mfvscr" | "mfspefscr" => {
+                system(effects, Purpose::FlagsRead)
+            }
+            "mtfsf" | "mtfsfi" | "mtfsb0" | "mtfsb1" | "mtspefscr" => {
+                system(effects, Purpose::ControlWrite)
+            }
             "mtmsr" | "mtmsrd" | "wrtee" | "wrteei" => system(effects, Purpose::InterruptMask),
             "darn" => system(effects, Purpose::ChangingRead),
             // LLVM has a mnemonic for each of many special registers.

@@ -57,6 +57,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         classes: vec![Class::new("reg", general), Class::new("freg", "fa[0-7] ft[0-11] fs[0-11]")],
         flags: VECTOR_STATE.all().chain([FFLAGS]).map(Part::whole).collect(),
         float_controls: vec![FloatControl::zero_by_default(FRM, 0b111, target.has_feature("f"))],
+        widening_features: &["v"],
         reserved: names.registers("gp tp"),
         frame_pointer: Some(X.at(8)),
         base_pointer: Some(X.at(9)),
@@ -142,6 +143,21 @@ impl InstructionSet for RiscV {
     fn decoder(&self) -> Decoder<'_> {
         Decoder::Text(self)
     }
+
+    /// Only `.option pop` undoes an option, since the block cannot know what the setting was.
+    fn unrestored_mode(&self, directives: &[Text], _: bool) -> Option<usize> {
+        let mut pushes = Vec::new();
+        for (at, own) in directives.iter().enumerate().filter(|(_, own)| own.mnemonic == ".option")
+        {
+            match own.rest.split_whitespace().next() {
+                Some("push") => pushes.push(at),
+                Some("pop") if pushes.pop().is_some() => {}
+                _ if pushes.is_empty() => return Some(at),
+                _ => {}
+            }
+        }
+        pushes.pop()
+    }
 }
 
 impl TextDecoder for RiscV {
@@ -197,7 +213,7 @@ impl TextDecoder for RiscV {
                 effects.writing([FFLAGS]).for_purpose(Purpose::FlagsRead)
             }
             "fsflags" | "fsflagsi" => effects.writing([FFLAGS]),
-            "fsrm" | "fsrmi" => effects.for_purpose(Purpose::SystemWrite),
+            "fsrm" | "fsrmi" | "wfi" => effects.for_purpose(Purpose::SystemWrite),
             // It is encoded as a fence, and orders nothing.
             "pause" => Effects { overrides_lifter: true, ..effects },
             // From the global offset table.

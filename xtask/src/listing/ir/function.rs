@@ -109,6 +109,12 @@ impl<'a> Function<'a> {
         })
     }
 
+    /// A list such as `+a,-b`, with the target's features and the function's own.
+    pub fn target_features(&self) -> Option<&'a str> {
+        let group = self.header.rsplit(' ').find_map(|word| word.strip_prefix('#')?.parse().ok());
+        self.module.features.get(&group?).copied()
+    }
+
     /// The globals that the body names, with repeats.
     pub fn globals(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let next =

@@ -61,6 +61,8 @@ pub struct Module<'a> {
     items: Vec<Item<'a>>,
     /// In today's spelling.
     attribute_groups: FxHashMap<u32, String>,
+    /// The `"target-features"` of each group of attributes.
+    features: FxHashMap<u32, &'a str>,
     metadata: FxHashMap<u32, &'a str>,
 }
 
@@ -99,6 +101,7 @@ impl<'a> Module<'a> {
             variables: FxHashMap::default(),
             items: Vec::new(),
             attribute_groups: FxHashMap::default(),
+            features: FxHashMap::default(),
             metadata: FxHashMap::default(),
         };
         let closing_brace = memchr::memmem::Finder::new("\n}");
@@ -133,6 +136,9 @@ impl<'a> Module<'a> {
         if let Some(node) = line.strip_prefix('!') {
             self.metadata.extend(numbered(node));
         } else if let Some(group) = line.strip_prefix("attributes #") {
+            self.features.extend(numbered(group).and_then(|(number, list)| {
+                Some((number, list.split_once("\"target-features\"=\"")?.1.split('"').next()?))
+            }));
             let group = numbered(group)
                 .map(|(number, list)| (number, spelling::modern_attributes(syntax::inside(list))));
             self.attribute_groups.extend(group);

@@ -13,7 +13,7 @@ pub use explore::{Exit, Record};
 pub use state::State;
 pub use words::{Origin, Word, Words};
 
-use super::{Description, Effects, Instruction, MemoryMap, Part, Purpose, Register};
+use super::{Description, Effects, Instruction, Part, Purpose, Register};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -31,13 +31,14 @@ pub struct Step {
     pub is_ordinary_call: bool,
     /// The bytes of arguments that the callee removes from the stack.
     pub callee_pops: u64,
+    /// Whether its source is taken never to have the value for which it writes no result.
+    pub never_skips: bool,
 }
 
 pub struct Code<'a> {
     /// Two steps follow the last instruction: the end, and wherever a `label` operand leads.
     pub steps: Vec<Step>,
     pub description: &'a Description,
-    pub map: MemoryMap,
     /// How a callee returns.
     pub bare_return: &'a Instruction,
     /// The first register that exact semantics do not know of.
@@ -103,6 +104,12 @@ pub struct Entry {
 pub enum Note {
     Load(Place),
     Store(Place),
+    /// It loads from among the code, from beside a label of the code, or from a linker's table.
+    LoadsOwnData,
+    /// The same, at an unknown distance.
+    IndexesOwnData,
+    /// A stack of registers is too shallow or too deep for it.
+    OutOfBounds,
     Purpose(Purpose),
     Call,
     /// The callee has one of the target's calling conventions, and so may use the stack.
@@ -190,14 +197,6 @@ impl Entry {
 }
 
 impl Code<'_> {
-    /// Whether the address is among the code or in the linker's table. Any other constant is a device's
-    /// or a variable's.
-    pub fn has_literal_at(&self, address: u64) -> bool {
-        const LONGEST_TABLE: u64 = 0x4000;
-        let code = self.steps[0].address..self.steps[self.end()].address + LONGEST_TABLE;
-        code.contains(&address) || (self.map.got..self.map.got + LONGEST_TABLE).contains(&address)
-    }
-
     pub fn end(&self) -> usize {
         self.steps.len() - 2
     }

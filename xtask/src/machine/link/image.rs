@@ -78,7 +78,7 @@ fn remembered<K: Eq + Hash, V: Clone>(
 impl<'a> Image<'a> {
     pub fn new(assembly: impl Assembly<'a> + 'a, processor: Box<dyn Processor>) -> Self {
         let map = MemoryMap::new(processor.description().pointer_bits);
-        Self::with_layout(Layout::new(Box::new(assembly), processor, map))
+        Self::with_map(assembly, processor, map)
     }
 
     /// For a listing whose statics are all external.
@@ -87,6 +87,14 @@ impl<'a> Image<'a> {
         processor: Box<dyn Processor>,
     ) -> Self {
         let map = MemoryMap::with_room_for_statics(processor.description().pointer_bits);
+        Self::with_map(assembly, processor, map)
+    }
+
+    pub fn with_map(
+        assembly: impl Assembly<'a> + 'a,
+        processor: Box<dyn Processor>,
+        map: MemoryMap,
+    ) -> Self {
         Self::with_layout(Layout::new(Box::new(assembly), processor, map))
     }
 

@@ -108,6 +108,13 @@ impl Block {
         })
     }
 
+    pub fn explicit_names(&self) -> impl Iterator<Item = &str> {
+        self.registers().filter_map(|(_, own)| match &own.choice {
+            Choice::Explicit(name) => Some(&**name),
+            Choice::Class(_) => None,
+        })
+    }
+
     pub fn inputs(&self) -> impl Iterator<Item = Input> {
         self.registers().map(|(_, own)| own.input)
     }

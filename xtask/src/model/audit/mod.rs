@@ -68,6 +68,18 @@ pub enum StackFault {
     MisalignedAccess,
 }
 
+/// What a template's directives leave in force after its end.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Leftover {
+    Section,
+    /// It goes back to `.text`, which is the function's section only on some targets.
+    TextSection,
+    /// A macro, or a name for a register.
+    Definition,
+    /// A syntax, an instruction set or an option of the assembler.
+    Mode,
+}
+
 /// What an instruction asks of an operand's register, beyond its class.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
@@ -137,6 +149,8 @@ pub enum Breach {
         names: Vec<String>,
     },
     Left(Invariant),
+    /// It reads an empty register of the x87 stack, or pushes onto a full stack.
+    FloatStackBounds,
     Loads,
     Stores,
     UsesStack,
@@ -145,6 +159,7 @@ pub enum Breach {
     FallsThrough,
     /// Its last instructions govern some that come after it.
     Unfinished,
+    Directive(Leftover),
     Unordered(SideEffect),
     Impure(SideEffect),
     /// It sets a register that the compiler or the platform keeps for itself.
@@ -185,6 +200,8 @@ pub enum Gap {
     UnknownService(String),
     Unreached(String),
     OtherSection,
+    IndexesOwnData(String),
+    UnknownFeatures,
     GuessedConstants,
     UntypedConstant,
     TooLarge,

@@ -1,7 +1,8 @@
 //! The rules of `audit`, each with its place in the Rust Reference.
 
 use super::{
-    Block, Breach, Choice, Direction, Finding, Holder, Invariant, Outcome, StackFault, Writer,
+    Block, Breach, Choice, Direction, Finding, Holder, Invariant, Leftover, Outcome, StackFault,
+    Writer,
 };
 use crate::model::inline_asm::Options;
 
@@ -43,6 +44,7 @@ pub enum Rule {
     SyscallClobbers,
     NoreturnFallsThrough,
     UnfinishedSequence,
+    UnrestoredDirective,
     UnorderedSideEffect,
     ImpureBlock,
     ReservedRegister,
@@ -109,7 +111,10 @@ impl Rule {
                 "asm.rules.preserved-registers",
             ),
             Self::DirectionFlag => ("The direction flag ends clear", "asm.rules.x86-df"),
-            Self::X87Stack => ("The x87 stack ends as deep as it was", "asm.rules.x86-x87"),
+            Self::X87Stack => (
+                "The x87 stack neither overflows nor underflows, and ends as deep as it was",
+                "asm.rules.x86-x87",
+            ),
             Self::FloatEnvironment => (
                 "The rounding mode and the other settings of floating-point arithmetic end as they were",
                 KEPT,
@@ -143,6 +148,10 @@ impl Rule {
             Self::UnfinishedSequence => (
                 "No prefix, predicate or delay slot reaches past the end",
                 "asm.rules.x86-prefix-restriction",
+            ),
+            Self::UnrestoredDirective => (
+                "The section, the macros and the mode of the assembler end as they were",
+                "asm.directives.stateful",
             ),
             Self::UnorderedSideEffect => (
                 "A barrier, an interrupt mask or a trap has neither `nomem` nor `readonly`, and a call has no `nomem`",
@@ -179,6 +188,10 @@ impl Finding {
             | Breach::LeftToCallee { .. } => Level::Warning,
             // The block keeps the Reference's rules, and the fault is the compiler's.
             Breach::SharedOutputs { .. } => Level::Warning,
+            // The function may be in `.text`, and the others matter only to some code after the block.
+            Breach::Directive(Leftover::TextSection | Leftover::Definition | Leftover::Mode) => {
+                Level::Warning
+            }
             // The new value may be the default one.
             Breach::FloatControl { is_certain: false, .. } => Level::Warning,
             _ => self.rule(block.options).level(),
@@ -207,13 +220,14 @@ impl Finding {
             Breach::Stack(_) => Rule::MisusedStack,
             Breach::Flags { .. } => Rule::ChangedFlags,
             Breach::Left(Invariant::DirectionFlag) => Rule::DirectionFlag,
-            Breach::Left(Invariant::FloatStack) => Rule::X87Stack,
+            Breach::Left(Invariant::FloatStack) | Breach::FloatStackBounds => Rule::X87Stack,
             Breach::Stores if options.contains(Options::READONLY) => Rule::WriteUnderReadonly,
             Breach::Loads | Breach::Stores => Rule::AccessUnderNomem,
             Breach::UsesStack => Rule::StackUnderNostack,
             Breach::StackPointer => Rule::UnrestoredStackPointer,
             Breach::FallsThrough => Rule::NoreturnFallsThrough,
             Breach::Unfinished => Rule::UnfinishedSequence,
+            Breach::Directive(_) => Rule::UnrestoredDirective,
             Breach::Unordered(_) => Rule::UnorderedSideEffect,
             Breach::Impure(_) => Rule::ImpureBlock,
             Breach::SetsReserved { .. } | Breach::SetsStatus | Breach::ReadsLink { .. } => {

@@ -1,6 +1,7 @@
 //! Drives the stages for `audit`.
 
 mod collecting;
+mod features;
 pub mod judging;
 mod places;
 
@@ -11,6 +12,7 @@ use crate::model::audit::{Audited, Input, Promise, Unreadable, Verdict, Written}
 use crate::model::{Problem, Profile, Scope, Target};
 use crate::toolchain::{Toolchain, progress};
 use anyhow::{Result, bail, ensure};
+use features::{Added, Widening};
 use indexmap::IndexSet;
 use itertools::Itertools;
 use places::Places;
@@ -121,10 +123,22 @@ fn of_build(
     let is_unevaluated = |written: &Written| {
         written.block.inputs().any(|own| matches!(own, Input::Unevaluated { .. }))
     };
-    let needs_ir =
-        |written: &Written| written.constants.literals.is_none() || is_unevaluated(written);
-    let writers =
-        found.iter().filter(|(_, block)| block.as_ref().is_ok_and(needs_ir)).map(|(unit, _)| *unit);
+    let widening = Widening::of(target);
+    let holders = found.iter().map(|(unit, _)| *unit).unique_by(|unit| &unit.label);
+    let widened =
+        holders.filter(|unit| widening.may_be_in(unit)).map(|unit| &unit.label).collect_vec();
+    let needs_features = |unit: &Unit, written: &Written| {
+        widened.contains(&&unit.label) || widening.concerns(&written.block)
+    };
+    let needs_ir = |unit: &Unit, written: &Written| {
+        written.constants.literals.is_none()
+            || is_unevaluated(written)
+            || needs_features(unit, written)
+    };
+    let writers = found
+        .iter()
+        .filter(|(unit, block)| block.as_ref().is_ok_and(|own| needs_ir(unit, own)))
+        .map(|(unit, _)| *unit);
     let templates =
         collecting::templates(build, &writers.unique_by(|unit| &unit.label).collect_vec(), units)?;
     for (unit, block) in &mut found {
@@ -134,7 +148,7 @@ fn of_build(
     }
 
     // Equal blocks are judged once.
-    let mut jobs = IndexSet::<judging::Job>::new();
+    let mut jobs = IndexSet::<(judging::Job, Added)>::new();
     let instances = found.iter().map(|(unit, block)| {
         let Ok(written) = block else { return Vec::new() };
         let known = match &written.constants.literals {
@@ -142,10 +156,14 @@ fn of_build(
             None => templates.instances(&unit.name, written),
         };
         let constants = known.into_iter().map(Some).pad_using(1, |_| None);
-        constants.map(|constants| jobs.insert_full((&written.block, constants)).0).collect()
+        let added = match needs_features(unit, written) {
+            true => widening.added(&templates, unit, written),
+            false => Added::default(),
+        };
+        constants.map(|own| jobs.insert_full(((&written.block, own), added.clone())).0).collect()
     });
     let instances = instances.collect_vec();
-    let verdicts = judging::judge(toolchain, target, &jobs.into_iter().collect_vec())?;
+    let verdicts = features::judge(toolchain, target, &jobs.into_iter().collect_vec())?;
 
     let original = |path: &Path| build.original(path);
     let mut places =

@@ -1,5 +1,6 @@
 //! An audit for scripts and for CI systems. docs/reports.md lists the fields.
 
+use super::gaps;
 use super::terminal::{place, summary};
 use super::words as wording;
 use crate::model::audit::{Audit, Audited, Coverage, Finding, Level};
@@ -34,7 +35,7 @@ pub fn json(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
             "clobbers": wording::clobbers(&block.block),
             "options": block.block.options.keywords().collect_vec(),
             "coverage": block.verdict.coverage,
-            "reasons": block.verdict.gaps.iter().map(wording::reason).collect_vec(),
+            "reasons": block.verdict.gaps.iter().map(gaps::reason).collect_vec(),
         });
         located(block, fields)
     });
@@ -86,7 +87,7 @@ pub fn junit(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
                 .filter(fails)
                 .map(|own| wording::message(&block.block, own))
                 .join("\n");
-            let gaps = block.verdict.gaps.iter().map(wording::reason).join("\n");
+            let gaps = block.verdict.gaps.iter().map(gaps::reason).join("\n");
             let status = match block.verdict.coverage {
                 _ if !failures.is_empty() => junit::with_message(junit::failure(), &failures),
                 Coverage::Checked => TestCaseStatus::success(),
@@ -131,7 +132,7 @@ pub fn markdown(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
         )?;
     }
     let gaps =
-        audit.blocks.iter().flat_map(|block| &block.verdict.gaps).map(|gap| wording::gap(gap).0);
+        audit.blocks.iter().flat_map(|block| &block.verdict.gaps).map(|gap| gaps::gap(gap).0);
     for (why, count) in gaps.counts().into_iter().sorted() {
         writeln!(out, "- Not checked in full ({count}): {why}")?;
     }

@@ -1,6 +1,7 @@
 //! Renders an audit.
 
 mod documents;
+pub mod gaps;
 mod terminal;
 pub mod words;
 

@@ -1,5 +1,6 @@
 //! An audit for people: each finding as rustc would print it, and then what was covered.
 
+use super::gaps;
 use super::words::{self as wording, Wording};
 use crate::model::Exit;
 use crate::model::audit::{Audit, Audited, Coverage, Finding, Level};
@@ -119,8 +120,8 @@ fn mention(source: &str, from: usize, finding: &Finding) -> Option<std::ops::Ran
 
 fn gaps(out: &mut dyn Write, audit: &Audit, coverage: Coverage, title: &str) -> io::Result<()> {
     let blocks = audit.blocks.iter().filter(|own| own.verdict.coverage == coverage);
-    let gaps = blocks
-        .flat_map(|block| block.verdict.gaps.iter().map(move |gap| (wording::gap(gap), block)));
+    let gaps =
+        blocks.flat_map(|block| block.verdict.gaps.iter().map(move |gap| (gaps::gap(gap), block)));
     let groups = gaps
         .into_group_map_by(|((why, _), _)| *why)
         .into_iter()
@@ -192,7 +193,7 @@ pub fn list(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
         ];
         for (name, text) in fields
             .into_iter()
-            .chain(block.verdict.gaps.iter().map(|gap| (coverage, wording::reason(gap))))
+            .chain(block.verdict.gaps.iter().map(|gap| (coverage, gaps::reason(gap))))
         {
             writeln!(out, "  {DIM}{name}:{DIM:#} {}", printable(&text))?;
         }

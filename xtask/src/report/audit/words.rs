@@ -162,6 +162,33 @@ fn of_stack(fault: StackFault) -> Wording {
     Wording { headline: headline.to_owned(), risk, mend: mend.to_owned() }
 }
 
+fn of_directive(leftover: Leftover) -> Wording {
+    const PAIR: &str = "switch with `.pushsection`, and back with `.popsection`";
+    let (headline, risk, mend) = match leftover {
+        Leftover::Section => (
+            "the block does not go back to the section that it started in",
+            "the rest of the function is assembled into the other section",
+            PAIR,
+        ),
+        Leftover::TextSection => (
+            "the block goes back to `.text`, where it need not have started",
+            "a function that has a section of its own is cut in two",
+            PAIR,
+        ),
+        Leftover::Definition => (
+            "the block leaves a macro or a name for a register defined",
+            "it then applies to later blocks, and may clash with a second copy of this one",
+            "remove it before the end, with `.purgem` or `.unreq`",
+        ),
+        Leftover::Mode => (
+            "the block leaves the assembler in another mode",
+            "the code after the block may be assembled in that mode",
+            "undo the directive before the end",
+        ),
+    };
+    Wording { headline: headline.to_owned(), risk, mend: mend.to_owned() }
+}
+
 pub fn finding(block: &Block, finding: &Finding) -> Wording {
     const STALE: &str =
         "the compiler may keep a value in a register across the block, or move a store past it";
@@ -312,6 +339,13 @@ pub fn finding(block: &Block, finding: &Finding) -> Wording {
             "the stack overflows in later code, whose results are then NaN",
             "pop all that it pushes, and end MMX code with `emms`".to_owned(),
         ),
+        Breach::FloatStackBounds => (
+            "the block reads an empty register of the x87 stack, or pushes a ninth value"
+                .to_owned(),
+            "the stack is empty at the entry and holds eight values, so the result is NaN",
+            "load each value within the block, and keep at most eight".to_owned(),
+        ),
+        Breach::Directive(leftover) => return of_directive(*leftover),
         Breach::Loads => (
             "the block has `nomem`, and reads memory".to_owned(),
             "the compiler may delay or drop the store that the block is to read",
@@ -369,68 +403,6 @@ pub fn finding(block: &Block, finding: &Finding) -> Wording {
         ),
     };
     Wording { headline, risk, mend }
-}
-
-/// Why, and the instruction or the message that shows it.
-pub fn gap(gap: &Gap) -> (&'static str, Option<&str>) {
-    match gap {
-        Gap::Call(at) => ("it calls code that is not seen", Some(at)),
-        Gap::Handler(at) => ("it enters a kernel or a handler, whose code is not seen", Some(at)),
-        Gap::Unknown(at) => ("it has an unknown encoding", Some(at)),
-        Gap::SwitchesStack(at) => ("it switches to another stack", Some(at)),
-        Gap::LosesStack(at) => ("it moves the stack pointer by an unknown amount", Some(at)),
-        Gap::Leaves(at) => ("it jumps to code that is not seen", Some(at)),
-        Gap::PartlyDefined(at) => ("it may use undefined lanes or bits of a register", Some(at)),
-        Gap::MayRestore(at) => {
-            ("it seems to restore a register in a way that is not followed", Some(at))
-        }
-        Gap::MayOverwrite(at) => ("a store of unknown length may reach a saved register", Some(at)),
-        Gap::SavesContext(at) => {
-            ("it stores registers that nothing has set, as a switch of context does", Some(at))
-        }
-        Gap::SwitchesMode(at) => ("it may switch to another mode or bank of registers", Some(at)),
-        Gap::GuessedState(at) => {
-            ("an instruction depends on a setting that is not known there", Some(at))
-        }
-        Gap::UnplacedStackAccess(at) => {
-            ("it accesses the stack at an offset that may reach the function's frame", Some(at))
-        }
-        Gap::ReadsFrameRecord(at) => {
-            ("it loads through the frame pointer, which the function need not keep", Some(at))
-        }
-        Gap::UnknownService(at) => {
-            ("an unset register counts for some values of an input", Some(at))
-        }
-        Gap::UntypedConstant => {
-            ("nothing instantiates it, so the type of a constant input is not known", None)
-        }
-        Gap::Unreached(at) => ("it has code that only a handler or other code can reach", Some(at)),
-        Gap::OtherSection => ("it puts code into another section", None),
-        Gap::GuessedConstants => ("nothing instantiates it, so its constants are guessed", None),
-        Gap::TooLarge => ("it is too long to follow to its end", None),
-        Gap::Unreadable(Unreadable::NoInstructionSet) => {
-            ("the instruction set of this target is not known", None)
-        }
-        Gap::Unreadable(Unreadable::Refused(message)) => {
-            ("it does not assemble on its own", Some(message))
-        }
-        Gap::Unreadable(Unreadable::Operand(name)) => {
-            ("no register could be found for an operand", Some(name))
-        }
-        Gap::Unreadable(Unreadable::Layout) => {
-            ("it changes the section or the width of the code", None)
-        }
-        Gap::Unreadable(Unreadable::Mir) => {
-            ("this compiler prints it in a form that is not known", None)
-        }
-    }
-}
-
-pub fn reason(own: &Gap) -> String {
-    match gap(own) {
-        (why, Some(detail)) => format!("{why}: `{detail}`"),
-        (why, None) => why.to_owned(),
-    }
 }
 
 /// All of a finding in one paragraph.

@@ -8,7 +8,7 @@ use crate::arch::x86::lift::registers::{
     AX, CX, FLAGS, GENERAL, MASKS, R11, SI, SP, ST, XMM, YMM_UPPER,
 };
 use crate::machine::{
-    Address, Control, Effects, Number, Part, Parts, Purpose, Register, Selector, Service,
+    Address, Control, Effects, Number, Part, Parts, Purpose, Register, Selector, Service, mask,
 };
 use iced_x86::{FlowControl, Instruction, InstructionInfo, OpAccess, OpKind, RflagsBits};
 use smallvec::smallvec;
@@ -34,7 +34,9 @@ const MERGING: &str = "pinsr insert movlp movhp movlhps movhlps movss movsd movs
 const SHUFFLES: &str =
     "palignr align shuf unpck punpck blend pblend perm2 permt2 permi2 pack pternlog";
 const CHANGING_READS: &str =
-    "rdtsc rdtscp rdpmc rdrand rdseed rdmsr rdpid rdpru rdpkru in smsw fnstsw fstsw";
+    "rdtsc rdtscp rdpmc rdrand rdseed rdmsr rdpid rdpru rdpkru in smsw fnstsw fstsw lsl lar";
+/// Those that any program may run. Each privileged instruction that is not named otherwise is one too.
+const SYSTEM_WRITES: &str = "wrfsbase wrgsbase wrpkru mwait mwaitx umwait tpause";
 
 const CALLS_64: LinuxCalls = LinuxCalls {
     read: 0,
@@ -123,7 +125,36 @@ impl X86 {
             "cli" | "sti" | "clgi" | "stgi" => Effects::of(Purpose::InterruptMask),
             "mfence" | "lfence" | "sfence" | "serialize" | "wbinvd" | "invd" | "clflush"
             | "clflushopt" | "clwb" => effects.without_access().for_purpose(Purpose::Barrier),
-            "monitor" | "monitorx" | "umonitor" => effects.without_access(),
+            "monitor" | "monitorx" | "umonitor" => {
+                effects.without_access().for_purpose(Purpose::SystemWrite)
+            }
+            // It zeroes the cache line that rax points into.
+            "clzero" => {
+                Effects { stores: true, address: Address::Indexed([Some(AX), None]), ..effects }
+            }
+            "bsf" | "bsr" => {
+                Effects { may_skip: parts(instruction.op0_register()).first().copied(), ..effects }
+            }
+            // The sum has 32 bits, also in a register of 64.
+            "crc32" if instruction.op0_register() != instruction.op1_register() => {
+                let sum = parts(instruction.op0_register());
+                effects
+                    .reads
+                    .iter_mut()
+                    .filter(|own| **own == sum)
+                    .for_each(|own| own[0].mask &= mask(32));
+                effects
+            }
+            "mov" if instruction.op0_register().is_segment_register() => {
+                effects.reads.iter_mut().flatten().for_each(|own| own.mask &= mask(16));
+                effects.for_purpose(Purpose::SystemWrite)
+            }
+            "lea"
+                if matches!(referent, Some(Referent::Literal))
+                    && instruction.is_ip_rel_memory_operand() =>
+            {
+                Effects { address: Address::Literal, ..effects }
+            }
             // It marks the task as busy in the descriptor table.
             "ltr" => Effects { stores: true, address: Address::Unknown, source: None, ..effects },
             "pushf" | "pushfd" | "pushfq" | "lahf" => effects.for_purpose(Purpose::FlagsRead),
@@ -155,7 +186,7 @@ impl X86 {
                 effects.reads.retain(|parts| parts[0].register == AX);
                 Effects { selector: Some(leaves()), ..effects }
             }
-            "emms" | "femms" => emptying_x87(Effects::default()),
+            "emms" | "femms" => emptying_x87(Effects::default().writing(ST.all())),
             "fninit" | "finit" => resetting_x87(effects),
             // These save registers whatever they hold, so only the address and the mask must be set.
             _ if starts_with_any(&name, "fxsave xsave fnsave fsave") => {
@@ -171,7 +202,9 @@ impl X86 {
                 effects.writing(self.saved_state(&name)).for_purpose(Purpose::ControlWrite)
             }
             _ if is_any(&name, CHANGING_READS) => effects.for_purpose(Purpose::ChangingRead),
-            _ if is_any(&name, "out wrmsr wrmsrns xsetbv wrfsbase wrgsbase wrpkru invlpg lmsw") => {
+            _ if is_any(&name, SYSTEM_WRITES) || instruction.is_privileged() => {
+                // One that enters a guest reads the flags only to save them.
+                effects.reads.retain(|own| FLAGS.number(own[0].register).is_none());
                 effects.for_purpose(Purpose::SystemWrite)
             }
             _ => effects,
@@ -253,8 +286,18 @@ fn on_registers(instruction: &Instruction, info: &InstructionInfo, name: &str) -
         if !explicit.contains(&register.full_register()) {
             effects.implicit.extend(parts.iter().map(|part| part.register));
         }
-        if is_write(access) {
-            effects.writes.extend(parts.iter().copied());
+        match scalar_bits {
+            // A scalar result leaves the other lanes as they were, set or not.
+            Some((_, bits))
+                if merges
+                    && register == merged
+                    && access == OpAccess::ReadWrite
+                    && stem == name =>
+            {
+                effects.writes.push(Part::low(parts[0].register, bits));
+            }
+            _ if is_write(access) => effects.writes.extend(parts.iter().copied()),
+            _ => {}
         }
         if let Some((_, bits)) =
             scalar_bits.filter(|_| register.is_xmm() && !stem.starts_with("cvt"))
@@ -279,7 +322,7 @@ fn on_registers(instruction: &Instruction, info: &InstructionInfo, name: &str) -
     let is_float =
         stem.starts_with("cvt") || (has_vector && starts_with_any(stem, FLOAT_ARITHMETIC));
     effects.writes.extend(is_float.then_some(MXCSR));
-    on_x87(&mut effects, instruction, name);
+    on_x87(&mut effects, instruction, info, name);
     // MMX lies in the registers of x87, and marks them all as full.
     if info.used_registers().iter().any(|own| own.register().is_mm())
         && !instruction.is_save_restore_instruction()
@@ -303,7 +346,7 @@ fn on_registers(instruction: &Instruction, info: &InstructionInfo, name: &str) -
 }
 
 /// The x87 stack is followed only by its depth.
-fn on_x87(effects: &mut Effects, instruction: &Instruction, name: &str) {
+fn on_x87(effects: &mut Effects, instruction: &Instruction, info: &InstructionInfo, name: &str) {
     let stack = instruction.fpu_stack_increment_info();
     let conditions = RflagsBits::C0 | RflagsBits::C1 | RflagsBits::C2 | RflagsBits::C3;
     // After a move of the control word or the environment, the manual merely calls the conditions undefined.
@@ -311,6 +354,15 @@ fn on_x87(effects: &mut Effects, instruction: &Instruction, name: &str) {
     if stack.writes_top() || (instruction.rflags_modified() & conditions != 0 && !only_controls) {
         effects.writes.push(Part::whole(X87_STATUS));
         effects.overrides_lifter = true;
+    }
+    let sources =
+        info.used_registers().iter().filter(|own| own.register().is_st() && is_read(own.access()));
+    let least = sources.map(|own| own.register().number() as i8 + 1).max().unwrap_or(0);
+    // These work on empty registers too.
+    let takes_any = instruction.is_save_restore_instruction()
+        || starts_with_any(name, "fxam ffree fincstp fdecstp fnsave fsave fxsave");
+    if (least > 0 || stack.increment() < 0) && !takes_any {
+        effects.depths = Some((X87_DEPTH, least..=8 + stack.increment().min(0) as i8));
     }
     if stack.increment() != 0 {
         effects.writes.extend(ST.all().map(Part::whole));

@@ -62,6 +62,10 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         ],
         false => vec![convention("ax cx dx", "xmm[0-7]")],
     };
+    if target.has_feature("avx512f") {
+        let added = names.parts(if is_64 { "k[1-7] xmm[16-31]" } else { "k[1-7]" });
+        conventions.iter_mut().for_each(|own| own.extend(&added));
+    }
     if super::is_like_windows(target) {
         conventions.reverse();
     }
@@ -86,6 +90,7 @@ pub fn instruction_set(target: &Target) -> Option<Box<dyn InstructionSet>> {
         flags: FLAGS.each(0..6).chain([X87_STATUS]).map(Bits::whole).chain([MXCSR]).collect(),
         float_controls: float_controls(target),
         upper_bits: UpperBits::of_banks(ZMM_UPPER, XMM),
+        widening_features: &["sse", "avx512f"],
         frame_pointer: Some(BP),
         base_pointer: Some(if is_64 { BX } else { SI }),
         scratch: SEGMENT_BASES.all().collect(),
@@ -219,6 +224,13 @@ impl InstructionSet for X86 {
 
     fn decoder(&self) -> Decoder<'_> {
         Decoder::Bytes(self)
+    }
+
+    fn unrestored_mode(&self, directives: &[Text], is_att: bool) -> Option<usize> {
+        let syntax = |own: &Text| Some(own.mnemonic.strip_suffix("_syntax")? == ".att");
+        let width = |own: &Text| own.mnemonic.strip_prefix(".code")?.parse::<u8>().ok();
+        last_switch(directives, if self.is_64 { 64 } else { 32 }, width)
+            .or_else(|| last_switch(directives, is_att, syntax))
     }
 
     /// No C convention for 32-bit code passes an argument in eax. A call through a pointer with one is

@@ -87,12 +87,9 @@ impl Stepper<'_> {
         state: &State,
     ) -> Option<Place> {
         self.sink(address, Sink::Address);
-        let step = &self.code.steps[self.site];
-        let constant = self.words.as_constant(address).filter(|_| self.entry.can_load_literals);
-        let is_literal = step.effects.as_ref().is_some_and(|own| own.address == Address::Literal)
-            || constant.is_some_and(|at| self.code.has_literal_at(at as u64));
         let loads = note(Place::Elsewhere) == Note::Load(Place::Elsewhere);
-        if is_literal && loads {
+        if loads && let Some(own) = self.own_data(address) {
+            self.note(own);
             return None;
         }
         let place = match self.words.is_stack_address(address) {
@@ -172,10 +169,12 @@ impl Stepper<'_> {
             }
             Address::Unknown => inputs.to_vec(),
         };
-        let on_stack = summands.into_iter().find(|&word| self.words.is_stack_address(word));
-        let width = on_stack.map_or(self.code.description.word_bits, |word| self.words.width(word));
+        let on_stack = summands.iter().copied().find(|&word| self.words.is_stack_address(word));
+        let base =
+            on_stack.or_else(|| summands.into_iter().find(|&word| self.is_beside_label(word)));
+        let width = base.map_or(self.code.description.word_bits, |word| self.words.width(word));
         let offset = self.fresh(width);
-        Some(on_stack.map_or(offset, |base| self.words.binary(Binary::Add, base, offset)))
+        Some(base.map_or(offset, |base| self.words.binary(Binary::Add, base, offset)))
     }
 
     fn store_unfollowed(

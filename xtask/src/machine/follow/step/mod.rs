@@ -1,6 +1,7 @@
 //! One instruction, from a state to the states after it.
 
 mod calls;
+mod literals;
 mod memory;
 mod services;
 mod stack;
@@ -27,6 +28,8 @@ pub struct Stepper<'a> {
     pub observations: Option<Vec<Observation>>,
     /// Whether a conditional branch goes both ways even if its condition is known.
     pub takes_both_ways: bool,
+    /// The addresses of literals that instructions have computed.
+    labels: BTreeSet<Word>,
     /// Of the instruction that is running.
     site: usize,
     birth: Birth,
@@ -58,6 +61,7 @@ impl<'a> Stepper<'a> {
             reads,
             observations,
             takes_both_ways,
+            labels: BTreeSet::new(),
             site,
             birth,
             predicate,
@@ -69,7 +73,9 @@ impl<'a> Stepper<'a> {
         self.birth = Birth(execution, 0);
         let step = &self.code.steps[site];
         let top = state.get(self.code.description.convention.stack_pointer);
+        step.effects.as_ref().inspect(|own| self.check_preconditions(site, own, &mut state));
         let jump = self.execute(site, &mut state);
+        step.effects.as_ref().inspect(|own| self.remember_label(own, &state));
         self.check_stack_pointer(top, &state);
         self.expose_red_zone(&mut state);
         let Some(jump) = jump else {
@@ -305,6 +311,9 @@ impl<'a> Stepper<'a> {
         }
         let mut loaded = None;
         if effects.loads || effects.stores {
+            if effects.purpose == Some(Purpose::SystemWrite) {
+                taint.inspect(|&word| self.sink(word, Sink::System));
+            }
             (loaded, taint) = self.access_unfollowed(effects, taint, &inputs, state);
         } else if effects.purpose.is_some() {
             taint.inspect(|&word| self.sink(word, Sink::System));

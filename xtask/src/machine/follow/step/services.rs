@@ -1,10 +1,36 @@
-//! Instructions that do one of many things, by a number.
+//! Instructions whose effects depend on a value: the number of a service, a source, or the depth of a stack.
 
 use super::Stepper;
 use crate::machine::follow::{Note, Sink, State};
-use crate::machine::{Effects, Number, Part, Selector, Service};
+use crate::machine::{Effects, Number, Part, Selector, Service, sign_extend};
 
 impl Stepper<'_> {
+    pub(super) fn check_preconditions(
+        &mut self,
+        site: usize,
+        effects: &Effects,
+        state: &mut State,
+    ) {
+        (self.site, self.predicate) = (site, None);
+        if let Some(result) = effects.may_skip.filter(|_| self.code.steps[site].never_skips)
+            && self.words.undefined(state.get(self.entry.real(result.register))) & result.mask
+                == result.mask
+        {
+            self.note(Note::MayNeedArgument);
+            self.clobber(result, &[], None, state);
+        }
+        // A callee may have left its result on the stack.
+        if let Some((register, depths)) = &effects.depths
+            && let Some(depth) = self.words.as_constant(state.get(*register))
+            && let Ok(depth) =
+                i8::try_from(sign_extend(depth, self.code.description.bits(*register)))
+            && !depths.contains(&depth)
+            && !self.notes.iter().any(|own| matches!(own.1, Note::Call | Note::Unknown))
+        {
+            self.note(Note::OutOfBounds);
+        }
+    }
+
     /// Does what the service adds to the effects. `None` if the number is no constant that `selector` lists.
     pub(super) fn select(
         &mut self,
