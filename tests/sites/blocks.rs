@@ -47,7 +47,7 @@ fn operands_are_found_in_each_syntax() {
         ("riscv", "sub ${0}, ${0}, ${1}", "sub a3, a3, a1", "sub a1, a1, a3"),
         (
             "riscv",
-            "add ${0}, ${1}, ${0}|sw ${0}, 0(a0)",
+            "add ${0}, ${0}, ${1}|sw ${0}, 0(a0)",
             "add a3, a3, a1; sw a3, 0(a0)",
             "add a3, a3, a2; sw a3, 0(a0)",
         ),
@@ -109,7 +109,7 @@ fn nothing_lives_across_a_block_in_its_outputs_or_its_flags() {
 fn only_a_late_output_shares_the_register_of_an_input() {
     let ir = format!("%r = call i32 {}", block("lw ${0}, 0(${1})", "=&r,r", "ptr %p"));
     let with = |output| format!("#APP; lw {output}, 0(a0); #NO_APP; ret");
-    holds("riscv", &ir, &[(&with("a1"), ""), (&with("a0"), "has the register of an input")]);
+    holds("riscv", &ir, &[(&with("a1"), ""), (&with("a0"), "has another operand's register")]);
     holds("riscv", &ir.replace("=&r", "=r"), &[(&with("a0"), "")]);
 }
 
@@ -212,4 +212,111 @@ fn a_random_template_passes_with_its_own_registers_and_with_no_others() {
         let expected = if is_only_use { "without one of its inputs" } else { "Text" };
         holds("riscv", &ir, &[(&with(Some(damaged)), expected)]);
     }
+}
+
+#[test]
+fn blocks_that_are_printed_alike_both_pass() {
+    let [named, numbered] =
+        ["csrr ${0}, mstatus", "csrrs ${0}, 0x342, x0"].map(|own| block(own, "=&r", ""));
+    let ir = format!("%a = call i32 {named}; %b = call i32 {numbered}");
+    let asm = "#APP; csrr a0, mstatus; #NO_APP; #APP; csrr a1, mcause; #NO_APP; ret";
+    assert_eq!(gaps("riscv", &ir, asm), "Operands");
+}
+
+#[test]
+fn what_may_be_the_assemblers_doing_is_named_and_what_is_known_to_be_passes() {
+    for (target, template, printed, expected) in [
+        ("aarch64", "cset w9, cs", "cset w9, hs", ""),
+        ("thumb", "cpsie fi", "cpsie if", ""),
+        ("riscv", "csrw sptbr, t0", "csrw satp, t0", ""),
+        ("aarch64", "tbnz x9, #0, 2f|2:", "tbnz w9, #0, .Ltmp0; .Ltmp0:", "Operands"),
+        ("aarch64", "add x9, x9, #1", "sub x9, x9, #1", "Operands"),
+        ("aarch64", "mov x9, #-1", "mov x9, #255", "Operands"),
+        ("aarch64", "ldr x9, [x10], #8", "ldr x9, [x10, #8]", "Operands"),
+        ("aarch64", "ldr x9, [x10, #8]!", "ldr x9, [x10, #8]", "Operands"),
+        ("thumb", "add r1, r2", "add r2, r1", "Operands"),
+        ("riscv", "sfence.vma zero, t0", "sfence.vma t0", "Operands"),
+        ("x86_64", "mov byte ptr [rdi], 1", "movb $1, (%rdi)", ""),
+        ("x86_64", "mov byte ptr [rdi], 1", "movl $1, (%rdi)", "Operands"),
+        ("x86_64", "mov rax, [rdi]", "movq %rdi, %rax", "Operands"),
+        ("x86_64", "mov eax, 1", "movl 1, %eax", "Operands"),
+    ] {
+        let ir = format!("call void {}", block(template, "~{memory}", ""));
+        let (ir, end) = match target {
+            "x86_64" => (ir.replace("sideeffect", "sideeffect inteldialect"), "retq"),
+            "thumb" => (ir, "bx lr"),
+            _ => (ir, "ret"),
+        };
+        assert_eq!(
+            gaps(target, &ir, &format!("#APP; {printed}; #NO_APP; {end}")),
+            expected,
+            "{template}"
+        );
+    }
+}
+
+#[test]
+fn a_register_has_its_width_and_its_class() {
+    let ir = format!("call void {}", block("addq ${0:q}, %rax", "r", "ptr %p"));
+    let with = |printed| format!("#APP; {printed}; #NO_APP; retq");
+    holds("x86_64", &ir, &[(&with("addq %rdi, %rax"), ""), (&with("addq %edi, %eax"), "Text")]);
+    let ir = format!("call void {}", block("ld 9, 8(${0})", "b", "ptr %p"));
+    let with = |base| format!("mr {base}, 3; #APP; ld 9, 8({base}); #NO_APP; blr");
+    holds("powerpc64", &ir, &[(&with(4), ""), (&with(0), "Text")]);
+}
+
+#[test]
+fn an_inout_and_an_out_have_their_registers_to_themselves() {
+    let shared = "has another operand's register";
+    let ir =
+        format!("%r = call i32 {}", block("sub ${0}, ${0}, ${2}", "=&r,0,r", "i32 %v, i32 %v"));
+    let with = |output| format!("mv a0, a3; #APP; sub {output}, {output}, a3; #NO_APP; ret");
+    holds("riscv", &ir, &[(&with("a0"), ""), (&with("a3"), shared)]);
+    let ir = format!("%r = call {{ i32, i32 }} {}", block("li ${0}, 1|li ${1}, 2", "=&r,=&r", ""));
+    let with = |second| format!("#APP; li a0, 1; li {second}, 2; #NO_APP; ret");
+    holds("riscv", &ir, &[(&with("a1"), ""), (&with("a0"), shared)]);
+}
+
+#[test]
+fn a_clobbered_register_is_saved_for_the_caller_and_holds_nothing() {
+    let ir = format!("%r = call i32 {}", block("nop", "=&{r12}", ""));
+    let bare = "#APP; nop; #NO_APP";
+    let (saved, unsaved) =
+        (format!("pushq %r12; {bare}; popq %r12; retq"), format!("{bare}; retq"));
+    holds("x86_64", &ir, &[(&saved, ""), (&unsaved, "without restoring")]);
+    let ir = format!("%r = call float {}; ret i32 %v", block("nop", "=&{xmm0}", ""));
+    let with = |own| format!("movd %ecx, {own}; {bare}; movd {own}, %eax; retq");
+    holds("x86_64", &ir, &[(&with("%xmm1"), ""), (&with("%xmm0"), "returns another value")]);
+}
+
+#[test]
+fn a_block_that_may_use_the_stack_has_the_red_zone_and_an_aligned_stack() {
+    let nostack = format!("call void {}; ret i32 %v", block("nop", "", ""));
+    let ir = nostack.replace("sideeffect", "sideeffect alignstack");
+    let with = |slot, bytes| {
+        format!(
+            "subq ${bytes}, %rsp; movl %ecx, {slot}(%rsp); #APP; nop; #NO_APP; movl {slot}(%rsp), %eax; addq ${bytes}, %rsp; retq"
+        )
+    };
+    holds("x86_64", &nostack, &[(&with(-8, 8), "")]);
+    holds("x86_64", &ir, &[(&with(-8, 8), "returns another value")]);
+    assert_eq!([8, 16].map(|bytes| gaps("x86_64", &ir, &with(0, bytes))), ["", "NotReached"]);
+}
+
+#[test]
+fn an_output_in_a_vector_register_is_named_if_it_is_used() {
+    let ir = format!("%r = call float {}", block("nop", "=&{xmm0}", ""));
+    let asm = "#APP; nop; #NO_APP; movss %xmm0, (%rdi); retq";
+    assert_eq!(gaps("x86_64", &format!("{ir}; store float %r, ptr %p, align 4"), asm), "Value");
+    assert_eq!(gaps("x86_64", &ir, "#APP; nop; #NO_APP; retq"), "");
+}
+
+#[test]
+fn a_pure_block_that_reads_before_a_store_is_named() {
+    let call = block("ldr ${0}, [${1}]", "=r,r,~{memory}", "ptr %p").replace("sideeffect ", "");
+    let ir =
+        format!("store i32 %v, ptr %p, align 4; %r = call i32 {call} memory(read); ret i32 %r");
+    let (store, load) = ("str r3, [r0]", "#APP; ldr r1, [r0]; #NO_APP");
+    let with = |first, second| gaps("thumb", &ir, &format!("{first}; {second}; mov r0, r1; bx lr"));
+    assert_eq!([with(store, load), with(load, store)], ["", "NotReached"]);
 }

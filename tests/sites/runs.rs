@@ -336,3 +336,37 @@ fn a_callee_keeps_the_promise_of_its_declaration() {
     holds("x86_64", &ir("range(i64 0, 3)"), &[(&narrow, ""), (&with("cmpl $1, %eax"), wrong)]);
     holds("x86_64", &ir(""), &[(&narrow, wrong)]);
 }
+
+#[test]
+fn a_callee_gets_what_a_site_has_read_and_may_overwrite_it() {
+    let ir = "%a = load atomic i32, ptr %p acquire, align 4; call void @take(i32 %a); ret i32 %a";
+    let with = |kept: &str, passed: &str| {
+        format!(
+            "pushq %rbx; movl (%rdi), {kept}; movl {passed}, %edi; callq take; movl {kept}, %eax; popq %rbx; retq"
+        )
+    };
+    holds(
+        "x86_64",
+        ir,
+        &[
+            (&with("%ebx", "%ebx"), ""),
+            (&with("%ebx", "%ecx"), "passes another value"),
+            (&with("%edx", "%edx"), "returns another value"),
+        ],
+    );
+}
+
+#[test]
+fn a_volatile_load_is_not_made_again() {
+    let poll = |name: &str, next: &str| {
+        format!(
+            "%{name} = load volatile i32, ptr %p, align 4; %{name}0 = icmp eq i32 %{name}, 0; br i1 %{name}0, label %{next}, label %done"
+        )
+    };
+    let ir =
+        format!("br label %one; one:; {}; two:; {}; done:", poll("a", "two"), poll("b", "one"));
+    let with = |exit| {
+        format!(".L1:; ldr r1, [r0]; {exit}; ldr r1, [r0]; cmp r1, #0; beq .L1; .L2:; bx lr")
+    };
+    holds("thumb", &ir, &[(&with("cbnz r1, .L2"), ""), (&with("nop"), "makes a volatile load")]);
+}

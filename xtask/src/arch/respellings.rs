@@ -3,6 +3,7 @@
 //! LLVM parses a template and prints each instruction anew, under the name that it prefers.
 
 use crate::machine::Text;
+use itertools::Itertools;
 use regex::Regex;
 use std::cell::OnceCell;
 
@@ -30,6 +31,16 @@ pub struct Table {
     pub reordered: &'static str,
     /// The words among operands that are not printed as they were written, or not at all.
     pub fillers: &'static [&'static str],
+    /// Words among operands, each with the one that is printed for it.
+    pub renamed: &'static [(&'static str, &'static str)],
+    /// The instructions whose registers may be printed at another width.
+    pub resized: &'static [&'static str],
+    /// The words that give the size of an access, each with the end that it adds to a mnemonic.
+    pub sizes: &'static [(&'static str, &'static str)],
+    /// What a number needs before it, if it would otherwise be an address.
+    pub immediate_mark: Option<char>,
+    /// The codes of register classes, each with a register that it leaves out.
+    pub excluded: &'static [(&'static str, &'static str)],
     /// LLVM's modifiers that print an operand's own register, each with the names that it gives.
     pub modifiers: &'static [(&'static str, &'static str)],
     /// Where a bare number may be a general register, the start of that register's name.
@@ -95,6 +106,47 @@ impl Respellings {
 
     pub fn is_filler(&self, word: &str) -> bool {
         self.table.fillers.contains(&word)
+    }
+
+    /// The letters of a set of flags may come in any order.
+    pub fn is_same_word(&self, written: &str, printed: &str) -> bool {
+        let mut pairs = self.table.renamed.iter().chain(self.table.synonyms);
+        written.chars().sorted().eq(printed.chars().sorted())
+            || pairs.any(|(from, to)| {
+                (from.trim_start_matches('.'), to.trim_start_matches('.')) == (written, printed)
+            })
+    }
+
+    pub fn resizes(&self, mnemonic: &str) -> bool {
+        self.table.resized.contains(&mnemonic)
+    }
+
+    /// Whether `printed` has no other size than the one that the written `operands` state.
+    pub fn keeps_size(&self, written: &str, operands: &str, printed: &str) -> bool {
+        let stated = |(word, _): &&(&str, &str)| operands.split([' ', '\t', ',']).contains(word);
+        let end = printed.strip_prefix(written).filter(|end| !end.is_empty());
+        self.table.sizes.iter().find(stated).zip(end).is_none_or(|(size, end)| size.1 == end)
+    }
+
+    /// Whether a printed operand, or one that is written in that syntax, is a place in memory.
+    pub fn is_memory(&self, operand: &str) -> bool {
+        let is_bare_number = |mark| {
+            !operand.starts_with(mark) && operand.trim_start_matches('-').parse::<u64>().is_ok()
+        };
+        operand.contains(['[', '(']) || self.table.immediate_mark.is_some_and(is_bare_number)
+    }
+
+    pub fn excluded(&self, class: &str) -> Option<&'static str> {
+        self.table.excluded.iter().find(|own| own.0 == class).map(|own| own.1)
+    }
+
+    /// Whether two names of one register are of the same part of it.
+    pub fn is_same_view(&self, written: &str, printed: &str) -> bool {
+        let is_alike = |own: &(&str, &str)| {
+            self.is_modified(own.0, written) == self.is_modified(own.0, printed)
+        };
+        written.trim_start_matches('%') == printed.trim_start_matches('%')
+            || self.table.modifiers.iter().all(is_alike)
     }
 
     /// Any other modifier prints a part of the register, or its neighbour.

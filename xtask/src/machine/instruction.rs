@@ -149,6 +149,20 @@ pub enum Delay {
 }
 
 impl Instruction {
+    /// The registers on which the instruction's effect depends.
+    pub fn reads(&self) -> impl Iterator<Item = Register> {
+        let inputs = self.operations.iter().flat_map(|operation| operation.inputs());
+        let of_branch = self.branch.into_iter().flat_map(|branch| match branch.destination {
+            Destination::Address(address) => [Some(address), branch.condition],
+            Destination::Local(_) => [None, branch.condition],
+        });
+        let written = self.writes.iter().map(|&(_, value)| value);
+        inputs.chain(of_branch.flatten()).chain(written).filter_map(|value| match value.source {
+            Source::Register(register) => Some(register),
+            _ => None,
+        })
+    }
+
     /// For a library function, whether it stands for an atomic instruction or a barrier.
     pub fn is_atomic_helper(&self) -> bool {
         self.operations.iter().any(|operation| {

@@ -85,6 +85,7 @@ pub fn table(target: &Target) -> Table {
         ],
         barrier_options: &BARRIER_OPTIONS,
         comment: target.has_cfg("target_vendor", "apple").then_some(';'),
+        resized: &["tbz", "tbnz", "uxtb", "uxth", "sxtb", "sxth", "sxtw"],
         ..Table::default()
     }
 }

@@ -50,6 +50,7 @@ pub fn table() -> Table {
         modifiers: &[("p", "d.*"), ("q", "q.*")],
         barrier_options: &BARRIER_OPTIONS,
         comment: Some('@'),
+        renamed: &[("sh", "ish"), ("shst", "ishst"), ("un", "nsh"), ("unst", "nshst")],
         ..Table::default()
     }
 }

@@ -66,6 +66,7 @@ pub fn table() -> Table {
         reordered: r"subc?\.?|isel\w*",
         bare_registers: Some("r"),
         comment: Some('#'),
+        excluded: &[("b", "r0")],
         ..Table::default()
     }
 }

@@ -84,6 +84,7 @@ pub fn table() -> Table {
         // The compressed forms commute their sources.
         reordered: r"addw?|and|x?or|mul|b(gt|le)u?|sgtu?|fg[te]\.[hsdq]",
         comment: Some('#'),
+        renamed: &[("sptbr", "satp"), ("mbadaddr", "mtval"), ("sbadaddr", "stval")],
         ..Table::default()
     }
 }

@@ -19,6 +19,7 @@ pub fn table() -> Table {
             ("llghi", "llill"),
         ],
         comment: Some('#'),
+        excluded: &[("a", "%r0")],
         ..Table::default()
     }
 }

@@ -70,15 +70,17 @@ pub fn table() -> Table {
             "offset", "rip",
         ],
         modifiers: &[
-            ("b", r"%([a-d]l|[sd]il|[sb]pl|r\d+b)"),
-            ("w", r"%([a-d]x|[sd]i|[sb]p|r\d+w)"),
-            ("k", r"%(e..|r\d+d)"),
-            ("q", r"%([er][a-z]{2}|r\d+)"),
-            ("x", r"%xmm\d+"),
-            ("t", r"%ymm\d+"),
-            ("g", r"%zmm\d+"),
+            ("b", r"%?([a-d]l|[sd]il|[sb]pl|r\d+b)"),
+            ("w", r"%?([a-d]x|[sd]i|[sb]p|r\d+w)"),
+            ("k", r"%?(e..|r\d+d)"),
+            ("q", r"%?(r[a-z]{2}|r\d+)"),
+            ("x", r"%?xmm\d+"),
+            ("t", r"%?ymm\d+"),
+            ("g", r"%?zmm\d+"),
         ],
         comment: Some('#'),
+        sizes: &[("byte", "b"), ("word", "w"), ("dword", "l"), ("qword", "q")],
+        immediate_mark: Some('$'),
         ..Table::default()
     }
 }

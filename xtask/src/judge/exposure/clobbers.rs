@@ -2,7 +2,7 @@
 
 use super::Mark;
 use super::blocks::{self, Block, is_unknown};
-use super::dataflow::{is_predicated, reads, writes};
+use super::dataflow::{is_predicated, writes};
 use super::subject::{Code, Subject};
 use crate::arch::inline_asm::{InlineAsm, Registers};
 use crate::listing::ir::AsmCall;
@@ -48,7 +48,7 @@ fn is_preserved(code: &Code, register: Register) -> bool {
 fn live_nodes(code: &Code, register: Register) -> FxHashSet<usize> {
     let nodes = &code.flow().nodes;
     let uses = |&node: &usize| match code.compiled(node) {
-        Some(instruction) => reads(instruction).contains(&register),
+        Some(instruction) => instruction.reads().contains(&register),
         None => node == Flow::EXIT && is_preserved(code, register),
     };
     let sets =
@@ -74,7 +74,7 @@ fn overwriter(code: &Code, block: &Block, register: Register) -> Option<usize> {
     let writers = block.instructions(code).filter(may_write).collect_vec();
     let (&(first, _), &(last, restorer)) = (writers.first()?, writers.last()?);
     let mut earlier = block.instructions(code).take_while(|&(site, _)| site < first);
-    let is_restored = earlier.any(|(_, own)| reads(own).contains(&register))
+    let is_restored = earlier.any(|(_, own)| own.reads().contains(&register))
         && last > first
         && !(leaves(restorer) || is_unknown(restorer));
     (!is_restored).then_some(first)

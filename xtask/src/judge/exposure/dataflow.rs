@@ -96,20 +96,6 @@ pub fn is_predicated(instruction: &Instruction) -> bool {
     instruction.operations.iter().any(|operation| matches!(operation, MicroOp::SkipUnless(_)))
 }
 
-/// The registers on which the instruction's effect depends.
-pub fn reads(instruction: &Instruction) -> impl Iterator<Item = Register> {
-    let inputs = instruction.operations.iter().flat_map(|operation| operation.inputs());
-    let of_branch = instruction.branch.into_iter().flat_map(|branch| match branch.destination {
-        Destination::Address(address) => [Some(address), branch.condition],
-        Destination::Local(_) => [None, branch.condition],
-    });
-    let written = instruction.writes.iter().map(|&(_, value)| value);
-    inputs.chain(of_branch.flatten()).chain(written).filter_map(|value| match value.source {
-        Source::Register(register) => Some(register),
-        _ => None,
-    })
-}
-
 pub fn writes(instruction: &Instruction, register: Register) -> bool {
     instruction.writes.iter().any(|&(own, _)| own == register)
 }

@@ -5,7 +5,7 @@
 
 use super::Mark;
 use super::blocks::{self, Block, is_unknown};
-use super::dataflow::{self, Fact, Facts, reads, writes};
+use super::dataflow::{self, Fact, Facts, writes};
 use super::subject::{Code, Subject};
 use crate::judge::inline_asm::rules::{LIVE_STATE, STACK_ALIGNED};
 use crate::machine::analyse::{Direction, Flow};
@@ -200,7 +200,7 @@ fn needs_frame(code: &Code, block: &Block) -> Option<usize> {
     };
     let mut instructions = block.instructions(code);
     let user = instructions.find(|(_, own)| {
-        is_unknown(own) || leaves(own) || (reads(own).contains(&pointer) && !pushes_or_pops(own))
+        is_unknown(own) || leaves(own) || (own.reads().contains(&pointer) && !pushes_or_pops(own))
     });
     user.map(|(site, _)| site)
 }

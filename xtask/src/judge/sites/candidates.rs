@@ -4,14 +4,14 @@ use super::Translation;
 use super::address::{Agreement, Shape};
 use super::library::is_library_function;
 use super::roles::{Duty, Half, Passage, is_idempotent};
+use super::template::Fit;
 use crate::arch::atomic_rules::Access as Operation;
 use crate::judge::atomics::provided::Provided;
 use crate::listing::ir::{Action, AtomicKind, Step};
-use crate::machine::Text;
 use crate::machine::analyse::{Access, Event, Place};
 use crate::model::ordering::Orders;
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// Time grows with the square of this.
 const MOST_ALIKE: usize = 1024;
@@ -175,43 +175,29 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
     }
 
     pub fn of_block(&self, node: usize) -> Vec<Candidate> {
-        let site = self.translation.graph.flow.nodes[node].site;
-        let lines = site.map(|site| self.translation.block_lines(site)).unwrap_or_default();
-        let emitted = lines.iter().map(|line| Text::parse(line).mnemonic).collect_vec();
-        let chain = self.chain(node);
+        let translation = self.translation;
+        let Some(site) = translation.graph.flow.nodes[node].site else { return Vec::new() };
+        let (emitted, chain) = (translation.block_length(site), self.chain(node));
         let clues = |&step: &usize| {
-            let Action::Block(block) = &self.translation.steps.steps[step].action else {
-                return None;
-            };
-            let written = block.mnemonics().collect_vec();
-            // The assembler respells: it adds a suffix for the size, and has its own aliases.
-            let is_alike = |(a, b): (&&str, &&str)| a.to_lowercase().starts_with(&b.to_lowercase());
-            let has_content =
-                written.len() == emitted.len() && emitted.iter().zip(&written).all(is_alike);
-            let candidate = Candidate { step, passage: Passage::WHOLE, is_attested: false };
-            let is_emptied = emitted.len() < written.len() && !block.has_directives();
+            let Action::Block(block) = &translation.steps.steps[step].action else { return None };
+            let is_emptied = emitted < block.mnemonics().count() && !block.has_directives();
             (!is_emptied).then(|| Clues {
-                candidate,
-                has_content,
+                candidate: Candidate { step, passage: Passage::WHOLE, is_attested: false },
+                has_content: false,
                 location: self.location(node, &chain, step),
             })
         };
-        let mut found = self.translation.sites.iter().filter_map(clues).collect_vec();
-        if found.iter().any(|own| own.has_content) {
-            // Of blocks with the same mnemonics, those that have most of their operands in the text.
-            let words: FxHashSet<_> = lines.iter().flat_map(|line| literals(line)).collect();
-            let strangers =
-                |own: &Clues| match &self.translation.steps.steps[own.candidate.step].action {
-                    Action::Block(block) if !block.has_comments() => {
-                        literals(&block.template).filter(|word| !words.contains(word)).count()
-                    }
-                    _ => 0,
-                };
-            found.retain(|own| own.has_content);
-            let best = found.iter().map(strangers).min();
-            found.retain(|own| best != Some(0) || strangers(own) == 0);
-        }
-        self.likeliest(node, found)
+        let found = translation.sites.iter().filter_map(clues).collect_vec();
+        // Texts are dear to compare, and that of the block with this location usually fits.
+        let with_text = |is_located: bool| {
+            let group = found.iter().filter(|own| (own.location == Agreement::Same) == is_located);
+            let fitting = group.filter_map(|&own| {
+                let binding = translation.binding(site, own.candidate.step)?;
+                Some(Clues { has_content: binding.fit > Fit::Unknown, ..own })
+            });
+            Some(fitting.collect_vec()).filter(|all| !all.is_empty())
+        };
+        self.likeliest(node, with_text(true).or_else(|| with_text(false)).unwrap_or(found))
     }
 
     /// Also says whether the call must be one of them.
@@ -353,16 +339,6 @@ impl<'c, 't, 'a> Candidates<'c, 't, 'a> {
         let site = self.translation.graph.flow.nodes[node].site;
         site.is_some_and(|site| self.translation.may_be_mislocated[site])
     }
-}
-
-/// The words of assembly in lower case and with numbers in decimal, less LLVM's placeholders.
-fn literals(text: &str) -> impl Iterator<Item = String> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && !"{:}".contains(c));
-    words.filter(|word| !word.is_empty() && !word.contains(['{', ':'])).map(|word| {
-        let number =
-            word.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
-        number.map_or_else(|| word.to_lowercase(), |number| number.to_string())
-    })
 }
 
 /// What an instruction orders for the purpose of a fence.

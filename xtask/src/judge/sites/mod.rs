@@ -171,11 +171,10 @@ impl<'t, 'a> Translation<'t, 'a> {
         Some(&site.instruction)
     }
 
-    /// The instructions of the block that has the index `site` among them.
-    fn block_lines(&self, site: usize) -> Vec<&'a str> {
+    /// The number of instructions in the block that has the index `site` among them.
+    fn block_length(&self, site: usize) -> usize {
         let lines = self.graph.lines.iter().skip(site + 1);
-        let lines = lines.take_while(|line| line.inline && line.kind != LineKind::InlineStart);
-        lines.map(|line| line.text).collect()
+        lines.take_while(|line| line.inline && line.kind != LineKind::InlineStart).count()
     }
 
     /// `None` unless that block has the text of `step`.

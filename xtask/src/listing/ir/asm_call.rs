@@ -39,8 +39,8 @@ pub enum AsmDirection {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum AsmPlace<'c> {
-    /// A register of the compiler's choice.
-    Class,
+    /// A register of the compiler's choice, with the code of its class.
+    Class(&'c str),
     Named(&'c str),
     /// The register of the output with this number.
     Tied(usize),
@@ -99,7 +99,7 @@ impl<'a> AsmCall<'a> {
                 "s" | "i" | "X" | "!i" => symbol.map_or(AsmPlace::Other, AsmPlace::Symbol),
                 _ => (named.map(AsmPlace::Named))
                     .or_else(|| code.parse().ok().map(AsmPlace::Tied))
-                    .unwrap_or(AsmPlace::Class),
+                    .unwrap_or(AsmPlace::Class(code)),
             };
             AsmOperand { direction, place, bits }
         };
@@ -113,7 +113,7 @@ impl<'a> AsmCall<'a> {
     }
 
     /// Whether the template may have a comment. A `#` or an `@` that a blank follows starts one.
-    pub fn has_comments(&self) -> bool {
+    fn has_comments(&self) -> bool {
         ["# ", "@ ", "; ", "! ", "//", "/*"].iter().any(|mark| self.template.contains(mark))
             || self.template.lines().any(|line| line.trim_start().starts_with(['#', '@', ';', '!']))
     }
@@ -172,6 +172,20 @@ impl<'a> AsmParts<'a> {
 }
 
 impl<'a> Function<'a> {
+    /// Whether the output of `block` with this number is used.
+    pub fn uses_output(&self, block: &AsmCall, number: usize) -> bool {
+        let Some(result) = block.instruction.result() else { return false };
+        if block.constraints.iter().filter(|own| own.starts_with('=')).count() == 1 {
+            return self.needs(result);
+        }
+        self.instructions().filter(|own| own.opcode == "extractvalue").any(|own| {
+            let mut fields = syntax::fields(own.operands).map(|own| syntax::words(own).last());
+            let from = fields.next().flatten().and_then(|own| own.strip_prefix('%'));
+            from.is_some_and(|own| syntax::name(own).0 == result)
+                && fields.next().flatten().and_then(|own| own.parse().ok()) == Some(number)
+        })
+    }
+
     pub fn asm_calls(&self) -> Vec<AsmCall<'a>> {
         let mut instructions = self.instructions().peekable();
         let mut calls = Vec::new();

@@ -2,6 +2,7 @@
 
 use super::signature::{is_convention, is_usual_convention};
 use super::{Function, Instruction, syntax};
+use crate::machine::Scalar;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Call<'a> {
@@ -66,6 +67,25 @@ impl<'a> Call<'a> {
     pub fn has_usual_convention(&self) -> bool {
         let result = CallParts::parse(self.instruction).map_or("", |parts| parts.result);
         syntax::words(result).filter(|word| is_convention(word)).all(is_usual_convention)
+    }
+
+    pub fn gives_nothing(&self) -> bool {
+        CallParts::parse(self.instruction)
+            .is_some_and(|own| syntax::words(own.result).last() == Some("void"))
+    }
+
+    /// Its arguments as far as each is an integer or a pointer of one word. A variadic call has none.
+    pub fn leading_words(&self, pointer_bits: u8, word_bits: u8) -> Vec<Scalar> {
+        let is_variadic =
+            CallParts::parse(self.instruction).is_none_or(|own| own.result.contains("..."));
+        let is_special = |word: &str| {
+            ["byval", "inreg", "inalloca", "nest", "swift"].iter().any(|own| word.starts_with(own))
+        };
+        let word = |argument: &str| {
+            (!is_variadic && !syntax::words(argument).any(is_special)).then_some(())?;
+            super::call_type::word(syntax::words(argument).next()?, pointer_bits, word_bits)
+        };
+        self.arguments().map_while(word).collect()
     }
 
     /// The size of what the callee writes through its first argument, if that is `sret`.

@@ -11,6 +11,16 @@ pub struct CallType {
     pub result_bytes: Option<u64>,
 }
 
+/// `None` unless the type is a pointer, or an integer that fits a register.
+pub(super) fn word(type_name: &str, pointer_bits: u8, word_bits: u8) -> Option<Scalar> {
+    match type_name {
+        "ptr" => Some(Scalar::pointer(pointer_bits)),
+        _ => syntax::integer_bits(type_name)
+            .filter(|&bits| bits <= word_bits.into())
+            .map(|bits| Scalar::integer(bits as u8)),
+    }
+}
+
 impl<'a> Function<'a> {
     /// Its `define` line around its name. Functions of one module have one type if this is equal.
     pub fn type_text(&self) -> Option<[&'a str; 2]> {
@@ -22,12 +32,7 @@ impl<'a> Function<'a> {
     pub fn leading_signature(&self, pointer_bits: u8, word_bits: u8) -> Option<Signature> {
         let declared = self.signature();
         let is_usual = declared.convention.as_deref().is_none_or(is_usual_convention);
-        let word = |type_name: &str| match type_name {
-            "ptr" => Some(Scalar::pointer(pointer_bits)),
-            _ => syntax::integer_bits(type_name)
-                .filter(|&bits| bits <= word_bits.into())
-                .map(|bits| Scalar::integer(bits as u8)),
-        };
+        let word = |type_name: &str| word(type_name, pointer_bits, word_bits);
         // A larger result may go to memory, through an address that takes the first register.
         let result = &declared.result.type_name;
         let is_in_registers = match result.starts_with('{') {

@@ -26,6 +26,12 @@ pub enum Departure {
     SharedRegister,
     /// An ordinary store is not in memory at the return.
     Stores,
+    /// A register that the caller keeps has another value at the return.
+    Preserved,
+    /// A callee is given another value.
+    Argument,
+    /// It reads a volatile place once more.
+    Reads,
 }
 
 /// The values that show a departure.

@@ -18,7 +18,10 @@ pub fn sentence(departure: Departure) -> String {
             "a store that the site orders is not in memory when a run reaches the site"
         }
         Departure::Operand => "a run reaches an `asm!` block without one of its inputs",
-        Departure::SharedRegister => "an `out` of an `asm!` block has the register of an input",
+        Departure::SharedRegister => "an output of an `asm!` block has another operand's register",
+        Departure::Preserved => "a run returns without restoring a callee-saved register",
+        Departure::Argument => "a run passes another value to a callee than the IR does",
+        Departure::Reads => "a run makes a volatile load that the IR does not",
         Departure::Stores => "a run returns without a store that the IR has made",
         Departure::Result => "a run returns another value than the IR does",
     })

@@ -6,10 +6,13 @@
 use crate::judge::sites::template::{Binding, Fit};
 use crate::judge::sites::{Tied, Translation};
 use crate::listing::ir::{Action, AsmCall, AsmDirection, AsmPlace};
-use crate::machine::{Function, MicroOp, Part, Register, Site, digest, mask};
+use crate::machine::{Function, MicroOp, Part, Site, digest, mask};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
+
+/// A name for more stands for a group of registers. Known bugs trace what LLVM makes of those.
+const MOST_PARTS: usize = 8;
 
 /// A block in the assembly.
 pub struct Copy {
@@ -30,8 +33,10 @@ pub struct Plan {
     pub is_pure: bool,
     /// By their numbers in the template.
     pub operands: Vec<Operand>,
-    /// The flags that it declares to be lost.
-    pub flags: Vec<Register>,
+    /// What it declares to be lost, beside its outputs.
+    pub clobbers: Vec<Part>,
+    pub may_use_stack: bool,
+    pub reads_memory: bool,
     pub fit: Fit,
     /// The first step that has this plan.
     first: usize,
@@ -43,6 +48,7 @@ pub struct Operand {
     /// The input that shares the register of this output.
     pub tied_input: Option<usize>,
     pub seat: Seat,
+    pub is_named: bool,
 }
 
 /// Where the value of an operand is. The number is its width.
@@ -156,12 +162,23 @@ impl Plan {
             direction: operands[number].direction,
             tied_input: operands.iter().position(|own| own.place == AsmPlace::Tied(number)),
             seat: seat(number),
+            is_named: matches!(operands[number].place, AsmPlace::Named(_)),
         };
         let flags = block.clobbers().filter_map(|name| translation.flags.get(name));
+        // A wider register is among the clobbers only where the target lacks it.
+        let is_there = |part: &Part| {
+            description.registers().contains(&part.register)
+                && description.bits(part.register) <= description.word_bits
+        };
+        let named = block.clobbers().filter_map(|name| translation.syntax.names?.get(name));
+        let named = named.filter(|own| own.whole.len() <= MOST_PARTS);
+        let others = named.flat_map(|own| own.whole.iter().copied()).filter(is_there);
         Self {
             is_pure: !block.side_effect,
             operands: (0..operands.len()).map(operand).collect(),
-            flags: flags.flatten().copied().collect(),
+            clobbers: flags.flatten().map(|&own| Part::whole(own)).chain(others).collect(),
+            may_use_stack: block.align_stack,
+            reads_memory: block.may("read"),
             fit: bindings.iter().map(|own| own.fit).min().unwrap_or(Fit::Unknown),
             first,
         }
@@ -183,6 +200,12 @@ impl Plan {
             _ => None,
         });
         Some(digest((self.first, values.collect::<Option<Vec<_>>>()?)))
+    }
+
+    /// Stands for that call among the ordinary stores before it, of which `written` has the bytes.
+    pub fn witness(&self, call: u64, written: impl Iterator<Item = (u64, Option<u8>)>) -> u64 {
+        let written = self.reads_memory.then_some(written).into_iter().flatten();
+        written.map(digest).fold(call, u64::wrapping_add)
     }
 
     /// What such a call gives its output with `number`, if that can be played. It is often small, so

@@ -1,5 +1,6 @@
 //! What the runs of a function have compared, and so what they have not.
 
+use super::blocks::{Operand, Plan, Seat};
 use super::script::Script;
 use super::subject::{Role, Subject};
 use crate::judge::sites::points::Point;
@@ -99,6 +100,7 @@ impl Coverage {
                 _ if !is_reached && self.on_stack.contains(&step) => Gap::Stack,
                 _ if !is_reached => Gap::NotReached,
                 _ if !self.with_values.contains(&step) => Gap::Value,
+                Role::Block(plan) if has_unplayed_output(translation, step, plan) => Gap::Value,
                 _ if !tied.ties.of_step[step].iter().all(has_run) => Gap::Copy,
                 _ if undecided.contains(&step) => Gap::Branch,
                 _ => return None,
@@ -146,6 +148,18 @@ impl Coverage {
         }
         undecided
     }
+}
+
+/// Whether the function uses an output to which no run gives a value.
+fn has_unplayed_output(translation: &Translation, step: usize, plan: &Plan) -> bool {
+    let Action::Block(block) = &translation.steps.steps[step].action else { return false };
+    let is_unplayed = |own: &Operand| match own.seat {
+        Seat::Shown(_) => false,
+        Seat::Hidden(_) => own.tied_input.is_none(),
+        Seat::Foreign | Seat::Text => true,
+    };
+    let mut unplayed = plan.outputs().iter().positions(is_unplayed);
+    unplayed.any(|number| translation.function.uses_output(block, number))
 }
 
 fn reached_without_unwinding(steps: &[Step]) -> FxHashSet<usize> {

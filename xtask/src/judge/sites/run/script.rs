@@ -99,6 +99,8 @@ pub enum Kind {
 
 pub struct Call {
     pub address: u64,
+    /// Those that are known and in registers, with their widths.
+    pub arguments: Vec<(Register, u128, u8)>,
     pub results: Vec<(Register, u128)>,
     /// The register with the address of a result in memory, and the bytes to write from there.
     pub in_memory: Option<(Register, Vec<(u64, u8)>)>,

@@ -33,6 +33,7 @@ pub struct Subject<'s, 't, 'a> {
     /// Those of `memset` and its like, which all take their destination in `first_argument`.
     pub fillers: FxHashSet<u64>,
     pub first_argument: Option<Register>,
+    pub lost_in_calls: Vec<Register>,
     pub blocks: Blocks,
 }
 
@@ -40,15 +41,17 @@ pub struct Subject<'s, 't, 'a> {
 pub enum Role {
     /// With what is promised of the value that it reads.
     Access(Option<Promised>),
-    Call(Results),
+    Call(Places),
     Block(Rc<Plan>),
     /// The back end has more than one way with it, so the path ends here.
     EndsPath,
 }
 
-/// Where a callee leaves its result, as far as that is known.
+/// Where a callee takes its arguments and leaves its result, as far as that is known.
 #[derive(Default)]
-pub struct Results {
+pub struct Places {
+    /// The first arguments, with their widths.
+    pub arguments: Vec<(Register, u8)>,
     pub fields: Vec<(Promised, Register)>,
     /// The register with the address of a result in memory, and its size.
     pub in_memory: Option<(Register, u64)>,
@@ -112,6 +115,7 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
             callees: steps.iter().filter_map(callee).collect(),
             fillers: graph.flow.symbols.iter().filter(fills).map(|(address, _)| *address).collect(),
             first_argument: pointer_register(image, false),
+            lost_in_calls: lost_in_calls(image),
         })
     }
 
@@ -127,7 +131,7 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
         let step = self.step(index);
         self.roles[index].get_or_init(|| match &step.action {
             _ if self.broken.contains(&index) => Role::EndsPath,
-            Action::Call(call) => self.results(call).map_or(Role::EndsPath, Role::Call),
+            Action::Call(call) => self.places(call).map_or(Role::EndsPath, Role::Call),
             Action::Block(_) => {
                 self.blocks.plan(index).cloned().map_or(Role::EndsPath, Role::Block)
             }
@@ -167,13 +171,20 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
     }
 
     /// `None` unless the model can play the callee.
-    fn results(&self, call: &Call<'a>) -> Option<Results> {
+    fn places(&self, call: &Call<'a>) -> Option<Places> {
         let Translation { function, description, .. } = self.translation;
         let pass = |signature| self.image.processor().pass(&signature);
         (is_opaque(call) && call.has_usual_convention()).then_some(())?;
+        let arguments = |has_result_address| {
+            let parameters = call.leading_words(description.pointer_bits, description.word_bits);
+            let widths = Vec::from_iter(parameters.iter().map(|own| own.bits));
+            let passing = pass(Signature { parameters, results: Vec::new(), has_result_address });
+            let registers = passing.into_iter().flat_map(|own| own.arguments);
+            registers.map_while(|own| register(&own)).zip(widths).collect()
+        };
         if let Some(bytes) = call.result_bytes(function) {
             let in_memory = Some((pointer_register(self.image, true)?, bytes));
-            return Some(Results { fields: Vec::new(), in_memory });
+            return Some(Places { arguments: arguments(true), fields: Vec::new(), in_memory });
         }
         let fields = || {
             let fields = function.promised_results(call.instruction)?;
@@ -188,8 +199,28 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
                 .map(|(own, registers)| Some((own, *registers.first()?)))
                 .collect()
         };
-        Some(Results { fields: fields().unwrap_or_default(), in_memory: None })
+        // A larger result may go to memory, through an address that takes the first register.
+        let fields: Option<Vec<_>> = fields();
+        let is_placed = fields.is_some() || call.gives_nothing();
+        let arguments = if is_placed { arguments(false) } else { Vec::new() };
+        Some(Places { arguments, fields: fields.unwrap_or_default(), in_memory: None })
     }
+}
+
+/// The general registers that a callee may overwrite, but for the one that leads back. A callee may
+/// be known to return its first argument, which is then still in its register if the two share one.
+fn lost_in_calls(image: &Image) -> Vec<Register> {
+    let description = image.description();
+    let pointer = vec![Scalar::pointer(description.pointer_bits)];
+    let passing = image.processor().pass(&Signature { results: pointer, ..Signature::default() });
+    let is_result = |own: &Register| matches!(passing.as_ref().map(|own| &own.results), Some(machine::Results::Registers(all)) if all.concat().contains(own));
+    let returned = pointer_register(image, false).filter(is_result);
+    let kept = Vec::from_iter(image.bare_return().reads().chain(returned));
+    let written = image.opaque_function().writes.into_iter().map(|(register, _)| register);
+    written
+        .filter(|own| description.bits(*own) == description.word_bits && !kept.contains(own))
+        .filter(|&own| own != description.convention.stack_pointer)
+        .collect()
 }
 
 /// Where a callee with one pointer takes that, unless it is on the stack.

@@ -1,7 +1,7 @@
 //! The operands of one statement, as the registers, numbers and words that they are made of.
 
 use super::Syntax;
-use super::statements::{OPERAND, Statements};
+use super::statements::{DATUM, OPERAND, Statements};
 use crate::machine::{Part, Text};
 use regex::Regex;
 use std::sync::LazyLock;
@@ -27,10 +27,21 @@ pub enum Constant<'t> {
     Outside,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Mode {
+    position: usize,
+    is_memory: bool,
+    writes_back: bool,
+    /// Of registers and constants together.
+    atoms: usize,
+}
+
 #[derive(Default)]
 pub struct Atoms<'t> {
     pub registers: Vec<Register<'t>>,
     pub constants: Vec<Constant<'t>>,
+    /// For each operand with any of those, where it stands and how it is addressed.
+    pub modes: Vec<Mode>,
     /// Whether the assembler makes one number of several.
     pub computes: bool,
 }
@@ -49,7 +60,8 @@ impl<'t> Atoms<'t> {
             operands.reverse();
         }
         let mut atoms = Self::default();
-        for operand in operands {
+        for (position, operand) in operands.into_iter().enumerate() {
+            let earlier = atoms.registers.len() + atoms.constants.len();
             let tokens = Vec::from_iter(TOKEN.find_iter(operand).map(|own| own.as_str()));
             let (mut indices, mut scales, numbers) = (Vec::new(), Vec::new(), atoms.numbers());
             for (at, &token) in tokens.iter().enumerate() {
@@ -83,6 +95,15 @@ impl<'t> Atoms<'t> {
             atoms.computes |= atoms.numbers() > numbers + 1 && operand.contains(['+', '-', '*']);
             atoms.registers.extend(indices);
             atoms.constants.extend(scales);
+            let is_memory = match is_intel {
+                _ if statements.all[index].mnemonic == DATUM => false,
+                true => operand.contains('['),
+                false => syntax.respellings.is_memory(operand),
+            };
+            let count = atoms.registers.len() + atoms.constants.len() - earlier;
+            let mode =
+                Mode { position, is_memory, writes_back: operand.ends_with('!'), atoms: count };
+            atoms.modes.extend((count > 0).then_some(mode));
         }
         atoms
     }

@@ -3,6 +3,7 @@
 use super::atoms::{Atoms, Constant, Register};
 use super::statements::Statements;
 use super::{Binding, Choices, Fit, Syntax};
+use crate::arch::respellings::Respellings;
 use crate::listing::ir::{AsmOperand, AsmPlace};
 use crate::machine::Part;
 use itertools::Itertools;
@@ -19,6 +20,8 @@ struct Evidence {
     registers: Vec<Option<Choices>>,
     /// The operands of each instruction whose order is open, with the registers that they share out.
     unordered: Vec<(Vec<usize>, Choices)>,
+    /// The registers that those operands have if the order is the written one.
+    in_order: Vec<(usize, Part)>,
     fit: Fit,
 }
 
@@ -61,6 +64,7 @@ impl<'c> Comparison<'c> {
             for &line in &lines {
                 let own = Atoms::of(printed, line, false, &is_register, syntax);
                 found.registers.extend(own.registers);
+                found.modes.extend(own.modes);
                 found.constants.extend(own.constants.into_iter().map(relabel));
             }
             let (name, first) = (written.all[owner].mnemonic, printed.all[lines[0]].mnemonic);
@@ -69,16 +73,49 @@ impl<'c> Comparison<'c> {
                 && !respellings.reorders(name)
                 && !respellings.reorders(first)
                 && (is_same || !respellings.expands(name, first));
-            self.compare_registers(&due, &found.registers, keeps_order, &mut evidence)?;
-            evidence.fit = evidence.fit.min(compare_constants(&due, &found, is_same)?);
+            // A move from a special register may be printed at another width.
+            let keeps_width = is_same
+                && !respellings.resizes(name)
+                && !due.constants.iter().any(|own| matches!(own, Constant::Word(_)));
+            let has_widths = self.has_widths(&due.registers, &found.registers);
+            (has_widths || !keeps_width || !keeps_order).then_some(())?;
+            self.compare_registers(&due.registers, &found.registers, keeps_order, &mut evidence)?;
+            // What an alias does to its operands is not known.
+            let is_plain = is_same
+                && has_widths
+                && due.modes == found.modes
+                && respellings.keeps_size(name, written.all[owner].operands, first);
+            let fit = compare_constants(&due, &found, is_same, respellings)?;
+            evidence.fit = evidence.fit.min(if is_plain { fit } else { Fit::Mnemonics });
         }
         evidence.share_out()?;
+        let is_in_its_class = |(operand, own): (&AsmOperand, &Option<Choices>)| {
+            let AsmPlace::Class(class) = operand.place else { return true };
+            let excluded = respellings.excluded(class).and_then(|name| syntax.names?.get(name));
+            excluded.is_none_or(|excluded| own.as_deref() != Some(&excluded.whole[..]))
+        };
+        self.operands.iter().zip(&evidence.registers).all(is_in_its_class).then_some(())?;
         Some(self.conclude(evidence))
+    }
+
+    /// Whether each register is printed as its modifier or its written name asks, as far as they pair up.
+    fn has_widths(&self, due: &[Register], found: &[Register]) -> bool {
+        let respellings = self.syntax.respellings;
+        let fits = |pair: (&Register, &Register)| match pair {
+            (&Register::Operand(_, modifier), &Register::Named(_, name)) => {
+                !respellings.keeps_register(modifier) || respellings.is_modified(modifier, name)
+            }
+            (&Register::Named(_, written), &Register::Named(_, name)) => {
+                respellings.is_same_view(written, name)
+            }
+            _ => true,
+        };
+        due.len() != found.len() || due.iter().zip(found).all(fits)
     }
 
     fn compare_registers(
         &self,
-        Atoms { registers: due, constants, .. }: &Atoms,
+        due: &[Register],
         found: &[Register],
         keeps_order: bool,
         evidence: &mut Evidence,
@@ -95,14 +132,20 @@ impl<'c> Comparison<'c> {
         let is_readable = self.syntax.names.is_some() && due.iter().all(is_plain);
         if is_readable && keeps_order && due.len() == found.len() {
             return due.iter().zip(found).try_for_each(|pair| match pair {
-                (&Register::Operand(number, modifier), &Register::Named(part, name)) => {
-                    // A move from a special register may be printed at another width.
-                    let is_special = constants.iter().any(|own| matches!(own, Constant::Word(_)));
-                    (respellings.is_modified(modifier, name) || is_special).then_some(())?;
+                (&Register::Operand(number, _), &Register::Named(part, _)) => {
                     evidence.narrow(number, &[part])
                 }
                 (due, found) => (named(due) == named(found)).then_some(()),
             });
+        }
+        for pair in due.iter().zip_longest(found) {
+            match pair.both() {
+                Some((&Register::Operand(number, _), &Register::Named(part, _))) => {
+                    evidence.in_order.push((number, part))
+                }
+                Some((due, found)) if named(due) == named(found) => {}
+                _ => evidence.fit = evidence.fit.min(Fit::Mnemonics),
+            }
         }
         // An alias or an expansion names each register, but in any order and any number of times.
         let numbers = due.iter().filter_map(|own| match *own {
@@ -129,7 +172,12 @@ impl<'c> Comparison<'c> {
     }
 
     fn evidence(&self, fit: Fit) -> Evidence {
-        Evidence { registers: vec![None; self.operands.len()], unordered: Vec::new(), fit }
+        Evidence {
+            registers: vec![None; self.operands.len()],
+            unordered: Vec::new(),
+            in_order: Vec::new(),
+            fit,
+        }
     }
 
     fn conclude(&self, Evidence { registers: shown, fit, .. }: Evidence) -> Binding {
@@ -176,13 +224,23 @@ impl Evidence {
                 self.narrow(number, &free)?;
             }
         }
+        let has =
+            |&(number, part): &(usize, Part)| self.registers[number].as_deref() == Some(&[part]);
+        if !self.in_order.iter().all(has) {
+            self.fit = self.fit.min(Fit::Mnemonics);
+        }
         Some(())
     }
 }
 
 /// The assembler works out expressions and has its own names for numbers, so only some differences
 /// make another instruction. Those give `None`.
-fn compare_constants(due: &Atoms, found: &Atoms, is_same: bool) -> Option<Fit> {
+fn compare_constants(
+    due: &Atoms,
+    found: &Atoms,
+    is_same: bool,
+    respellings: &Respellings,
+) -> Option<Fit> {
     if due.computes || due.constants.len() != found.constants.len() {
         return Some(Fit::Mnemonics);
     }
@@ -190,14 +248,18 @@ fn compare_constants(due: &Atoms, found: &Atoms, is_same: bool) -> Option<Fit> {
     let compare = |pair: (&Constant, &Constant)| match pair {
         _ if pair.0 == pair.1 => Some(Fit::Operands),
         (Constant::Outside, Constant::Word(_)) => Some(Fit::Operands),
-        // One is signed, and the other is not.
-        (Constant::Number(a), Constant::Number(b))
-            if [8, 16, 32, 64].into_iter().any(|bits| a.abs_diff(*b) == 1 << bits) =>
-        {
+        (Constant::Word(a), Constant::Word(b)) if respellings.is_same_word(a, b) => {
             Some(Fit::Operands)
         }
+        // One may be signed and the other not, at a width that is not known here.
+        (&Constant::Number(a), &Constant::Number(b))
+            if (a < 0) != (b < 0)
+                && [8, 16, 32, 64].into_iter().any(|bits| a.abs_diff(b) == 1 << bits) =>
+        {
+            Some(Fit::Mnemonics)
+        }
         (Constant::Label(_), Constant::Label(_)) => None,
-        (Constant::Number(_), Constant::Number(_)) if is_same && due.constants.len() == 1 => None,
+        (Constant::Number(_), Constant::Number(_)) if is_same => None,
         (Constant::Word(a), Constant::Word(b)) if is_same && is_name(a) && is_name(b) => None,
         _ => Some(Fit::Mnemonics),
     };

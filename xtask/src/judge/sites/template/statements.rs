@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 /// What stands in place of an operand of the block, before its number and its modifier.
 pub const OPERAND: char = '§';
 /// The one name of all directives that emit a number.
-const DATUM: &str = "datum";
+pub const DATUM: &str = "datum";
 /// A `.rept` that makes the block longer than this is left to the assembler.
 const MOST_STATEMENTS: usize = 1 << 14;
 

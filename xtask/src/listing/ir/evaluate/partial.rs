@@ -64,7 +64,7 @@ pub enum Effect<'a> {
     Intrinsic,
     Call {
         callee: Callee<'a>,
-        first_argument: Datum,
+        arguments: Data,
         is_result_used: bool,
     },
 }
@@ -199,7 +199,7 @@ impl<'a> Routine<'a> {
         let scalar = |operand| frame.scalar(operand);
         let call = |callee, arguments: &[Operand]| Effect::Call {
             callee,
-            first_argument: arguments.first().map_or(Datum::Unknown, |own| frame.scalar(own)),
+            arguments: arguments.iter().map(|own| frame.scalar(own)).collect(),
             is_result_used: step.result.is_some_and(|slot| self.is_read[slot]),
         };
         let effect = match &step.operation {

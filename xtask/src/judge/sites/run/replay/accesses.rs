@@ -22,6 +22,18 @@ impl<'r> Replay<'r, '_, '_> {
         (0..u64::from(bits / 8)).any(is_of_site).then(|| self.event_at(address, bits))?
     }
 
+    /// For an access that is of no open event. A script that is cut short may have one more.
+    pub(super) fn repeats_volatile_read(&self, operation: &MicroOp, address: u64) -> bool {
+        let is_volatile =
+            |index: usize| self.subject.step(self.script.events[index].step).atomic().is_none();
+        let here = || self.script.accesses().filter(|(_, own)| own.address == address);
+        matches!(operation, MicroOp::Load { .. })
+            && self.script.end != End::Lost
+            && matches!(self.script.memory.get(&address), Some(Cell::OfSite(_)))
+            && here().next().is_some()
+            && here().all(|(index, _)| is_volatile(index) && self.passages[index].end.is_some())
+    }
+
     /// The first open event that an access may be of. An update of a narrow atomic may take its word.
     fn event_at(&self, address: u64, bits: u8) -> Option<(usize, &'r Access)> {
         let end = address.saturating_add((bits / 8).into());

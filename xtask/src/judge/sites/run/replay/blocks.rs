@@ -3,11 +3,12 @@
 use super::Replay;
 use crate::judge::sites::run::blocks::{Copy, Operand, Plan, Seat};
 use crate::judge::sites::run::coverage::Executed;
+use crate::judge::sites::run::memory::Cell;
 use crate::judge::sites::run::script::{Block, Kind};
 use crate::judge::sites::template::{Binding, Fit};
 use crate::listing::ir::AsmDirection;
 use crate::machine::run::State;
-use crate::machine::{Part, mask};
+use crate::machine::{Part, digest, mask};
 use crate::model::execution::Halt;
 use crate::model::fault::Departure;
 use itertools::Itertools;
@@ -25,26 +26,12 @@ pub fn any_register(choices: &[Part], state: &State, test: impl Fn(u128) -> bool
     }
 }
 
-/// An output without a value is spoilt, as the declared flags are. One that shares its register with
-/// an input, where that is not known, keeps the value of the input.
-fn write_outputs(
-    plan: &Plan,
-    binding: &Binding,
-    state: &mut State,
-    value: impl Fn(usize) -> Option<u128>,
-) {
-    plan.flags.iter().for_each(|&flag| state.set(flag, !state.get(flag)));
-    let outputs = plan.outputs().iter().enumerate().filter_map(|(number, own)| {
-        let Seat::Shown(bits) = own.seat else { return None };
-        Some((value(number), *binding.registers[number].first()?, bits))
-    });
-    for (value, part, bits) in outputs.sorted_by_key(|own| own.0.is_some()) {
-        let (old, shift) = (state.get(part.register), part.mask.trailing_zeros());
-        // The byte beside a byte may hold another value.
-        let written = if bits == 8 { mask(8) << shift } else { part.mask };
-        let new = value.map_or(!old, |own| own << shift);
-        state.set(part.register, old & !written | new & written);
-    }
+/// Gives the bits of `part` a value that nothing can have expected.
+pub fn spoil(state: &mut State, part: Part, salt: usize) {
+    let old = state.get(part.register);
+    let is_flag = state.description.bits(part.register) == 1;
+    let new = if is_flag { !old } else { fastrand::Rng::with_seed(digest((part, salt))).u128(..) };
+    state.set(part.register, old & !part.mask | new & part.mask);
 }
 
 impl Replay<'_, '_, '_> {
@@ -60,8 +47,12 @@ impl Replay<'_, '_, '_> {
         let plan = plan.ok_or(Halt::Trap)?;
         let binding = translation.binding(copy.site, copy.steps[0]).ok_or(Halt::Trap)?;
         let call = plan.call(|number| Some(read(state, *binding.registers[number].first()?)));
-        self.pure_calls.extend(call.filter(|_| !overwrites_input(plan, &binding, |_| true)));
-        write_outputs(plan, &binding, state, |number| plan.result(call?, number));
+        let is_ordinary = |at: &u64| matches!(self.script.memory.get(at), Some(Cell::Ordinary(_)));
+        let written = self.memory.iter().filter(|own| is_ordinary(own.0));
+        let written = written.map(|(&address, &byte)| (address, Some(byte)));
+        let is_sound = !shares_register(plan, &binding, |_| true) && is_stack_ready(plan, state);
+        self.pure_calls.extend(call.filter(|_| is_sound).map(|own| plan.witness(own, written)));
+        self.write_outputs(plan, &binding, state, |number| plan.result(call?, number));
         Ok(())
     }
 
@@ -101,29 +92,77 @@ impl Replay<'_, '_, '_> {
                 return Err(self.depart(Departure::Operand, index, None));
             }
         }
-        if overwrites_input(plan, &binding, |number| values[number].is_some()) {
+        // A known bug traces the frames that are not set up, so this only leaves the site unrun.
+        is_stack_ready(plan, state).then_some(()).ok_or(Halt::Trap)?;
+        if shares_register(plan, &binding, |number| values[number].is_some()) {
             return Err(self.depart(Departure::SharedRegister, index, None));
         }
         self.binding = Some(binding.clone());
         self.end(index, state)?;
-        write_outputs(plan, &binding, state, |number| values[number]);
+        self.write_outputs(plan, &binding, state, |number| values[number]);
         Ok(())
+    }
+
+    /// All else that the block may write is spoilt. An output that shares its register with an input
+    /// keeps the value of that, unless it can be given one.
+    fn write_outputs(
+        &self,
+        plan: &Plan,
+        binding: &Binding,
+        state: &mut State,
+        value: impl Fn(usize) -> Option<u128>,
+    ) {
+        let (salt, mut given) = (self.trace.len(), Vec::new());
+        plan.clobbers.iter().for_each(|&part| spoil(state, part, salt));
+        for (number, output) in plan.outputs().iter().enumerate() {
+            let [mut part] = binding.registers[number][..] else { continue };
+            let is_in_model = state.description.registers().contains(&part.register);
+            // The byte beside a byte may hold another value.
+            if matches!(output.seat, Seat::Shown(8) | Seat::Hidden(8)) {
+                part.mask = mask(8) << part.mask.trailing_zeros();
+            }
+            match (output.seat, output.tied_input) {
+                (Seat::Shown(_), _) => given.extend(value(number).map(|own| (part, own))),
+                (_, None) if is_in_model && output.is_named => {}
+                _ => continue,
+            }
+            spoil(state, part, salt);
+        }
+        for (Part { register, mask }, value) in given {
+            state
+                .set(register, state.get(register) & !mask | value << mask.trailing_zeros() & mask);
+        }
+        let top = state.stack_top();
+        for distance in (1..=state.description.convention.red_zone).filter(|_| plan.may_use_stack) {
+            let _ = state.write(top.wrapping_sub(distance), 8, digest((distance, salt)).into());
+        }
     }
 }
 
-/// Whether an `out` has the register of an input. An input without a value may have any.
-fn overwrites_input(plan: &Plan, binding: &Binding, has_value: impl Fn(usize) -> bool) -> bool {
-    let register = |number: usize| binding.registers[number].iter().exactly_one().ok().copied();
-    let early = plan.outputs().iter().positions(|own| {
-        own.direction == AsmDirection::EarlyOutput
-            && own.tied_input.is_none()
-            && own.seat != Seat::Foreign
+/// Rust Reference, `asm.rules.stack-below-sp`.
+fn is_stack_ready(plan: &Plan, state: &State) -> bool {
+    !plan.may_use_stack
+        || state.stack_top().is_multiple_of(state.description.convention.stack_alignment)
+}
+
+/// Whether an `out` or an `inout` has the register of another operand. An input without a value may
+/// have any.
+fn shares_register(plan: &Plan, binding: &Binding, has_value: impl Fn(usize) -> bool) -> bool {
+    let placed = plan.operands.iter().enumerate().filter_map(|(number, own)| {
+        let counts = own.seat != Seat::Foreign
+            && (own.direction != AsmDirection::Input || has_value(number));
+        Some((
+            number,
+            own,
+            *binding.registers[number].iter().exactly_one().ok().filter(|_| counts)?,
+        ))
     });
-    let inputs = plan
-        .inputs()
-        .filter(|(number, own)| own.seat != Seat::Foreign && has_value(*number))
-        .map(|own| own.0);
-    let mut pairs =
-        early.filter_map(register).cartesian_product(inputs.filter_map(register).collect_vec());
-    pairs.any(|(output, input)| output.overlaps(input))
+    let placed = placed.collect_vec();
+    let early = placed.iter().filter(|own| own.1.direction == AsmDirection::EarlyOutput);
+    early.cartesian_product(&placed).any(|(&(number, output, part), &(other, operand, own))| {
+        number != other
+            && output.tied_input != Some(other)
+            && !(output.is_named && operand.is_named)
+            && part.overlaps(own)
+    })
 }

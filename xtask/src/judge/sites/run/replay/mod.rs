@@ -17,7 +17,7 @@ use crate::judge::sites::template::Binding;
 use crate::listing::ir::Action;
 use crate::listing::ir::evaluate::partial::{Datum, End};
 use crate::machine::run::{Call, Effect, Environment, Observer, Reservation, State};
-use crate::machine::{Function, MicroOp, Site, decode, encode, mask};
+use crate::machine::{Function, MicroOp, Part, Register, Site, decode, encode, mask};
 use crate::model::Finding;
 use crate::model::execution::Halt;
 use crate::model::fault::{Departure, Mover};
@@ -111,6 +111,9 @@ fn replay<'a>(
         _ if replay.departed.is_some() || replay.goes_on().is_err() => {}
         (Ok(results), End::Returns(due)) if replay.open_events == 0 => {
             replay.check_results(results, due, state)
+        }
+        (Err(Halt::PreservedRegisterChanged), End::Returns(_)) if replay.open_events == 0 => {
+            replay.depart(Departure::Preserved, script.events.len(), None);
         }
         (Ok(_) | Err(Halt::NoProgress | Halt::WildJump), _) => drop(replay.go_astray()),
         _ => {}
@@ -259,6 +262,10 @@ impl<'a> Environment<'a> for Replay<'_, '_, 'a> {
         self.writing = None;
         match self.event_of(operation, address) {
             Some((index, access)) => self.approach(index, access, operation, address, state),
+            None if self.repeats_volatile_read(operation, address) => {
+                let due = self.open().next().map_or(self.script.events.len(), |(own, _)| own);
+                Err(self.depart(Departure::Reads, due, None))
+            }
             None => Ok(Reservation::Kept),
         }
     }
@@ -289,6 +296,12 @@ impl<'a> Environment<'a> for Replay<'_, '_, 'a> {
         let is_indirect = |index: usize| matches!(&self.subject.step(script.events[index].step).action, Action::Call(call) if call.callee.is_none());
         match next.map(|index| (index, &script.events[index].kind)) {
             Some((index, Kind::Call(call))) if call.address == address => {
+                let is_passed = |&(register, due, bits): &(Register, u128, u8)| {
+                    (state.get(register) ^ due) & mask(bits) == 0
+                };
+                if !call.arguments.iter().all(is_passed) {
+                    return Err(self.depart(Departure::Argument, index, None));
+                }
                 self.end(index, state)?;
                 if let Some((register, bytes)) = &call.in_memory {
                     let start = state.get(*register) as u64;
@@ -298,6 +311,9 @@ impl<'a> Environment<'a> for Replay<'_, '_, 'a> {
                             self.memory.insert(address, byte);
                         }
                     }
+                }
+                for &register in &self.subject.lost_in_calls {
+                    blocks::spoil(state, Part::whole(register), self.trace.len());
                 }
                 call.results.iter().for_each(|&(register, value)| state.set(register, value));
                 self.goes_on().map(|()| true)

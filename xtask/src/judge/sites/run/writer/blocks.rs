@@ -2,6 +2,7 @@
 
 use super::Writer;
 use crate::judge::sites::run::blocks::{Plan, Seat};
+use crate::judge::sites::run::memory::Cell;
 use crate::judge::sites::run::script::{Block, Kind, Pointer};
 use crate::listing::ir::Promised;
 use crate::listing::ir::evaluate::partial::{Data, Datum, End};
@@ -38,7 +39,12 @@ impl Writer<'_, '_, '_> {
         };
         if plan.is_pure {
             let is_whole = plan.inputs().all(|(number, _)| is_compared(number));
-            self.script.pure_calls.extend(call.filter(|_| is_whole).map(|call| (step, call)));
+            let written = self.script.memory.iter().filter_map(|(&address, cell)| match cell {
+                Cell::Ordinary(cell) => Some((address, cell.written.last()?.known())),
+                Cell::OfSite(_) => None,
+            });
+            let witness = call.filter(|_| is_whole).map(|call| plan.witness(call, written));
+            self.script.pure_calls.extend(witness.map(|own| (step, own)));
             return Ok(results);
         }
         let inputs = plan.inputs().map(|(number, _)| input(number));

@@ -8,7 +8,7 @@ mod ordinary;
 use super::draw::{Choice, Draw, OBJECT_BYTES};
 use super::memory::{self, Byte, Cell, Locals};
 use super::script::{Arm, Call, Comparison, Event, Kind, Pointer, Script, Weak};
-use super::subject::{Results, Role, Subject};
+use super::subject::{Places, Role, Subject};
 use crate::listing::ir::Promised;
 use crate::listing::ir::evaluate::partial::{Callee, Data, Datum, Effect, End, Origin, World};
 use crate::machine::{Extension, mask, sign_extend};
@@ -131,8 +131,8 @@ impl<'a> World<'a> for Writer<'_, '_, 'a> {
             self.script.sites_on_stack.extend(at.local().map(|_| step));
         }
         match (self.subject.role(step), effect) {
-            (Role::Call(results), Effect::Call { callee, first_argument, is_result_used }) => {
-                self.call(step, callee, results, first_argument, is_result_used)
+            (Role::Call(results), Effect::Call { callee, arguments, is_result_used }) => {
+                self.call(step, callee, results, &arguments, is_result_used)
             }
             (Role::Block(plan), Effect::Block { arguments }) => self.block(step, plan, &arguments),
             (Role::Access(promised), Effect::Atomic { pointer, value, expected }) => {
@@ -231,8 +231,8 @@ impl<'s, 'a> Writer<'s, '_, 'a> {
         &mut self,
         step: usize,
         callee: Callee,
-        places: &Results,
-        first_argument: Datum,
+        places: &Places,
+        arguments: &[Datum],
         is_result_used: bool,
     ) -> Result<Data, End> {
         let address = match callee {
@@ -253,13 +253,19 @@ impl<'s, 'a> Writer<'s, '_, 'a> {
             results.push((*register, extended));
             data.push(Datum::Known(value));
         }
-        if let (Some((_, bytes)), Datum::Local(address)) = (places.in_memory, first_argument) {
+        if let (Some((_, bytes)), Some(&Datum::Local(address))) =
+            (places.in_memory, arguments.first())
+        {
             self.locals.await_result(address, bytes, self.script.events.len())?;
         }
+        let passed = places.arguments.iter().zip(arguments);
+        let arguments = passed
+            .filter_map(|(&(register, bits), own)| Some((register, own.known()?, bits)))
+            .collect();
         let in_memory = places.in_memory.map(|(register, _)| (register, Vec::new()));
         self.add(
             step,
-            Kind::Call(Call { address: address.ok_or(End::Lost)?, results, in_memory }),
+            Kind::Call(Call { address: address.ok_or(End::Lost)?, arguments, results, in_memory }),
         )?;
         if self.subject.step(step).diverges { Err(End::Diverges) } else { Ok(data) }
     }
