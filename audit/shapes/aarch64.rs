@@ -86,8 +86,9 @@ pub mod undeclared_clobber {
     pub unsafe fn wrong_scalable_function() {
         asm!("str q8, [sp, #-16]!", "movi v8.2d, #0", "ldr q8, [sp], #16", options(nomem));
     }
+    #[target_feature(enable = "sve")]
     pub unsafe fn right_scalable_function() {
-        asm!("str q8, [sp, #-16]!", "movi v8.2d, #0", "ldr q8, [sp], #16", options(nomem));
+        asm!("movi v8.2d, #0", out("v8") _, options(nomem));
     }
 }
 
@@ -439,6 +440,11 @@ pub mod partly_checked {
         asm!("adr {0}, 2f", "ldrb {0:w}, [{0}, {1}]", "b 3f", "2: .byte 1, 2, 4, 8", "3:",
              out(reg) result, in(reg) index, options(pure, nomem, nostack));
         result
+    }
+
+    /// LLVM may inline it into a function that has SVE.
+    pub unsafe fn saves_128_bits() {
+        asm!("str q8, [sp, #-16]!", "movi v8.2d, #0", "ldr q8, [sp], #16", options(nomem));
     }
 
     /// Only an instance would show that the function has the feature.

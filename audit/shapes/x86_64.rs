@@ -318,10 +318,9 @@ pub mod undeclared_clobber {
         asm!("sub rsp, 64", "vmovups [rsp], ymm1", "vpxor ymm1, ymm1, ymm1",
              "vmovups ymm1, [rsp]", "add rsp, 64", options(nomem));
     }
-    #[target_feature(enable = "avx2")]
+    #[target_feature(enable = "avx512f")]
     pub unsafe fn right_wide_function() {
-        asm!("sub rsp, 64", "vmovups [rsp], ymm1", "vpxor ymm1, ymm1, ymm1",
-             "vmovups ymm1, [rsp]", "add rsp, 64", options(nomem));
+        asm!("vpxor ymm1, ymm1, ymm1", out("ymm1") _, options(nomem));
     }
 
     /// It empties the x87 stack, in which the compiler may keep values.

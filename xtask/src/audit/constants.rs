@@ -77,13 +77,13 @@ impl Templates {
     }
 
     /// Whether a function around the block enables `feature`, or one whose name extends it, as `sve2`
-    /// does `sve`. `None` if nothing instantiates the block.
-    pub fn enables(&self, crate_name: &str, written: &Written, feature: &str) -> Option<bool> {
+    /// does `sve`.
+    pub fn enables(&self, crate_name: &str, written: &Written, feature: &str) -> bool {
         let enables = |own: &Filled| {
             let mut enabled = own.features.split(',').filter_map(|own| own.strip_prefix('+'));
             enabled.any(|name| name.starts_with(feature))
         };
-        self.found(crate_name, written).into_iter().map(|(own, _)| enables(own)).max()
+        self.found(crate_name, written).into_iter().any(|(own, _)| enables(own))
     }
 
     /// The block with the type and the value of each unevaluated input, where all its instances agree.

@@ -33,8 +33,7 @@ struct Block<'a> {
 pub fn blame<'a>(module: &'a Module<'a>, symbols: &[&'a str], lines: &[Option<&str>]) -> Blame<'a> {
     let compiled = reached(module, symbols.iter().copied());
     let functions = compiled.iter().filter_map(|symbol| module.function(symbol));
-    let features = features_of_groups(module);
-    let blocks = functions.flat_map(|function| blocks(function, &features)).collect_vec();
+    let blocks = functions.flat_map(blocks).collect_vec();
     // For each function that holds a refused line: the error, if that is certain.
     let mut holders = FxHashMap::<&str, Option<usize>>::default();
     for (error, line) in lines.iter().enumerate() {
@@ -63,18 +62,8 @@ pub fn blame<'a>(module: &'a Module<'a>, symbols: &[&'a str], lines: &[Option<&s
     blame
 }
 
-/// The `"target-features"` of each group of attributes, by its `#N`.
-fn features_of_groups<'a>(module: &Module<'a>) -> FxHashMap<&'a str, &'a str> {
-    let groups =
-        module.raw.lines().filter_map(|line| line.strip_prefix("attributes ")?.split_once(" = "));
-    let features = groups.filter_map(|(group, list)| {
-        Some((group, list.split(' ').find(|word| word.starts_with("\"target-features\""))?))
-    });
-    features.collect()
-}
-
-fn blocks<'a>(function: Function<'a>, features: &FxHashMap<&str, &'a str>) -> Vec<Block<'a>> {
-    let features = function.header.split(' ').find_map(|word| features.get(word).copied());
+fn blocks<'a>(function: Function<'a>) -> Vec<Block<'a>> {
+    let features = function.target_features();
     let block = |AsmCall { template, constraints, .. }| Block {
         function: function.name,
         template,

@@ -15,7 +15,7 @@ use itertools::Itertools;
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Added {
     certain: Vec<&'static str>,
-    /// These and more, where nothing instantiates the function.
+    /// These and those of any caller that LLVM may inline it into.
     possible: Vec<&'static str>,
 }
 
@@ -56,13 +56,9 @@ impl Widening {
     }
 
     pub fn added(&self, templates: &Templates, unit: &Unit, written: &Written) -> Added {
-        let those = |unless_known| {
-            let is_added = |feature: &&str| {
-                templates.enables(&unit.name, written, feature).unwrap_or(unless_known)
-            };
-            self.features.iter().copied().filter(is_added).collect()
-        };
-        Added { certain: those(false), possible: those(true) }
+        let is_added = |feature: &&str| templates.enables(&unit.name, written, feature);
+        let certain = self.features.iter().copied().filter(is_added).collect();
+        Added { certain, possible: self.features.clone() }
     }
 }
 

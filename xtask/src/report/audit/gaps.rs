@@ -39,9 +39,10 @@ pub fn gap(gap: &Gap) -> (&'static str, Option<&str>) {
         Gap::IndexesOwnData(at) => {
             ("it loads at an unknown distance from a label of its own", Some(at))
         }
-        Gap::UnknownFeatures => {
-            ("nothing instantiates it, so the features of its function are not known", None)
-        }
+        Gap::UnknownFeatures => (
+            "it would be wrong in a function with wider vectors, into which it may be inlined",
+            None,
+        ),
         Gap::OtherSection => ("it puts code into another section", None),
         Gap::GuessedConstants => ("nothing instantiates it, so its constants are guessed", None),
         Gap::TooLarge => ("it is too long to follow to its end", None),
