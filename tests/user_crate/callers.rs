@@ -62,3 +62,8 @@ fn a_callee_counts_although_it_is_not_selected_and_in_saved_runs() {
         .run(&["bisect", "./old", "./new", "--target", RISCV, "riscv"])
         .says("An atomic store is gone");
 }
+
+#[test]
+fn a_test_of_nothing_but_callers_selects_nothing() {
+    project().run(&["test", "--target", RISCV, "own/lost"]).exits(2).says("nothing is selected");
+}

@@ -50,7 +50,7 @@ pub enum Limit {
     TooLarge,
     /// NEW may lack a copy of a site or have a weaker one, and nothing shows whether it needs it.
     UntracedSites,
-    /// The sides part at a branch or an operand, on values that may never occur or may not be the same.
+    /// The sides part at a branch, an operand, a store or a call, on values that may never occur or may not be the same.
     UnmatchedValues,
 }
 

@@ -58,7 +58,7 @@ fn unread(limit: Limit) -> &'static str {
             "nothing shows that NEW keeps every copy of a site, and the stores before it: it is in a branch which NEW leaves out, in code that the two copy or merge differently, or in library code that NEW replaces"
         }
         Limit::UnmatchedValues => {
-            "nothing shows that NEW comes to a site under OLD's conditions and with its operands: the two compute them from other values, or differ on values that may never occur"
+            "nothing shows that NEW comes to a site under OLD's conditions and with its operands, and has the same stores, calls and result around it: the two compute them from other values, or differ on values that may never occur"
         }
         Limit::TooLarge => {
             "the function has too many paths to follow; only its sets of instructions were compared"

@@ -188,10 +188,15 @@ impl<'p> Graph<'p> {
     /// Whether drop glue leads to the node. Glue has one line for all its fields, so that a place there
     /// can stand for the steps of several.
     pub fn is_in_glue(&self, at: usize) -> bool {
+        self.functions_around(at).any(is_glue)
+    }
+
+    /// Those that lead to the node, inlined or not.
+    pub fn functions_around(&self, at: usize) -> impl Iterator<Item = &'p str> {
         let node = &self.nodes[at];
-        [node].into_iter().chain(self.callers(node)).any(|node| {
-            let frames = node.body.lines.chain(node.frame()).map(|frame| &frame.function);
-            frames.chain([&node.body.lines.function]).any(|function| is_glue(function))
+        [node].into_iter().chain(self.callers(node)).flat_map(|node| {
+            let frames = node.body.lines.chain(node.frame()).map(|frame| &*frame.function);
+            frames.chain([&*node.body.lines.function])
         })
     }
 

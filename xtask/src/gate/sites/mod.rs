@@ -80,7 +80,7 @@ struct Verdicts<'p> {
     spotted: Vec<Spotted<'p>>,
     /// The sites of which it cannot be told if NEW keeps every copy, and all that it orders.
     untraced: Vec<Place<'p>>,
-    /// Those of which it cannot be told if NEW has OLD's conditions and operands.
+    /// Those of which it cannot be told if NEW has OLD's conditions, operands, stores and calls.
     unmatched: Vec<Place<'p>>,
 }
 

@@ -2,7 +2,7 @@
 
 use super::call::CallParts;
 use super::types::is_type;
-use super::{Atomic, AtomicKind, Function, Instruction, Step, syntax};
+use super::{Atomic, AtomicKind, Call, Function, Instruction, Step, syntax};
 use crate::machine::{Binary, mask, sign_extend};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -22,8 +22,15 @@ pub struct Use<'a> {
 pub enum Origin<'a> {
     Parameter(usize),
     Computed(Computation<'a>),
+    Opaque(Formula<'a>),
     /// The result of the step with this index.
     Step(usize),
+}
+
+/// An instruction or an intrinsic that is not computed, and depends only on its operands.
+pub struct Formula<'a> {
+    pub name: &'a str,
+    pub operands: Uses<'a>,
 }
 
 pub enum Computation<'a> {
@@ -49,7 +56,7 @@ pub struct BasicBlock<'a> {
 pub type Uses<'a> = Vec<Use<'a>>;
 
 pub struct Dataflow<'a> {
-    /// By name, with `%`. A `phi` and what cannot be computed have none.
+    /// By name, with `%`. A `phi` and a local have none.
     pub definitions: FxHashMap<&'a str, Origin<'a>>,
     /// By the index of the step that starts each.
     pub blocks: FxHashMap<usize, BasicBlock<'a>>,
@@ -68,6 +75,9 @@ impl<'a> Dataflow<'a> {
         let computed = function.instructions().filter_map(|own| {
             Some((name(own)?, Origin::Computed(Computation::parse(own, function)?)))
         });
+        let opaque = function
+            .instructions()
+            .filter_map(|own| Some((name(own)?, Origin::Opaque(Formula::parse(own)?))));
         let blocks = function.blocks().into_iter().filter_map(|block| {
             let last = *block.instructions.last()?;
             let phis = block.instructions.iter().filter(|own| own.opcode == "phi");
@@ -84,7 +94,7 @@ impl<'a> Dataflow<'a> {
             Some(BasicBlock { label: block.label, phis, ends_with, ways })
         });
         Self {
-            definitions: parameters.chain(of_steps).chain(computed).collect(),
+            definitions: parameters.chain(opaque).chain(of_steps).chain(computed).collect(),
             blocks: steps.iter().positions(is_start).zip(blocks).collect(),
         }
     }
@@ -145,9 +155,57 @@ impl<'a> Use<'a> {
                 let value = syntax::words(field).nth(1)?;
                 return Self { value, field: 0, ..self }.constant();
             }
-            value => value.parse::<i128>().ok()?,
+            value => value.parse::<i128>().ok().or_else(|| self.float())?,
         };
         Some(self.fit(number as u128))
+    }
+
+    /// A `float` is written as the `double` of the same value.
+    fn float(self) -> Option<i128> {
+        let number = match self.value.strip_prefix("0x") {
+            Some(digits) => f64::from_bits(u64::from_str_radix(digits, 16).ok()?),
+            None => self.value.parse().ok().filter(|own: &f64| own.is_finite())?,
+        };
+        match self.bits {
+            32 => Some((number as f32).to_bits().into()),
+            64 => Some(number.to_bits().into()),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Formula<'a> {
+    fn parse(instruction: Instruction<'a>) -> Option<Self> {
+        let (name, operands) = match instruction.opcode {
+            "call" => {
+                let call = CallParts::parse(instruction)?;
+                (call.callee.strip_prefix("@llvm.")?, call.arguments)
+            }
+            name @ ("udiv" | "sdiv" | "urem" | "srem" | "fadd" | "fsub" | "fmul" | "fdiv") => {
+                (name, instruction.operands)
+            }
+            _ => return None,
+        };
+        let (mut bits, fields) = (POINTER_BITS, syntax::fields(operands));
+        let operands = fields.filter(|own| !own.starts_with('!')).filter_map(|typed| {
+            // An operand without a type has that of the one before.
+            bits = Use::parse(typed).map_or(bits, |own| own.bits);
+            Some(Use { value: syntax::words(typed).last()?, field: 0, bits })
+        });
+        // A flag only says which operands give poison.
+        Some(Self { name, operands: operands.filter(|own| own.bits > 1).collect() })
+    }
+
+    pub fn is_commutative(&self) -> bool {
+        ["add", "mul"].iter().any(|own| self.name.contains(own))
+    }
+}
+
+impl<'a> Call<'a> {
+    /// The pointer that it calls through.
+    pub fn target(&self) -> Option<Use<'a>> {
+        let value = CallParts::parse(self.instruction).filter(|_| self.callee.is_none())?.callee;
+        Some(Use { value, field: 0, bits: POINTER_BITS })
     }
 }
 
@@ -207,6 +265,12 @@ impl<'a> Computation<'a> {
         })
     }
 
+    /// The constant that it compares with.
+    pub fn threshold(&self) -> Option<u128> {
+        let Self::Binary { operator, operands, .. } = self else { return None };
+        operands.iter().find_map(|own| own.constant()).filter(|_| operator.is_comparison())
+    }
+
     /// The part of the result that `wanted` uses. Flags such as `nuw` are ignored, so none is poison.
     pub fn compute(&self, wanted: Use<'a>, mut get: impl FnMut(Use<'a>) -> u128) -> u128 {
         wanted.fit(match *self {
@@ -262,6 +326,12 @@ impl<'a> Step<'a> {
             None => syntax::words(super::address::pointer_operand(self.instruction)?).last()?,
         };
         self.memory.as_ref().map(|_| Use { value, field: 0, bits: POINTER_BITS })
+    }
+
+    /// Of a copy or a fill: where it writes, its source or its byte, and its length.
+    pub fn bulk_operands(&self) -> Option<[Use<'a>; 3]> {
+        let call = Call::parse(self.instruction).filter(|_| self.memory.is_some())?;
+        call.arguments().map_while(Use::parse).next_array()
     }
 
     /// What it stores, combines or compares with, or the arguments of a block.

@@ -27,7 +27,7 @@ pub use asm_call::{AsmCall, AsmDirection, AsmOperand, AsmPlace};
 pub use atomic::{Atomic, AtomicKind};
 pub use call::{Call, Memcpy};
 pub use call_type::CallType;
-pub use dataflow::{BasicBlock, Dataflow, Origin, Use};
+pub use dataflow::{BasicBlock, Dataflow, Formula, Origin, Use};
 pub use function::{Block, Function, Instruction};
 pub use metadata::{Frame, SourceLine, Subprogram};
 pub use promise::Promised;

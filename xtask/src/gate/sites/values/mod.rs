@@ -4,6 +4,7 @@
 //! a call to the next site, on the same made-up values. Such values may be ones that never occur, so a
 //! difference is a regression only in a form that they cannot explain. Any other is named.
 
+mod effects;
 mod walk;
 mod world;
 
@@ -98,9 +99,8 @@ impl<'p> Stretch<'_, '_, 'p> {
         for seed in 0..DRAWS {
             let draw = self.world.draw(seed);
             let trial = self.run(draw);
-            let is_fixed = trial.iter().all(|paths| inputs(paths) == 0);
             trials.push((draw, trial));
-            if is_fixed {
+            if self.world.is_empty() {
                 break;
             }
         }
@@ -112,8 +112,12 @@ impl<'p> Stretch<'_, '_, 'p> {
         if let Some((kind, place)) = inverted.and_then(|(_, trial)| self.subject(trial)) {
             return verdicts.spotted.push(Spotted::at(SiteChange::OtherCondition(kind), place));
         }
-        let astray = trials.iter().map(|(_, trial)| trial).filter(|trial| self.goes_astray(trial));
-        verdicts.unmatched.extend(astray.filter_map(|trial| Some(self.subject(trial)?.1)));
+        let aimed = self.world.aimed_draws().into_iter().map(|draw| self.run(draw)).collect_vec();
+        for trial in trials.iter().map(|(_, trial)| trial).chain(&aimed) {
+            let astray = self.goes_astray(trial).then(|| self.subject(trial)).flatten();
+            verdicts.unmatched.extend(astray.map(|(_, place)| place));
+            verdicts.unmatched.extend(self.other_effects(trial));
+        }
         self.compare_operands(trials.iter().map(|(_, trial)| trial), verdicts);
     }
 

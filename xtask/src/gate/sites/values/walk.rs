@@ -1,12 +1,15 @@
 //! Follows one side from a step to the next site, along the path that the world's values choose.
 
+use super::effects::{Access, Call, Content, Write};
 use super::world::{Draw, Input, Inputs, Source, Value, World};
 use crate::gate::sites::Sides;
 use crate::gate::sites::graph::{Graph, Node};
-use crate::listing::ir::{Action, BasicBlock, Origin, Use};
-use rustc_hash::FxHashMap;
+use crate::gate::sites::reference::Object;
+use crate::listing::ir::{Action, BasicBlock, Formula, Origin, Use};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 
 /// A longer path is taken to be a loop that these values never leave.
 const LONGEST_PATH: usize = 400;
@@ -25,7 +28,7 @@ pub struct Course<'c, 'p> {
     pub nodes: FxHashMap<(usize, usize), usize>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum End {
     /// At a site or a call that leads to one, by its mark.
     Marked(usize),
@@ -35,9 +38,11 @@ pub enum End {
     /// It panics or unwinds.
     Leaves,
     /// The path cannot run, or leads out of what is compared.
+    #[default]
     Open,
 }
 
+#[derive(Default)]
 pub struct Path {
     pub end: End,
     /// The node at which it ends.
@@ -52,6 +57,10 @@ pub struct Path {
     pub combined: Option<u128>,
     /// Those of that site, or the fields of what is returned.
     pub operands: SmallVec<[Value; 3]>,
+    pub writes: Vec<Write>,
+    pub accesses: Vec<Access>,
+    /// With the one at its end.
+    pub calls: Vec<Call>,
 }
 
 struct Walker<'w, 'c, 'p> {
@@ -67,12 +76,11 @@ impl<'p> Course<'_, 'p> {
     pub fn walk(&self, start: usize, world: &mut World<'p>, draw: Draw) -> Path {
         let nodes = &self.graph.nodes;
         let mut walker = Walker { course: self, world, draw, bound: FxHashMap::default(), fuel: 0 };
-        let (passed, inputs, address, combined, operands) = Default::default();
-        let mut path =
-            Path { end: End::Open, last: start, passed, inputs, address, combined, operands };
+        let mut path = Path { last: start, ..Path::default() };
         for length in 0..LONGEST_PATH {
             let node = &nodes[path.last];
             if length > 0 {
+                walker.record_effect(&mut path);
                 if let Some(end) = self.end_at(path.last) {
                     walker.read_operands(node, &mut path);
                     return Path { end, ..path };
@@ -84,7 +92,10 @@ impl<'p> Course<'_, 'p> {
                 (_, Some(&on)) if node.is_branch => {
                     let (on, ways) = (walker.get(node.activation, on), &self.block(node).ways);
                     path.inputs |= on.inputs;
-                    ways.iter().flatten().for_each(|&case| walker.world.note(case));
+                    ways.iter().flatten().for_each(|&case| {
+                        walker.world.note(case);
+                        walker.world.note_threshold(case);
+                    });
                     let way = |value| ways.iter().position(|own| *own == value);
                     way(Some(on.pattern)).or(way(None)).unwrap_or_default()
                 }
@@ -178,6 +189,51 @@ impl<'p> Walker<'_, '_, 'p> {
         }
     }
 
+    /// Of the node that `path` has come to.
+    fn record_effect(&mut self, path: &mut Path) {
+        let (at, node) = (path.last, &self.course.graph.nodes[path.last]);
+        let Some(step) = node.step().filter(|_| node.place.is_some()) else { return };
+        match &step.action {
+            Action::Call(call) if node.is_call() => {
+                let operands = [call.target()].into_iter().chain(call.arguments().map(Use::parse));
+                let operands = operands.map(|own| Some(self.get(node.activation, own?).pattern));
+                let accesses_before = path.accesses.len();
+                path.calls.push(Call { node: at, operands: operands.collect(), accesses_before });
+            }
+            _ => _ = self.record_access(node, path),
+        }
+    }
+
+    fn record_access(&mut self, node: &Node<'p>, path: &mut Path) -> Option<()> {
+        let (step, extent) = (node.access()?, self.course.graph.extent(path.last)?);
+        // Inlining lets the optimiser keep a local in registers.
+        if matches!(extent.reference.object, Object::Local(..))
+            || step.memory.as_ref()?.may_be_local
+        {
+            return None;
+        }
+        let (is_store, bulk) = (step.writes(), step.bulk_operands());
+        let mut get = |operand| self.get(node.activation, operand);
+        let of_bulk = bulk.map(|[to, from, _]| if is_store { to } else { from });
+        let address = get(of_bulk.or_else(|| step.address_operand())?);
+        let may_move = extent.is_owned || node.body.is_private(step);
+        path.accesses.extend((!may_move).then_some(Access { is_store, address }));
+        let (bytes, content) = match bulk {
+            _ if !is_store => return None,
+            Some([_, byte, length]) if byte.bits == 8 => {
+                (get(length).pattern, Content::Filled(get(byte)))
+            }
+            Some([_, from, length]) => (get(length).pattern, Content::CopiedFrom(get(from))),
+            None => {
+                let value = step.value_operands().pop().filter(|own| !own.value.ends_with('>'));
+                let content = value.map_or(Content::Other, |own| Content::Scalar(get(own)));
+                (extent.bits?.div_ceil(8).into(), content)
+            }
+        };
+        path.writes.push(Write { node: path.last, address, bytes, content, may_move });
+        Some(())
+    }
+
     fn get(&mut self, activation: usize, wanted: Use<'p>) -> Value {
         self.fuel = LARGEST_FORMULA;
         self.compute(activation, wanted)
@@ -203,6 +259,7 @@ impl<'p> Walker<'_, '_, 'p> {
         let entry = &graph.nodes[*nodes.get(&(activation, 0))?];
         match entry.body.dataflow.definitions.get(wanted.value)? {
             Origin::Computed(computation) => {
+                computation.threshold().into_iter().for_each(|own| self.world.note_threshold(own));
                 let mut inputs = 0;
                 let pattern = computation.compute(wanted, |operand| {
                     let value = self.compute(activation, operand);
@@ -211,6 +268,7 @@ impl<'p> Walker<'_, '_, 'p> {
                 });
                 Some(Value { pattern, inputs })
             }
+            Origin::Opaque(formula) => Some(self.made_up(activation, formula, wanted)),
             &Origin::Parameter(index) => {
                 let Some(call) = graph.caller(entry).map(|at| &graph.nodes[at]) else {
                     let is_stable = sides.has_same_library || wanted.bits == 1;
@@ -225,6 +283,20 @@ impl<'p> Walker<'_, '_, 'p> {
             }
             &Origin::Step(at) => self.result(*nodes.get(&(activation, at))?, wanted),
         }
+    }
+
+    /// The same operation on the same operands gives the same value on both sides.
+    fn made_up(&mut self, activation: usize, formula: &Formula<'p>, wanted: Use<'p>) -> Value {
+        let mut value = self.input(Source::Operation(formula.name), false, wanted);
+        if self.draw.stirs_operands() {
+            for (position, &operand) in formula.operands.iter().enumerate() {
+                let position = if formula.is_commutative() { 0 } else { position };
+                let hash =
+                    FxBuildHasher.hash_one((position, self.compute(activation, operand).pattern));
+                value.pattern = value.pattern.wrapping_add(hash.into());
+            }
+        }
+        value
     }
 
     fn result(&mut self, at: usize, wanted: Use<'p>) -> Option<Value> {

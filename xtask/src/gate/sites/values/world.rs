@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 pub type Inputs = u64;
 
 const MOST_CONSTANTS: usize = 18;
+const MOST_THRESHOLDS: usize = 8;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Source<'p> {
@@ -21,6 +22,8 @@ pub enum Source<'p> {
         opcode: &'p str,
         offset: Option<i64>,
     },
+    /// The result of an instruction or an intrinsic of this name, which is not computed.
+    Operation(&'p str),
     /// Nothing tells which value of the other side it is, so all such values are taken to be one.
     Unknown,
 }
@@ -32,7 +35,7 @@ pub struct Input<'p> {
     pub bits: u8,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Value {
     pub pattern: u128,
     /// Those that it was computed from.
@@ -45,8 +48,17 @@ pub struct Draw {
     seed: u64,
     /// How many of the world's constants were known when it was made.
     constants: usize,
+    /// The value of every input but the flags.
+    uniform: Option<u128>,
     /// An input whose value is chosen otherwise.
     pub changed: Option<(usize, u128)>,
+}
+
+impl Draw {
+    /// On the other draws, what is not computed can hit the constants that it is compared with.
+    pub fn stirs_operands(self) -> bool {
+        self.seed % 3 == 2
+    }
 }
 
 #[derive(Default)]
@@ -61,11 +73,29 @@ pub struct World<'p> {
     pub given: Inputs,
     /// Those that the code has used, and their neighbours. They make its conditions go both ways.
     constants: IndexSet<u128, FxBuildHasher>,
+    /// The constants above 1 that the code has compared with.
+    thresholds: IndexSet<u128, FxBuildHasher>,
 }
 
 impl<'p> World<'p> {
     pub fn draw(&self, seed: u64) -> Draw {
-        Draw { seed, constants: self.constants.len(), changed: None }
+        Draw { seed, constants: self.constants.len(), ..Draw::default() }
+    }
+
+    /// One for each threshold, since chance alone may never meet a test for one value.
+    pub fn aimed_draws(&self) -> Vec<Draw> {
+        let aimed = |&own: &u128| Draw { uniform: Some(own), ..self.draw(1) };
+        self.thresholds.iter().map(aimed).collect()
+    }
+
+    pub fn note_threshold(&mut self, constant: u128) {
+        if constant > 1 && self.thresholds.len() < MOST_THRESHOLDS {
+            self.thresholds.insert(constant);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.inputs.is_empty()
     }
 
     pub fn note(&mut self, constant: u128) {
@@ -80,7 +110,8 @@ impl<'p> World<'p> {
         if self.inputs.len() + 1 >= Inputs::BITS as usize && !self.inputs.contains(&input) {
             input = Input { source: Source::Unknown, field: 0, bits: 0 };
         }
-        let (is_flag, is_unknown) = (input.bits == 1, input.source == Source::Unknown);
+        let is_flag = input.bits == 1;
+        let is_unknown = matches!(input.source, Source::Unknown | Source::Operation(_));
         let is_given = matches!(input.source, Source::Argument(_) | Source::Global(_));
         let (index, is_new) = self.inputs.insert_full(input);
         let bit = |is_set: bool| Inputs::from(is_set) << index;
@@ -91,7 +122,7 @@ impl<'p> World<'p> {
         let mut random = fastrand::Rng::with_seed(draw.seed << 8 | index as u64);
         let pattern = match (draw.changed, random.u8(..4)) {
             (Some((own, pattern)), _) if own == index => pattern,
-            _ if draw.seed < 2 => draw.seed.into(),
+            _ if draw.seed < 2 => draw.uniform.filter(|_| !is_flag).unwrap_or(draw.seed.into()),
             (_, 0) => random.u128(..),
             (_, kind) if kind == 1 || draw.constants == 0 => random.u128(..2),
             _ => self.constants[random.u32(..draw.constants as u32) as usize],
