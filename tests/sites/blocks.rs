@@ -320,3 +320,21 @@ fn a_pure_block_that_reads_before_a_store_is_named() {
     let with = |first, second| gaps("thumb", &ir, &format!("{first}; {second}; mov r0, r1; bx lr"));
     assert_eq!([with(store, load), with(load, store)], ["", "NotReached"]);
 }
+
+#[test]
+fn a_block_is_named_if_a_float_may_be_read_from_what_it_clobbers() {
+    let ir = format!(
+        "%a = load double, ptr %p, align 8; %b = fneg double %a; %r = call float {}; store double %b, ptr %q, align 8",
+        block("nop", "=&{xmm0}", "")
+    );
+    let with = |own: &str, after: &str| {
+        let before = format!("movq (%rdi), %rax; xorq %rcx, %rax; movq %rax, {own}");
+        gaps(
+            "x86_64",
+            &ir,
+            &format!("{before}; #APP; nop; #NO_APP; {after}movsd {own}, (%rsi); retq"),
+        )
+    };
+    assert_eq!([with("%xmm1", ""), with("%xmm0", "")], ["", "Value"]);
+    assert_eq!(with("%xmm1", "mulsd %xmm0, %xmm1; "), "Value");
+}

@@ -106,3 +106,10 @@ fn a_copy_to_a_local_that_is_dead_by_the_block_needs_no_instruction() {
     holds("x86_64", &ir("call void @llvm.lifetime.end.p0(ptr %s); "), &[(asm, "")]);
     holds("x86_64", &ir(""), &[(asm, "store")]);
 }
+
+#[test]
+fn a_call_that_the_assembly_lacks_is_named() {
+    let ir = format!("{STORE}; call void @unlock()");
+    let with = |end| gaps("x86_64", &ir, &format!("movl $1, (%rsi); {end}"));
+    assert_eq!([with("jmp unlock"), with("retq")], ["", "Call"]);
+}

@@ -63,6 +63,8 @@ pub enum Gap {
     Branch,
     /// No run has gone through one of its copies in the assembly.
     Copy,
+    /// Its function has a call whose callee the assembly does not name.
+    Call,
     /// The back end has several ways with an access of its kind and width.
     Form,
     Stack,

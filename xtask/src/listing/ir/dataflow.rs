@@ -1,8 +1,10 @@
 //! How each value of a function comes about, so that one can be computed without running the rest.
 
 use super::call::CallParts;
+use super::evaluate::operators::arithmetic;
 use super::types::is_type;
 use super::{Atomic, AtomicKind, Call, Function, Instruction, Step, syntax};
+use crate::machine::library::operator_named;
 use crate::machine::{Binary, mask, sign_extend};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -298,24 +300,7 @@ impl<'a> Computation<'a> {
 
 /// By the name of an instruction, an intrinsic or the operation of an `atomicrmw`.
 fn operator(name: &str) -> Option<Binary> {
-    Some(match name {
-        "add" => Binary::Add,
-        "sub" => Binary::Sub,
-        "mul" => Binary::Mul,
-        "and" => Binary::And,
-        "or" => Binary::Or,
-        "xor" => Binary::Xor,
-        "nand" => Binary::Nand,
-        "xchg" => Binary::Second,
-        "shl" => Binary::ShiftLeft,
-        "lshr" => Binary::ShiftRight,
-        "ashr" => Binary::ShiftRightSigned,
-        "max" | "smax" => Binary::SignedMax,
-        "min" | "smin" => Binary::SignedMin,
-        "umax" => Binary::UnsignedMax,
-        "umin" => Binary::UnsignedMin,
-        _ => return None,
-    })
+    arithmetic(name).or_else(|| operator_named(name))
 }
 
 impl<'a> Step<'a> {

@@ -21,6 +21,8 @@ pub struct Coverage {
     reached: FxHashSet<usize>,
     with_values: FxHashSet<usize>,
     on_stack: FxHashSet<usize>,
+    /// Blocks after which a vector that they clobber is read. Its values are seldom known.
+    misread: FxHashSet<usize>,
     /// Each way from one basic block to another.
     arms: FxHashSet<(usize, usize)>,
     instructions: FxHashSet<Executed>,
@@ -48,11 +50,14 @@ pub struct Agreement<'r> {
     pub has_returned: bool,
     pub instructions: &'r [Executed],
     pub pure_calls: &'r [u64],
+    pub misread: Vec<usize>,
 }
 
 impl Coverage {
     pub fn note(&mut self, script: &Script, agreement: Agreement) {
-        let Agreement { events, fences, has_returned, instructions, pure_calls } = agreement;
+        let Agreement { events, fences, has_returned, instructions, pure_calls, misread } =
+            agreement;
+        self.misread.extend(misread);
         for event in events.iter().map(|&index| &script.events[index]) {
             self.reached.insert(event.step);
             self.with_values.extend(event.has_values.then_some(event.step));
@@ -80,6 +85,7 @@ impl Coverage {
     ) -> Vec<(usize, Gap)> {
         let (translation, steps) = (tied.translation, tied.steps());
         let (is_usual, undecided) = (reached_without_unwinding(steps), self.undecided(translation));
+        let lacks_a_callee = subject.is_some_and(Subject::lacks_a_callee);
         let has_run = |&point: &usize| {
             let Point { node, is_barrier, .. } = tied.points.all[point];
             let forms =
@@ -99,10 +105,13 @@ impl Coverage {
                 Role::Block(plan) if plan.fit < Fit::Operands => Gap::Operands,
                 _ if !is_reached && self.on_stack.contains(&step) => Gap::Stack,
                 _ if !is_reached => Gap::NotReached,
-                _ if !self.with_values.contains(&step) => Gap::Value,
+                _ if !self.with_values.contains(&step) || self.misread.contains(&step) => {
+                    Gap::Value
+                }
                 Role::Block(plan) if has_unplayed_output(translation, step, plan) => Gap::Value,
                 _ if !tied.ties.of_step[step].iter().all(has_run) => Gap::Copy,
                 _ if undecided.contains(&step) => Gap::Branch,
+                _ if lacks_a_callee => Gap::Call,
                 _ => return None,
             })
         };

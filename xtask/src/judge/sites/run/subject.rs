@@ -123,6 +123,15 @@ impl<'s, 't, 'a> Subject<'s, 't, 'a> {
         &self.translation.steps.steps[index]
     }
 
+    /// Whether the IR calls a function that the assembly does not name. A path ends there.
+    pub fn lacks_a_callee(&self) -> bool {
+        let Translation { steps, is_reached, shapes, .. } = self.translation;
+        steps.steps.iter().zip(is_reached).any(|(step, &is_reached)| {
+            matches!(&step.action, Action::Call(call) if is_reached && is_opaque(call)
+                && call.callee.is_some_and(|name| shapes.address_of(name).is_none()))
+        })
+    }
+
     pub fn step_of(&self, line: &str) -> Option<usize> {
         self.step_of_line.get(&line.as_ptr().addr()).copied()
     }

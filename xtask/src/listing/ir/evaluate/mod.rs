@@ -7,7 +7,7 @@
 mod decode;
 mod memory;
 mod operation;
-mod operators;
+pub(super) mod operators;
 pub mod partial;
 mod pure;
 #[cfg(test)]

@@ -52,7 +52,9 @@ impl Replay<'_, '_, '_> {
         let written = written.map(|(&address, &byte)| (address, Some(byte)));
         let is_sound = !shares_register(plan, &binding, |_| true) && is_stack_ready(plan, state);
         self.pure_calls.extend(call.filter(|_| is_sound).map(|own| plan.witness(own, written)));
-        self.write_outputs(plan, &binding, state, |number| plan.result(call?, number));
+        self.write_outputs(copy.steps[0], plan, &binding, state, |number| {
+            plan.result(call?, number)
+        });
         Ok(())
     }
 
@@ -99,14 +101,15 @@ impl Replay<'_, '_, '_> {
         }
         self.binding = Some(binding.clone());
         self.end(index, state)?;
-        self.write_outputs(plan, &binding, state, |number| values[number]);
+        self.write_outputs(step, plan, &binding, state, |number| values[number]);
         Ok(())
     }
 
     /// All else that the block may write is spoilt. An output that shares its register with an input
     /// keeps the value of that, unless it can be given one.
     fn write_outputs(
-        &self,
+        &mut self,
+        step: usize,
         plan: &Plan,
         binding: &Binding,
         state: &mut State,
@@ -127,6 +130,7 @@ impl Replay<'_, '_, '_> {
                 _ => continue,
             }
             spoil(state, part, salt);
+            self.spoilt.extend((output.seat == Seat::Foreign).then_some((part.register, step)));
         }
         for (Part { register, mask }, value) in given {
             state

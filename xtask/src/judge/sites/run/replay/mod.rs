@@ -58,6 +58,9 @@ struct Replay<'r, 't, 'a> {
     agreed: usize,
     /// What stands for each call of a `pure` block.
     pure_calls: Vec<u64>,
+    /// The vector registers that the block with this step has spoilt, and the steps of those that were then read.
+    spoilt: Vec<(Register, usize)>,
+    misread: Vec<usize>,
     departed: Option<Departed>,
 }
 
@@ -99,6 +102,8 @@ fn replay<'a>(
         trace: Vec::new(),
         agreed: 0,
         pure_calls: Vec::new(),
+        spoilt: Vec::new(),
+        misread: Vec::new(),
         departed: None,
     };
     replay.goes_on().ok()?;
@@ -119,7 +124,7 @@ fn replay<'a>(
         _ => {}
     }
     let has_returned = returned.is_ok() && matches!(script.end, End::Returns(_));
-    let Replay { barriers, passages, departed, trace, agreed, pure_calls, .. } = replay;
+    let Replay { barriers, passages, departed, trace, agreed, pure_calls, misread, .. } = replay;
     let fences = match barriers.judge(subject, script, &passages, returned.is_ok()) {
         Ok(fences) => fences,
         Err(unordered) => return Some(*unordered),
@@ -127,8 +132,14 @@ fn replay<'a>(
     if let (Some(coverage), None) = (coverage, &departed) {
         let events = passages.iter().positions(|own| own.end.is_some()).collect();
         let instructions = &trace[..if has_returned { trace.len() } else { agreed }];
-        let agreement =
-            Agreement { events, fences, has_returned, instructions, pure_calls: &pure_calls };
+        let agreement = Agreement {
+            events,
+            fences,
+            has_returned,
+            instructions,
+            pure_calls: &pure_calls,
+            misread,
+        };
         coverage.note(script, agreement);
     }
     departed
@@ -340,6 +351,13 @@ impl<'a> Observer<'a> for Replay<'_, '_, 'a> {
     fn enter(&mut self, function: &Rc<Function<'a>>, index: usize) {
         self.barriers.line = function.sites[index].text;
         self.trace.push(Executed::line(self.barriers.line));
+        let instruction = &function.sites[index].instruction;
+        self.spoilt.retain(|&(register, step)| {
+            // What an inexact instruction reads is not known.
+            let is_read = instruction.flaw.is_some() || instruction.reads().contains(&register);
+            self.misread.extend(is_read.then_some(step));
+            instruction.writes.iter().all(|(own, _)| *own != register)
+        });
     }
 
     fn observe(&mut self, _: usize, operation: &MicroOp, effect: Effect) {
