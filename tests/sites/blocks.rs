@@ -300,7 +300,7 @@ fn a_block_that_may_use_the_stack_has_the_red_zone_and_an_aligned_stack() {
     };
     holds("x86_64", &nostack, &[(&with(-8, 8), "")]);
     holds("x86_64", &ir, &[(&with(-8, 8), "returns another value")]);
-    assert_eq!([8, 16].map(|bytes| gaps("x86_64", &ir, &with(0, bytes))), ["", "NotReached"]);
+    assert_eq!([8, 16].map(|bytes| gaps("x86_64", &ir, &with(0, bytes))), ["", "Frame"]);
 }
 
 #[test]

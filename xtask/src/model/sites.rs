@@ -65,6 +65,8 @@ pub enum Gap {
     Copy,
     /// Its function has a call whose callee the assembly does not name.
     Call,
+    /// It is a block that may use the stack, which a run has found misaligned there.
+    Frame,
     /// The back end has several ways with an access of its kind and width.
     Form,
     Stack,

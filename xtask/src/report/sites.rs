@@ -74,6 +74,7 @@ fn gap_reason(gap: Gap) -> &'static str {
         Gap::Branch => "a branch that decides on it has an arm that no run took",
         Gap::Copy => "no run went through one of its copies in the assembly",
         Gap::Call => "its function has a call that the assembly does not name",
+        Gap::Frame => "it may use the stack, which is not aligned there",
         Gap::Form => "a run cannot follow an access of its kind and width",
         Gap::Stack => "it is on the stack",
         Gap::NotReached => "no run got as far",

@@ -12,7 +12,7 @@ use crate::model::sites::Gap;
 use itertools::Itertools;
 use petgraph::algo::dominators;
 use petgraph::graph::{DiGraph, NodeIndex};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// It holds only what the assembly has done as the IR does.
 #[derive(Default)]
@@ -21,8 +21,8 @@ pub struct Coverage {
     reached: FxHashSet<usize>,
     with_values: FxHashSet<usize>,
     on_stack: FxHashSet<usize>,
-    /// Blocks after which a vector that they clobber is read. Its values are seldom known.
-    misread: FxHashSet<usize>,
+    /// Blocks around which a run has seen something that may be wrong.
+    doubts: FxHashMap<usize, Gap>,
     /// Each way from one basic block to another.
     arms: FxHashSet<(usize, usize)>,
     instructions: FxHashSet<Executed>,
@@ -50,14 +50,14 @@ pub struct Agreement<'r> {
     pub has_returned: bool,
     pub instructions: &'r [Executed],
     pub pure_calls: &'r [u64],
-    pub misread: Vec<usize>,
+    pub doubts: Vec<(usize, Gap)>,
 }
 
 impl Coverage {
     pub fn note(&mut self, script: &Script, agreement: Agreement) {
-        let Agreement { events, fences, has_returned, instructions, pure_calls, misread } =
+        let Agreement { events, fences, has_returned, instructions, pure_calls, doubts } =
             agreement;
-        self.misread.extend(misread);
+        self.doubts.extend(doubts);
         for event in events.iter().map(|&index| &script.events[index]) {
             self.reached.insert(event.step);
             self.with_values.extend(event.has_values.then_some(event.step));
@@ -102,12 +102,11 @@ impl Coverage {
             Some(match subject.role(step) {
                 _ if !is_usual.contains(&step) => Gap::Unwinding,
                 Role::EndsPath => Gap::Form,
+                _ if self.doubts.contains_key(&step) => self.doubts[&step],
                 Role::Block(plan) if plan.fit < Fit::Operands => Gap::Operands,
                 _ if !is_reached && self.on_stack.contains(&step) => Gap::Stack,
                 _ if !is_reached => Gap::NotReached,
-                _ if !self.with_values.contains(&step) || self.misread.contains(&step) => {
-                    Gap::Value
-                }
+                _ if !self.with_values.contains(&step) => Gap::Value,
                 Role::Block(plan) if has_unplayed_output(translation, step, plan) => Gap::Value,
                 _ if !tied.ties.of_step[step].iter().all(has_run) => Gap::Copy,
                 _ if undecided.contains(&step) => Gap::Branch,

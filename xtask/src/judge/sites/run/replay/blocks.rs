@@ -11,6 +11,7 @@ use crate::machine::run::State;
 use crate::machine::{Part, digest, mask};
 use crate::model::execution::Halt;
 use crate::model::fault::Departure;
+use crate::model::sites::Gap;
 use itertools::Itertools;
 use std::rc::Rc;
 
@@ -50,7 +51,7 @@ impl Replay<'_, '_, '_> {
         let is_ordinary = |at: &u64| matches!(self.script.memory.get(at), Some(Cell::Ordinary(_)));
         let written = self.memory.iter().filter(|own| is_ordinary(own.0));
         let written = written.map(|(&address, &byte)| (address, Some(byte)));
-        let is_sound = !shares_register(plan, &binding, |_| true) && is_stack_ready(plan, state);
+        let is_sound = !shares_register(plan, &binding, |_| true);
         self.pure_calls.extend(call.filter(|_| is_sound).map(|own| plan.witness(own, written)));
         self.write_outputs(copy.steps[0], plan, &binding, state, |number| {
             plan.result(call?, number)
@@ -94,8 +95,6 @@ impl Replay<'_, '_, '_> {
                 return Err(self.depart(Departure::Operand, index, None));
             }
         }
-        // A known bug traces the frames that are not set up, so this only leaves the site unrun.
-        is_stack_ready(plan, state).then_some(()).ok_or(Halt::Trap)?;
         if shares_register(plan, &binding, |number| values[number].is_some()) {
             return Err(self.depart(Departure::SharedRegister, index, None));
         }
@@ -136,17 +135,15 @@ impl Replay<'_, '_, '_> {
             state
                 .set(register, state.get(register) & !mask | value << mask.trailing_zeros() & mask);
         }
+        // Rust Reference, `asm.rules.stack-below-sp`. A misaligned stack harms only a block that makes
+        // a call, and a known bug traces those.
         let top = state.stack_top();
+        let is_aligned = top.is_multiple_of(state.description.convention.stack_alignment);
+        self.doubts.extend((plan.may_use_stack && !is_aligned).then_some((step, Gap::Frame)));
         for distance in (1..=state.description.convention.red_zone).filter(|_| plan.may_use_stack) {
             let _ = state.write(top.wrapping_sub(distance), 8, digest((distance, salt)).into());
         }
     }
-}
-
-/// Rust Reference, `asm.rules.stack-below-sp`.
-fn is_stack_ready(plan: &Plan, state: &State) -> bool {
-    !plan.may_use_stack
-        || state.stack_top().is_multiple_of(state.description.convention.stack_alignment)
 }
 
 /// Whether an `out` or an `inout` has the register of another operand. An input without a value may

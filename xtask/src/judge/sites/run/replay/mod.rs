@@ -21,6 +21,7 @@ use crate::machine::{Function, MicroOp, Part, Register, Site, decode, encode, ma
 use crate::model::Finding;
 use crate::model::execution::Halt;
 use crate::model::fault::{Departure, Mover};
+use crate::model::sites::Gap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -58,9 +59,9 @@ struct Replay<'r, 't, 'a> {
     agreed: usize,
     /// What stands for each call of a `pure` block.
     pure_calls: Vec<u64>,
-    /// The vector registers that the block with this step has spoilt, and the steps of those that were then read.
+    /// The vector registers that a block has spoilt, with its step. Their values are seldom known.
     spoilt: Vec<(Register, usize)>,
-    misread: Vec<usize>,
+    doubts: Vec<(usize, Gap)>,
     departed: Option<Departed>,
 }
 
@@ -103,7 +104,7 @@ fn replay<'a>(
         agreed: 0,
         pure_calls: Vec::new(),
         spoilt: Vec::new(),
-        misread: Vec::new(),
+        doubts: Vec::new(),
         departed: None,
     };
     replay.goes_on().ok()?;
@@ -124,7 +125,7 @@ fn replay<'a>(
         _ => {}
     }
     let has_returned = returned.is_ok() && matches!(script.end, End::Returns(_));
-    let Replay { barriers, passages, departed, trace, agreed, pure_calls, misread, .. } = replay;
+    let Replay { barriers, passages, departed, trace, agreed, pure_calls, doubts, .. } = replay;
     let fences = match barriers.judge(subject, script, &passages, returned.is_ok()) {
         Ok(fences) => fences,
         Err(unordered) => return Some(*unordered),
@@ -138,7 +139,7 @@ fn replay<'a>(
             has_returned,
             instructions,
             pure_calls: &pure_calls,
-            misread,
+            doubts,
         };
         coverage.note(script, agreement);
     }
@@ -355,7 +356,7 @@ impl<'a> Observer<'a> for Replay<'_, '_, 'a> {
         self.spoilt.retain(|&(register, step)| {
             // What an inexact instruction reads is not known.
             let is_read = instruction.flaw.is_some() || instruction.reads().contains(&register);
-            self.misread.extend(is_read.then_some(step));
+            self.doubts.extend(is_read.then_some((step, Gap::Value)));
             instruction.writes.iter().all(|(own, _)| *own != register)
         });
     }
