@@ -131,8 +131,31 @@ impl<'p> Stretch<'_, '_, 'p> {
             |byte: &Byte| path.last_write(*byte).is_some_and(|it| std::ptr::eq(it, write));
         write.samples().filter(is_last).all(|byte| match other.last_write(byte) {
             Some(partner) => !write.contradicts(partner, byte),
-            None => write.may_move || may_be_in_callee(),
+            None => {
+                write.may_move
+                    || may_be_in_callee()
+                    || self.has_only_moved(side, write, path, other)
+            }
         })
+    }
+
+    /// Whether the other side has the very same store beyond one end of the stretch, and both have it in
+    /// the basic block of that end. Whether it may cross there is another rule's question.
+    fn has_only_moved(&self, side: usize, write: &Write, path: &Path, other: &Path) -> bool {
+        let store = self.node(side, write.node);
+        let text = |node: &Node<'p>| node.step().map(|step| step.instruction.without_metadata());
+        let is_beside = |(own, theirs): (usize, usize)| {
+            let block = self.node(1 - side, theirs).block;
+            let is_twin = |(at, node): (usize, &Node<'p>)| {
+                node.block == block
+                    && node.place == store.place
+                    && text(node) == text(store)
+                    && other.writes.iter().all(|own| own.node != at)
+            };
+            self.node(side, own).block == store.block
+                && self.sides.graphs[1 - side].nodes.iter().enumerate().any(is_twin)
+        };
+        [(path.first, other.first), (path.last, other.last)].into_iter().any(is_beside)
     }
 
     /// The calls of one function are paired in their order, and so are those through pointers.

@@ -45,7 +45,8 @@ pub enum End {
 #[derive(Default)]
 pub struct Path {
     pub end: End,
-    /// The node at which it ends.
+    /// The nodes at which it starts and ends.
+    pub first: usize,
     pub last: usize,
     /// The marks of the stores and calls on the way.
     pub passed: BTreeSet<usize>,
@@ -76,7 +77,7 @@ impl<'p> Course<'_, 'p> {
     pub fn walk(&self, start: usize, world: &mut World<'p>, draw: Draw) -> Path {
         let nodes = &self.graph.nodes;
         let mut walker = Walker { course: self, world, draw, bound: FxHashMap::default(), fuel: 0 };
-        let mut path = Path { last: start, ..Path::default() };
+        let mut path = Path { first: start, last: start, ..Path::default() };
         for length in 0..LONGEST_PATH {
             let node = &nodes[path.last];
             if length > 0 {
