@@ -62,6 +62,21 @@ fn another_spelling_passes_and_a_doubtful_difference_is_named() {
     gate(&project, "", &negated, &[]).exits(1).says(CONDITION);
 }
 
+#[test]
+fn a_static_that_only_one_side_splits_is_no_other_address() {
+    let project = project(
+        "#[no_mangle] pub static A: AtomicU32 = AtomicU32::new(0);
+        #[no_mangle] pub static B: AtomicU32 = AtomicU32::new(0);
+        #[no_mangle] pub fn f() -> u32 { A.load(Acquire) }",
+    );
+    let causes_with = |name: &str| {
+        let damage = within("f", &format!("s/ptr @A /ptr @{name} /"));
+        let report = gate(&project, "", &[damage], &["--format=json"]).json();
+        causes(&report, "f").iter().any(|own| own.contains("has another address"))
+    };
+    assert_eq!(["B", "A.0"].map(causes_with), [true, false]);
+}
+
 /// Each row has a body and the damage to it. `--strict` passes the intact functions, and names each damaged one.
 fn assert_named(rows: &[(&str, &str)]) {
     let function = |(index, (body, _)): (usize, &(&str, &str))| {

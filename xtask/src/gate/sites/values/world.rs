@@ -54,6 +54,12 @@ pub struct Draw {
     pub changed: Option<(usize, u128)>,
 }
 
+/// LLVM numbers the parts of a static that it splits. The other side may have that static whole.
+fn is_numbered(global: &str) -> bool {
+    let end = global.trim_end_matches('"').rsplit_once('.');
+    end.is_some_and(|(_, number)| number.parse::<u64>().is_ok())
+}
+
 impl Draw {
     /// On the other draws, what is not computed can hit the constants that it is compared with.
     pub fn stirs_operands(self) -> bool {
@@ -111,7 +117,10 @@ impl<'p> World<'p> {
             input = Input { source: Source::Unknown, field: 0, bits: 0 };
         }
         let is_flag = input.bits == 1;
-        let is_unknown = matches!(input.source, Source::Unknown | Source::Operation(_));
+        let is_unknown = match input.source {
+            Source::Global(name) => is_numbered(name),
+            ref source => matches!(source, Source::Unknown | Source::Operation(_)),
+        };
         let is_given = matches!(input.source, Source::Argument(_) | Source::Global(_));
         let (index, is_new) = self.inputs.insert_full(input);
         let bit = |is_set: bool| Inputs::from(is_set) << index;
