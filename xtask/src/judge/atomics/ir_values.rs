@@ -365,7 +365,7 @@ mod tests {
                     ("ret i32 %old", "ret i32 %x", Wrong(Mistake::ReturnedValue)),
                     ("ret i32 %old", "ret void", Wrong(Mistake::ReturnedValue)),
                     ("ret", "store i32 0, ptr %a ; ret", Halted(Halt::StrayAccess)),
-                    ("and", "udiv", Halted(Halt::Instruction(Flaw::Unknown))),
+                    ("and", "sdiv", Halted(Halt::Instruction(Flaw::Unknown))),
                 ],
             ),
             (
