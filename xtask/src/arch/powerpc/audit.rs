@@ -252,6 +252,7 @@ impl TextDecoder for PowerPc {
             (saturates || starts_with_any(mnemonic, "xvi16ger2s xvi8ger4s"))
                 .then_some(VECTOR_FLAGS),
         );
+        effects.writes.extend((mnemonic == "mtvscr").then_some(Part::whole(VSCR)));
         effects.reads_every_bit = starts_with_any(mnemonic, "divd mulhd popcntd");
         let system = |effects: Effects, purpose| Effects { purpose: Some(purpose), ..effects };
         Some(match mnemonic {
